@@ -1,0 +1,1 @@
+"""Convert MindSpore source to PyTorch."""

@@ -1,0 +1,1 @@
+"""API tables, rewrites, and the interface that they are written to."""

@@ -1,0 +1,1 @@
+"""Structural rewrites, one per file. Each module is found by itself."""

@@ -1,0 +1,62 @@
+"""What an expression may evaluate to, as far as the source shows."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+
+class Kind(enum.Enum):
+    TENSOR = enum.auto()
+    NUMPY = enum.auto()
+    NUMBER = enum.auto()
+    STRING = enum.auto()
+    NONE = enum.auto()
+    LIST = enum.auto()
+    TUPLE = enum.auto()
+    DICT = enum.auto()
+    DTYPE = enum.auto()
+    API = enum.auto()  # a MindSpore module, class or function; `detail` is its name
+    OBJECT = enum.auto()  # an instance of a MindSpore class, named by `detail`
+    INSTANCE = enum.auto()  # an instance of a class of the tree
+    CLASS = enum.auto()
+    FUNCTION = enum.auto()
+    MODULE = enum.auto()
+    EXTERNAL = enum.auto()  # a name from another library; `detail` is its dotted path
+    TORCH = enum.auto()  # a value that the source itself made with torch
+    FOREIGN = enum.auto()  # untraced, but no MindSpore value can have reached it
+    UNKNOWN = enum.auto()
+
+
+class Value(NamedTuple):
+    kind: Kind
+    detail: Hashable = None
+
+
+class Values(frozenset[Value]):
+    """Everything that an expression may be. The empty set is a value not worked out yet."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, kind: Kind, detail: Hashable = None) -> Values:
+        return cls([Value(kind, detail)])
+
+    @classmethod
+    def join(cls, parts: Iterable[Iterable[Value]]) -> Values:
+        return cls(value for part in parts for value in part)
+
+    def are(self, *kinds: Kind, or_none: bool = True) -> bool:
+        """Whether every possibility is of these kinds. `None` has no methods, so it usually does not count."""
+        found = {value.kind for value in self} - ({Kind.NONE} if or_none else set())
+        return bool(found) and found <= set(kinds)
+
+    def include(self, *kinds: Kind) -> bool:
+        return any(value.kind in kinds for value in self)
+
+    def may_be(self, *kinds: Kind) -> bool:
+        return not self or self.include(Kind.UNKNOWN, *kinds)
+
+    def details(self, kind: Kind) -> list[Hashable]:
+        return [value.detail for value in self if value.kind is kind]

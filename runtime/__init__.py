@@ -1,0 +1,16 @@
+"""What converted code calls: MindSpore's meanings on plain tensors, parameters and modules.
+
+Converted files import this package as `mst`. Modules and names that start with an underscore are private.
+"""
+
+from . import dtypes, init, methods, mint, nn, numpy, ops
+from ._cells import *
+from ._gradients import grad, value_and_grad
+from ._module import Module
+from ._parameters import Parameter, ParameterTuple, name_of, parameter, set_data, set_name
+from ._tensors import Tensor, from_numpy, tensor, to_numpy
+from ._unsupported import UnsupportedError, unsupported
+from ._unsupported import missing_names as _missing_names
+from .dtypes import *
+
+__getattr__ = _missing_names("mindspore")

@@ -1,0 +1,189 @@
+"""The methods of `mindspore.nn.Cell`, for any `torch.nn.Module`.
+
+Stock layers lack these methods, so converted code calls the functions where it cannot tell what it holds.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, ValuesView
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import torch
+
+from ._forward import forward_options
+from ._parameters import ParameterTuple, is_trainable, name_of, set_name
+from ._records import claim, own_parameters
+from ._unsupported import reject
+
+__all__ = [
+    "add_flags", "add_flags_recursive", "cells", "cells_and_names", "get_parameters", "init_parameters_data",
+    "insert_child_to_cell", "insert_param_to_cell", "name_cells", "parameters_and_names", "parameters_dict",
+    "recompute_cell", "set_grad", "set_train", "to_float", "trainable_params", "untrainable_params",
+    "update_parameters_name",
+]  # fmt: skip
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+_Cell = torch.nn.Module
+
+METHODS: dict[str, Callable[..., Any]] = {}
+HELD = "_mstorch_held"
+_FLOAT_FLAGS = {"fp16": torch.float16, "fp32": torch.float32, "bf16": torch.bfloat16}
+_PARALLEL_RECOMPUTE_HINTS = {"mp_comm_recompute", "parallel_optimizer_comm_recompute", "recompute_slice_activation"}
+
+
+def _method(function: Callable[Concatenate[_Cell, _P], _R]) -> Callable[Concatenate[Any, _P], _R]:
+    """Make `function` a method of `Module`, and a function that defers to any object with that method."""
+    name = "recompute" if function.__name__ == "recompute_cell" else function.__name__
+    METHODS[name] = function
+
+    @functools.wraps(function)
+    def call(cell: Any, /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
+        if isinstance(cell, _Cell) and not hasattr(cell, name):
+            return function(cell, *args, **kwargs)
+        result: _R = getattr(cell, name)(*args, **kwargs)
+        return result
+
+    return call
+
+
+def named_parameters(cell: _Cell, prefix: str = "", recurse: bool = True) -> Iterator[tuple[str, torch.Tensor]]:
+    """Each parameter once, under its path of MindSpore leaf names."""
+    seen: set[int] = set()
+    for path, module in cell.named_modules(prefix=prefix) if recurse else [(prefix, cell)]:
+        held: dict[str, ParameterTuple] = module.__dict__.get(HELD, {})
+        held_names = {id(members[0]): key for key, members in held.items()}
+        stored = [(held_names.get(id(param), leaf), param) for leaf, param, _ in own_parameters(module)]
+        for leaf, param in (*stored, *((key, members[0]) for key, members in held.items())):
+            if id(param) not in seen:
+                seen.add(id(param))
+                yield f"{path}.{leaf}" if path else leaf, param
+
+
+def rename_parameters(cell: _Cell, prefix: str, recurse: bool = True) -> None:
+    for path, param in named_parameters(cell, recurse=recurse):
+        set_name(param, prefix + path)
+
+
+@_method
+def parameters_and_names(cell: _Cell, name_prefix: str = "", expand: bool = True) -> Iterator[tuple[str, torch.Tensor]]:
+    return named_parameters(cell, name_prefix, expand)
+
+
+@_method
+def get_parameters(cell: _Cell, expand: bool = True) -> Iterator[torch.Tensor]:
+    return (param for _, param in parameters_and_names(cell, expand=expand))
+
+
+@_method
+def trainable_params(cell: _Cell, recurse: bool = True) -> list[torch.Tensor]:
+    return [param for param in get_parameters(cell, recurse) if is_trainable(param)]
+
+
+@_method
+def untrainable_params(cell: _Cell, recurse: bool = True) -> list[torch.Tensor]:
+    return [param for param in get_parameters(cell, recurse) if not is_trainable(param)]
+
+
+@_method
+def parameters_dict(cell: _Cell, recurse: bool = True) -> OrderedDict[str, torch.Tensor]:
+    return OrderedDict((name_of(param), param) for param in get_parameters(cell, recurse))
+
+
+@_method
+def init_parameters_data(cell: _Cell, auto_parallel_mode: bool = False) -> dict[torch.Tensor, torch.Tensor]:
+    """Parameters hold data from the start, so each maps to itself."""
+    return {param: param for param in get_parameters(cell)}
+
+
+@_method
+def update_parameters_name(cell: _Cell, prefix: str = "", recurse: bool = True) -> None:
+    rename_parameters(cell, prefix, recurse)
+
+
+@_method
+def cells_and_names(cell: _Cell, cells: set[_Cell] | None = None, name_prefix: str = "") -> Iterator[tuple[str, _Cell]]:
+    yield from cell.named_modules(cells, name_prefix)
+
+
+@_method
+def name_cells(cell: _Cell) -> OrderedDict[str, _Cell]:
+    return OrderedDict(cell.named_children())
+
+
+@_method
+def cells(cell: _Cell) -> ValuesView[_Cell]:
+    return name_cells(cell).values()
+
+
+@_method
+def insert_child_to_cell(cell: _Cell, child_name: str, child_cell: _Cell | None) -> None:
+    """Unlike assignment, this leaves the child's parameter names as they are."""
+    cell.add_module(child_name, child_cell)
+    if child_cell is not None:
+        for module in child_cell.modules():
+            claim(module)
+
+
+@_method
+def insert_param_to_cell(
+    cell: _Cell, param_name: str, param: torch.nn.Parameter | None, check_name_contain_dot: bool = True
+) -> None:
+    if "." in param_name and not check_name_contain_dot:
+        reject("A parameter attribute whose name holds a dot")
+    cell.register_parameter(param_name, param)
+    claim(cell)
+
+
+@_method
+def set_train(cell: _Cell, mode: bool = True) -> _Cell:
+    return cell.train(bool(mode))
+
+
+@_method
+def set_grad(cell: _Cell, requires_grad: bool = True) -> _Cell:
+    """A hint for MindSpore's eager mode. The gradient functions record what they need by themselves."""
+    cell.__dict__["requires_grad"] = requires_grad
+    return cell
+
+
+@_method
+def add_flags(cell: _Cell, **flags: Any) -> _Cell:
+    cell.__dict__.update(flags)
+    for flag, dtype in _FLOAT_FLAGS.items():
+        if flags.get(flag) and not isinstance(cell, torch.nn.ModuleList | torch.nn.ModuleDict):
+            forward_options(cell).dtype = dtype
+    return cell
+
+
+@_method
+def add_flags_recursive(cell: _Cell, **flags: Any) -> _Cell:
+    for module in cell.modules():
+        add_flags(module, **flags)
+    return cell
+
+
+@_method
+def to_float(cell: _Cell, dst_type: torch.dtype) -> _Cell:
+    """Compute in `dst_type`. Parameters and their gradients keep their own dtype."""
+    if dst_type not in _FLOAT_FLAGS.values():
+        raise ValueError(f"to_float takes float16, float32 or bfloat16, not {dst_type}")
+    return add_flags_recursive(cell, **{flag: dtype == dst_type for flag, dtype in _FLOAT_FLAGS.items()})
+
+
+@_method
+def recompute_cell(
+    cell: _Cell,
+    *,
+    use_reentrant: bool = True,
+    output_recompute: bool = False,
+    early_stop: bool = True,
+    context_fn: Callable[[], Any] | None = None,
+    **kwargs: bool,
+) -> None:
+    """Drop this cell's activations after the forward pass, and compute them again for the backward pass."""
+    if unknown := kwargs.keys() - _PARALLEL_RECOMPUTE_HINTS:
+        raise ValueError(f"recompute has no keyword {sorted(unknown)[0]!r}")
+    forward_options(cell).checkpoint = {"context_fn": context_fn} if context_fn else {}

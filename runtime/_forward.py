@@ -1,0 +1,154 @@
+"""What runs around a cell's `forward`: `to_float`, `recompute` and `bprop`.
+
+The wrapper is an instance attribute rather than a parent module, so names and `state_dict` keys do not change.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+import torch.utils.checkpoint
+
+from ._parameters import CAST_FROM
+from ._records import current, mark, marked
+from ._tensors import leaves, map_tensors
+
+# MindSpore's batch normalisation takes half-precision input beside float32 weights.
+_KEEP_WEIGHT_DTYPE = (torch.nn.BatchNorm1d, torch.nn.BatchNorm2d, torch.nn.BatchNorm3d, torch.nn.SyncBatchNorm)
+
+
+class _Replay:
+    depth = 0
+
+
+def is_replaying() -> bool:
+    """Whether a recomputed cell is running for the second time, when assignments must not repeat."""
+    return _Replay.depth > 0
+
+
+class ForwardOptions:
+    def __init__(self, module: torch.nn.Module) -> None:
+        self.module = module
+        self.dtype: torch.dtype | None = None
+        self.checkpoint: dict[str, Any] | None = None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self.checkpoint is None:
+            return self._run(*args, **kwargs)
+        return checkpointed(self._run, args, kwargs, **self.checkpoint)
+
+    def _run(self, *args: Any, **kwargs: Any) -> Any:
+        if self.dtype is None:
+            return self._forward(*args, **kwargs)
+        cast = functools.partial(_cast, dtype=self.dtype)
+        with _parameters_cast(self.module, self.dtype):
+            return self._forward(*map_tensors(cast, args), **map_tensors(cast, kwargs))
+
+    def _forward(self, *args: Any, **kwargs: Any) -> Any:
+        forward = type(self.module).forward
+        if not (hasattr(self.module, "bprop") and torch.is_grad_enabled()):
+            return forward(self.module, *args, **kwargs)
+        call = _BpropCall(self.module, args, kwargs)
+        results = iter(_Bprop.apply(call, *call.inputs, *call.weights))
+        return map_tensors(lambda _: next(results), call.output)
+
+
+def forward_options(module: torch.nn.Module) -> ForwardOptions:
+    options = module.__dict__.get("forward")
+    if not isinstance(options, ForwardOptions):
+        options = module.__dict__["forward"] = ForwardOptions(module)
+    return options
+
+
+def checkpointed(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], **options: Any) -> Any:
+    """Call `function` without keeping its activations."""
+    if not torch.is_grad_enabled():
+        return function(*args, **kwargs)
+    function = functools.partial(function, **kwargs)
+    if not torch.compiler.is_compiling():
+        function = _flagging_replays(function)
+    # The reentrant form does not work with `torch.autograd.grad`.
+    return torch.utils.checkpoint.checkpoint(function, *args, use_reentrant=False, **options)
+
+
+def _flagging_replays(function: Callable[..., Any]) -> Callable[..., Any]:
+    replay = False
+
+    def run(*args: Any) -> Any:
+        nonlocal replay
+        step, replay = int(replay), True
+        _Replay.depth += step
+        try:
+            return function(*args)
+        finally:
+            _Replay.depth -= step
+
+    return run
+
+
+def _cast(x: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    return x.to(dtype) if x.is_floating_point() else x
+
+
+@contextlib.contextmanager
+def _parameters_cast(module: torch.nn.Module, dtype: torch.dtype) -> Iterator[None]:
+    stored: dict[str, Any] = module._parameters
+    masters = {} if isinstance(module, _KEEP_WEIGHT_DTYPE) else dict(stored)
+    for key, master in masters.items():
+        if master is not None and (cast := _cast(master, dtype)) is not master:
+            stored[key] = cast
+            if not torch.compiler.is_compiling():
+                setattr(cast, CAST_FROM, master)
+                if record := marked(master):
+                    mark(cast, record)
+    try:
+        yield
+    finally:
+        stored.update(masters)
+
+
+def _tensors_in(value: Any) -> list[torch.Tensor]:
+    return [leaf for leaf in leaves(value) if isinstance(leaf, torch.Tensor)]
+
+
+class _BpropCall:
+    def __init__(self, module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self.module, self.args, self.kwargs = module, args, kwargs
+        self.inputs = _tensors_in(args)
+        self.weights = [weight for weight in module.parameters() if weight.requires_grad]
+        self.output: Any = None
+
+
+class _Bprop(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, call: _BpropCall, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        ctx.call = call
+        output = type(call.module).forward(call.module, *call.args, **call.kwargs)
+        call.output = map_tensors(torch.Tensor.detach, output)
+        return tuple(_tensors_in(output))
+
+    @staticmethod
+    def backward(ctx: Any, *output_grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        call: _BpropCall = ctx.call
+        pending = iter(output_grads)
+        dout = map_tensors(lambda _: next(pending), call.output)
+        grads = call.module.bprop(*call.args, call.output, dout, **call.kwargs)
+        grads = tuple(grads) if isinstance(grads, tuple | list) else (grads,)
+        by_weight: dict[int, torch.Tensor] = {}
+        if len(grads) == 2 and isinstance(grads[1], dict):
+            by_weight = {id(current(weight)): grad for weight, grad in grads[1].items()}
+            grads = tuple(grads[0]) if isinstance(grads[0], tuple | list) else (grads[0],)
+        if len(grads) != len(call.args):
+            name = type(call.module).__name__
+            raise TypeError(f"{name}.bprop returned {len(grads)} gradients for {len(call.args)} inputs")
+        input_grads = [
+            grad if isinstance(grad, torch.Tensor) and x.is_floating_point() else None
+            for arg, arg_grad in zip(call.args, grads, strict=True)
+            for x, grad in zip(leaves(arg), leaves(arg_grad) + [None] * len(leaves(arg)), strict=False)
+            if isinstance(x, torch.Tensor)
+        ]
+        return None, *input_grads, *(by_weight.get(id(weight)) for weight in call.weights)

@@ -1,0 +1,178 @@
+"""`grad`, `value_and_grad` and `GradOperation`, on `torch.autograd.grad`."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from ._autograd import cut_older_than, next_node_number
+from ._parallel import backward_pass
+from ._parameters import name_of
+from ._records import current
+from ._tensors import as_tensor, leaves, map_tensors
+
+Positions = int | Sequence[int] | None
+Weights = torch.Tensor | Sequence[torch.Tensor] | None
+
+
+class _Nesting(threading.local):
+    depth = 0
+
+
+_nesting = _Nesting()
+
+
+@dataclass
+class Derivatives:
+    output: Any
+    inputs: tuple[Any, ...]
+    weights: tuple[torch.Tensor, ...]
+
+
+@contextlib.contextmanager
+def _recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
+    """Turn gradients on, also for frozen weights that were asked for."""
+    frozen = [weight for weight in weights if weight.is_floating_point() and not weight.requires_grad]
+    _nesting.depth += 1
+    try:
+        for weight in frozen:
+            weight.requires_grad_(True)
+        with torch.enable_grad():
+            yield
+    finally:
+        _nesting.depth -= 1
+        for weight in frozen:
+            weight.requires_grad_(False)
+
+
+def differentiate(
+    function: Callable[..., Any],
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+    positions: Sequence[int],
+    weights: Sequence[torch.Tensor],
+    *,
+    has_aux: bool = False,
+    sens: Any = None,
+) -> Derivatives:
+    """Call `function`, and differentiate the sum of its outputs, each weighted by its `sens`."""
+    nested, ambient = _nesting.depth > 0, torch.is_grad_enabled()
+    # A gradient penalty in a module that PyTorch code trains must stay differentiable for its `backward()`.
+    keep_graph = ambient and (nested or not weights)
+    weights = [current(weight) for weight in weights]
+    sources: dict[int, torch.Tensor] = {}
+
+    def watch(x: torch.Tensor) -> torch.Tensor:
+        if not (x.is_floating_point() or x.is_complex()):
+            return x
+        source = x.view_as(x) if keep_graph and x.requires_grad else x.detach().requires_grad_()
+        argument = source.clone()  # the function may assign into it
+        sources[id(argument)] = source
+        return argument
+
+    with _recording(weights), backward_pass(weights, is_final=not keep_graph) as backward:
+        first_node = next_node_number() if ambient and not keep_graph else None
+        args = [map_tensors(watch, arg) if index in positions else arg for index, arg in enumerate(args)]
+        output = function(*args, **kwargs)
+        if has_aux and not (isinstance(output, tuple) and len(output) > 1):
+            raise ValueError("With has_aux=True the function must return more than one value")
+        roots, seeds = _seeds(output[0] if has_aux else output, sens)
+        if first_node is not None:
+            cut_older_than(first_node, roots)
+        source_grads, weight_grads = backward(roots, seeds, list(sources.values()))
+
+    by_argument = dict(zip(sources, source_grads, strict=True))
+    inputs = tuple(
+        map_tensors(lambda x: by_argument[id(x)] if id(x) in by_argument else torch.zeros_like(x), args[index])
+        for index in positions
+    )
+    return Derivatives(output if keep_graph else map_tensors(torch.Tensor.detach, output), inputs, tuple(weight_grads))
+
+
+def _seeds(output: Any, sens: Any) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
+    outputs = leaves(output)
+    given = [None] * len(outputs) if sens is None else leaves(sens)
+    if len(given) != len(outputs):
+        raise ValueError(f"The function has {len(outputs)} outputs, but `sens` has {len(given)} values")
+    pairs = [
+        (y, torch.ones_like(y) if seed is None else as_tensor(seed, y).to(y.dtype).expand(y.shape))
+        for y, seed in zip(outputs, given, strict=True)
+        if isinstance(y, torch.Tensor) and y.requires_grad
+    ]
+    return [y for y, _ in pairs], [seed for _, seed in pairs]
+
+
+def _as_list(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, tuple | list) else [value]
+
+
+def value_and_grad(
+    fn: Callable[..., Any],
+    grad_position: Positions = 0,
+    weights: Weights = None,
+    has_aux: bool = False,
+    return_ids: bool = False,
+) -> Callable[..., tuple[Any, Any]]:
+    if grad_position is None and weights is None:
+        raise ValueError("`grad_position` and `weights` cannot both be None")
+    positions, weight_list = _as_list(grad_position), _as_list(weights)
+
+    def run(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        found = differentiate(fn, args, kwargs, positions, weight_list, has_aux=has_aux)
+        of_inputs: Any = found.inputs
+        of_weights: Any = found.weights
+        if return_ids:
+            of_inputs = tuple(zip(positions, of_inputs, strict=True))
+            of_weights = tuple(zip(map(name_of, weight_list), of_weights, strict=True))
+        if len(positions) == 1:
+            of_inputs = of_inputs[0]
+        if isinstance(weights, torch.Tensor):
+            of_weights = of_weights[0]
+        if weights is None:
+            return found.output, of_inputs
+        return found.output, of_weights if grad_position is None else (of_inputs, of_weights)
+
+    return run
+
+
+def grad(
+    fn: Callable[..., Any],
+    grad_position: Positions = 0,
+    weights: Weights = None,
+    has_aux: bool = False,
+    return_ids: bool = False,
+) -> Callable[..., Any]:
+    with_value = value_and_grad(fn, grad_position, weights, has_aux, return_ids)
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        output, grads = with_value(*args, **kwargs)
+        return (grads, output[1:]) if has_aux else grads
+
+    return run
+
+
+@dataclass
+class GradOperation:
+    get_all: bool = False
+    get_by_list: bool = False
+    sens_param: bool = False
+
+    def __call__(self, fn: Callable[..., Any], weights: Weights = None) -> Callable[..., Any]:
+        def run(*args: Any, **kwargs: Any) -> Any:
+            sens = None
+            if self.sens_param:
+                sens, args = (kwargs.pop("sens"), args) if "sens" in kwargs else (args[-1], args[:-1])
+            tensors = [index for index, arg in enumerate(args) if isinstance(arg, torch.Tensor)]
+            positions = tensors if self.get_all else [] if self.get_by_list else tensors[:1]
+            found = differentiate(fn, args, kwargs, positions, _as_list(weights) if self.get_by_list else [], sens=sens)
+            of_weights = found.weights[0] if isinstance(weights, torch.Tensor) and self.get_by_list else found.weights
+            if self.get_by_list:
+                return (found.inputs, of_weights) if self.get_all else of_weights
+            return found.inputs if self.get_all or not positions else found.inputs[0]
+
+        return run

@@ -1,0 +1,147 @@
+"""The base class of converted cells."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, TypeVar
+
+import torch
+
+from . import _cells
+from ._forward import forward_options, is_replaying
+from ._parameters import ParameterTuple, set_data
+from ._records import claim, marked, record_of
+from ._tensors import leaves, map_tensors
+
+_Self = TypeVar("_Self", bound="Module")
+
+
+class Module(torch.nn.Module):
+    """A `torch.nn.Module` with what a Cell does differently.
+
+    It starts in inference mode, keeps tensor attributes as buffers outside the `state_dict`, treats assignment to a
+    parameter as an update, and knows its parameters' MindSpore names. `device` is where its constants belong.
+
+    A runtime layer lists the stock class first, `class Dense(torch.nn.Linear, Module)`, and may set
+    `_mindspore_names`, which maps torch's keys to MindSpore's. The MindSpore names then work as attributes too.
+    """
+
+    _mindspore_names: ClassVar[Mapping[str, str] | None] = None
+    _torch_keys: ClassVar[Mapping[str, str]] = {}
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if (names := cls.__dict__.get("_mindspore_names")) is not None:
+            cls._torch_keys = {name: key for key, name in names.items() if name != key}
+            for name, key in cls._torch_keys.items():
+                setattr(cls, name, alias(key))
+
+    def __init__(self, auto_prefix: bool = True, flags: Mapping[str, Any] | None = None) -> None:
+        super().__init__()
+        self.__dict__.update(training=False, auto_prefix=auto_prefix, device=torch.empty(0).device)
+        if flags:
+            _cells.add_flags(self, **flags)
+        if hasattr(type(self), "bprop"):
+            forward_options(self)
+
+    @property
+    def cls_name(self) -> str:
+        return type(self).__name__
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if "_parameters" not in self.__dict__:
+            super().__setattr__(name, value)
+            return
+        name = self._torch_keys.get(name, name)
+        if isinstance(value, torch.nn.Parameter):
+            self._set_parameter(name, value)
+        elif isinstance(value, torch.Tensor):
+            self._set_tensor(name, value)
+        elif self._parameters.get(name) is not None and isinstance(value, int | float):
+            self._set_tensor(name, torch.full_like(getattr(self, name), value))
+        else:
+            self._set_object(name, value)
+
+    def _set_parameter(self, name: str, value: torch.nn.Parameter) -> None:
+        if name in self._buffers and name in self._torch_keys.values():
+            set_data(self._buffers[name], value)
+            return
+        super().__setattr__(name, value)
+        # An unmarked parameter in a known place is `fully_shard` swapping objects, which must stay cheap.
+        if marked(value) is not None or name not in self.__dict__.get("_mstorch_records", ()):
+            claim(self)
+
+    def _set_tensor(self, name: str, value: torch.Tensor) -> None:
+        if self._parameters.get(name) is not None or (name in self._torch_keys.values() and name in self._buffers):
+            if not is_replaying():
+                set_data(getattr(self, name), value)
+        elif name in self._buffers:
+            self._buffers[name] = value
+        elif hasattr(type(self), name):
+            object.__setattr__(self, name, value)
+        else:
+            for store in (self.__dict__, self._parameters, self._modules):
+                store.pop(name, None)
+            self.register_buffer(name, value, persistent=False)
+
+    def _set_object(self, name: str, value: Any) -> None:
+        if name in self._non_persistent_buffers_set:
+            delattr(self, name)
+        if not isinstance(value, torch.nn.Module):
+            self._modules.pop(name, None)
+        super().__setattr__(name, value)
+        if isinstance(value, ParameterTuple):
+            self._hold(name, value)
+        elif isinstance(value, torch.nn.Module):
+            if self.auto_prefix:
+                _cells.rename_parameters(value, f"{name}.")
+            else:
+                _cells.insert_child_to_cell(self, name, value)
+
+    def _hold(self, attribute: str, members: ParameterTuple) -> None:
+        """List the members under their own names. Those that no module stores yet are stored here."""
+        held = self.__dict__.setdefault(_cells.HELD, {})
+        for index, member in enumerate(members):
+            record = record_of(member)
+            if record is None:
+                continue
+            if record.name is None:
+                record.name = f"Parameter${sum(key.startswith('Parameter$') for key in held) + 1}"
+            held[record.name] = ParameterTuple([member])
+            if record.module() is None and isinstance(member, torch.nn.Parameter):
+                self.register_parameter(f"{attribute}_{index}", member)
+        claim(self)
+
+    def _apply(self: _Self, fn: Callable[[torch.Tensor], torch.Tensor], recurse: bool = True) -> _Self:
+        """Let `.to()` and `.cuda()` also move `device`, and the tensors and modules in plain containers."""
+
+        def move(x: torch.Tensor) -> torch.Tensor:
+            return x if isinstance(x, torch.nn.Parameter) else fn(x)
+
+        super()._apply(fn, recurse)
+        for name, value in self.__dict__.items():
+            if name == "device" and isinstance(value, torch.device):
+                self.__dict__[name] = fn(torch.empty(0, device=value)).device
+            elif type(value) in (list, tuple, dict) and name not in _TORCH_STATE:
+                items = leaves(value)
+                if any(isinstance(item, torch.Tensor) for item in items):
+                    self.__dict__[name] = map_tensors(move, value)
+                for item in items:
+                    if isinstance(item, torch.nn.Module) and not any(module is self for module in item.modules()):
+                        item._apply(fn, recurse)
+        return self
+
+    def extra_repr(self) -> str:
+        describe = getattr(self, "extend_repr", None)
+        return str(describe()) if describe else super().extra_repr()
+
+
+def alias(attribute: str) -> Any:
+    """A second name for an attribute, such as MindSpore's `in_channels` for torch's `in_features`."""
+    return property(lambda self: getattr(self, attribute), lambda self, value: setattr(self, attribute, value))
+
+
+_TORCH_STATE = frozenset({*vars(torch.nn.Module()), _cells.HELD})
+
+for _name, _function in _cells.METHODS.items():
+    setattr(Module, _name, _function)

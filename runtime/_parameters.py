@@ -1,0 +1,149 @@
+"""`mindspore.Parameter` on plain `torch.nn.Parameter`."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from typing import Any, SupportsIndex, overload
+
+import torch
+
+from ._records import Record, current, mark, marked, record_of
+from ._shards import local, local_like
+from ._tensors import Device, as_tensor, tensor
+from ._unsupported import reject
+
+UNNAMED = "Parameter"
+# Set on the stand-in that `to_float` shows to `forward`, so that a write reaches the real parameter.
+CAST_FROM = "_mstorch_cast_from"
+
+
+def parameter(
+    default_input: Any,
+    name: str | None = None,
+    requires_grad: bool = True,
+    layerwise_parallel: bool = False,
+    parallel_optimizer: bool = True,
+    storage_format: str = "",
+    device: Device = None,
+) -> torch.nn.Parameter:
+    """`mindspore.Parameter(...)`: a parameter that holds a copy of the data and has a MindSpore name."""
+    if storage_format:
+        reject("Parameter(storage_format=...)")
+    data = tensor(default_input, device=device).detach()
+    differentiable = data.is_floating_point() or data.is_complex()
+    result = torch.nn.Parameter(data, requires_grad and differentiable)
+    mark(result, Record((name or "").strip() or None, requires_grad and not differentiable, layerwise_parallel))
+    return result
+
+
+def is_parameter(value: object) -> bool:
+    """Also true for moving statistics, which torch keeps as buffers."""
+    return isinstance(value, torch.nn.Parameter) or (isinstance(value, torch.Tensor) and marked(value) is not None)
+
+
+class _ParameterType(type):
+    def __call__(cls, *args: Any, **kwargs: Any) -> torch.nn.Parameter:
+        return parameter(*args, **kwargs)
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return is_parameter(instance)
+
+
+class Parameter(metaclass=_ParameterType):
+    """`mindspore.Parameter` passed as a value: it makes and recognises plain parameters, and has no instances."""
+
+
+def is_trainable(param: torch.Tensor) -> bool:
+    record = marked(param)
+    return param.requires_grad or (record is not None and record.wants_grad)
+
+
+def name_of(value: Any) -> Any:
+    """`value.name`: for a parameter, the name that MindSpore would give it."""
+    if not isinstance(value, torch.Tensor):
+        return value.name
+    record = record_of(value)
+    if record is None:
+        raise AttributeError(
+            "This tensor has no MindSpore name. If it belongs to a stock torch layer that stands alone, "
+            "call mstorch.runtime.parameters_dict(layer) first."
+        )
+    return record.name or UNNAMED
+
+
+def set_name(value: Any, name: Any) -> None:
+    """`value.name = name`."""
+    if not isinstance(value, torch.Tensor):
+        value.name = name
+    elif record := record_of(value):
+        record.name = name
+    else:
+        mark(value, Record(name))
+
+
+def write(target: torch.Tensor, value: Any) -> torch.Tensor:
+    """Copy `value` into `target` in either gradient mode, wherever `target` now lives."""
+    target = current(target)
+    with torch.no_grad():
+        local(target).copy_(local_like(as_tensor(value, target), target))
+    if (master := getattr(target, CAST_FROM, None)) is not None:
+        write(master, value)
+    return target
+
+
+def set_data(param: Any, data: Any, slice_shape: bool = False) -> Any:
+    """`param.set_data(data)`: replace the values, and the shape if it differs, but keep the dtype."""
+    if not isinstance(param, torch.Tensor):
+        return param.set_data(data, slice_shape) if slice_shape else param.set_data(data)
+    param = current(param)
+    data = as_tensor(data, param)
+    if data.shape == param.shape:
+        return write(param, data)
+    if data.ndim == 4 and data.squeeze(2).shape == param.shape:  # MindSpore's 1-D kernels have a unit height
+        return write(param, data.squeeze(2))
+    if local(param) is not param:
+        raise ValueError(f"Cannot give the sharded parameter {name_of(param)} the new shape {tuple(data.shape)}")
+    param.data = data.detach().to(param.device, param.dtype, copy=True)
+    return param
+
+
+def clone_parameter(param: torch.Tensor, init: Any = "same") -> torch.nn.Parameter:
+    """`param.clone(init)`: a new parameter with the same name."""
+    from .init import initializer
+
+    param = current(param)
+    result = torch.nn.Parameter(param.detach().clone(), param.requires_grad)
+    mark(result, dataclasses.replace(record_of(param) or Record(), owner=None))
+    if not (isinstance(init, str) and init == "same"):
+        write(result, initializer(init, param.shape, param.dtype))
+    return result
+
+
+class ParameterTuple(tuple[torch.Tensor, ...]):
+    """A tuple that always yields each parameter's current object."""
+
+    def __new__(cls, iterable: Iterable[torch.Tensor]) -> ParameterTuple:
+        items = tuple(iterable)
+        for item in items:
+            if not isinstance(item, torch.Tensor):
+                raise TypeError(f"A ParameterTuple holds parameters, not {type(item).__name__}")
+        return super().__new__(cls, items)
+
+    def __iter__(self) -> Iterator[torch.Tensor]:
+        return map(current, super().__iter__())
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> torch.Tensor: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> tuple[torch.Tensor, ...]: ...
+
+    def __getitem__(self, index: SupportsIndex | slice) -> torch.Tensor | tuple[torch.Tensor, ...]:
+        return tuple(self)[index] if isinstance(index, slice) else current(super().__getitem__(index))
+
+    def clone(self, prefix: str, init: Any = "same") -> ParameterTuple:
+        clones = [clone_parameter(param, init) for param in self]
+        for clone in clones:
+            set_name(clone, f"{prefix}.{name_of(clone)}")
+        return ParameterTuple(clones)

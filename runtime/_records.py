@@ -1,0 +1,121 @@
+"""What MindSpore knows about a parameter and torch does not.
+
+`fully_shard`, `copy.deepcopy` and `Module.to` replace parameter objects. So a record lives in a table on the owning
+module, and the mark on the tensor is only the way back to it.
+"""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+_MARK = "_mstorch_record"
+_TABLE = "_mstorch_records"
+_SCALE_AND_SHIFT = {"weight": "gamma", "bias": "beta"}
+
+# The stock layers that converted code may hold: torch's key and MindSpore's name, in MindSpore's order.
+_STOCK_NAMES: dict[type, Mapping[str, str]] = {
+    torch.nn.LayerNorm: _SCALE_AND_SHIFT,
+    torch.nn.GroupNorm: _SCALE_AND_SHIFT,
+    torch.nn.Embedding: {"weight": "embedding_table"},
+    torch.nn.PReLU: {"weight": "w"},
+}
+
+_owners: weakref.WeakSet[torch.nn.Module] = weakref.WeakSet()
+
+
+@dataclass(eq=False)
+class Record:
+    name: str | None = None
+    wants_grad: bool = False  # MindSpore lets an integer parameter be trainable
+    layerwise_parallel: bool = False
+    owner: weakref.ref[torch.nn.Module] | None = None
+    key: str = ""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "owner": None}  # the owner's copy claims the record again
+
+    def module(self) -> torch.nn.Module | None:
+        return self.owner() if self.owner else None
+
+
+class _Table(dict[str, Record]):
+    def __init__(self, owner: torch.nn.Module, records: Iterable[tuple[str, Record]] = ()) -> None:
+        super().__init__(records)
+        self._owner = weakref.ref(owner)
+        _owners.add(owner)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Table, (self._owner(), list(self.items()))
+
+
+def leaf_names(module: torch.nn.Module | type) -> Mapping[str, str]:
+    """The tensors of a layer that MindSpore names otherwise. A buffer listed here counts as a parameter."""
+    names: Mapping[str, str] | None = getattr(module, "_mindspore_names", None)
+    if names is not None:
+        return names
+    return _STOCK_NAMES.get(next((cls for cls in type(module).__mro__ if cls in _STOCK_NAMES), object), {})
+
+
+def _stored(module: torch.nn.Module, key: str) -> torch.Tensor | None:
+    found = module._parameters.get(key)
+    return module._buffers.get(key) if found is None else found
+
+
+def marked(parameter: torch.Tensor) -> Record | None:
+    return getattr(parameter, _MARK, None)
+
+
+def mark(parameter: torch.Tensor, record: Record) -> None:
+    setattr(parameter, _MARK, record)
+
+
+def own_parameters(module: torch.nn.Module) -> Iterator[tuple[str, torch.Tensor, Record]]:
+    """The MindSpore leaf name, current tensor and record of each parameter that `module` itself stores."""
+    names = leaf_names(module)
+    for key in dict.fromkeys([*names, *module._parameters]):
+        parameter = _stored(module, key)
+        if parameter is None:
+            continue
+        if _TABLE not in module.__dict__:
+            module.__dict__[_TABLE] = _Table(module)
+        table: _Table = module.__dict__[_TABLE]
+        record = table[key] = marked(parameter) or table.get(key) or Record()
+        mark(parameter, record)
+        if record.name is None:
+            record.name = names.get(key, key)
+        owner = record.module()
+        if owner is None or _stored(owner, record.key) is None:
+            record.owner, record.key = weakref.ref(module), key
+        yield names.get(key, key), parameter, record
+
+
+def claim(module: torch.nn.Module) -> None:
+    """Give each parameter that `module` stores a record and a mark."""
+    for _ in own_parameters(module):
+        pass
+
+
+def record_of(parameter: torch.Tensor) -> Record | None:
+    if marked(parameter) is None:
+        for owner in list(_owners):
+            claim(owner)
+    return marked(parameter)
+
+
+def current(parameter: torch.Tensor) -> torch.Tensor:
+    """The object that now stands where `parameter` stood. Resolve every held parameter through here."""
+    record = marked(parameter)
+    owner = record.module() if record else None
+    if record is None or owner is None:
+        return parameter
+    found = _stored(owner, record.key)
+    if found is None or found is parameter:
+        return parameter
+    if marked(found) is None:
+        mark(found, record)
+    return found if marked(found) is record else parameter

@@ -1,0 +1,107 @@
+"""Make plain tensors by MindSpore's rules, and read them back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from ._shards import whole
+
+Device = torch.device | str | None
+
+_SEQUENCE_DTYPES = {torch.float64: torch.float32, torch.int32: torch.int64}
+
+
+def tensor(
+    input_data: Any = None,
+    dtype: torch.dtype | None = None,
+    shape: int | Sequence[int] | None = None,
+    init: Any = None,
+    const_arg: bool = False,
+    device: Device = None,
+) -> torch.Tensor:
+    """`mindspore.Tensor(...)`: a copy of the data, on the default device unless one is given."""
+    if isinstance(device, str):
+        device = device.lower()
+    if init is not None:
+        from .init import initializer
+
+        if input_data is not None or shape is None or dtype is None:
+            raise ValueError("A tensor made from `init` needs `shape` and `dtype`, and no data")
+        return initializer(init, shape, dtype).to(device)
+    if input_data is None:
+        raise TypeError("A tensor needs data or `init`; tensors of symbolic shape are not supported")
+    if isinstance(input_data, torch.Tensor):
+        return input_data.to(device=device, dtype=dtype, copy=True)
+    if isinstance(input_data, bool | int | float) and not isinstance(input_data, np.generic):
+        return torch.tensor(input_data, dtype=dtype, device=device)
+    if isinstance(input_data, list | tuple):
+        return _from_sequence(input_data, dtype, device)
+    if not isinstance(input_data, np.ndarray | np.generic | complex):
+        raise TypeError(f"Cannot make a tensor from {type(input_data).__name__}")
+    return torch.as_tensor(np.array(input_data, order="C"), device=device).to(dtype=dtype)
+
+
+def _from_sequence(items: Sequence[Any], dtype: torch.dtype | None, device: Device) -> torch.Tensor:
+    first = next((leaf for leaf in leaves(items) if isinstance(leaf, torch.Tensor)), None)
+    if first is None:
+        result = torch.as_tensor(np.array(items), device=device)
+    else:
+        result = torch.stack([tensor(item, device=device or first.device) for item in items]).detach()
+    return result.to(dtype=dtype or _SEQUENCE_DTYPES.get(result.dtype))
+
+
+class _TensorType(type):
+    def __call__(cls, *args: Any, **kwargs: Any) -> torch.Tensor:
+        return tensor(*args, **kwargs)
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, torch.Tensor)
+
+
+class Tensor(metaclass=_TensorType):
+    """`mindspore.Tensor` passed as a value: it makes and recognises plain tensors, and has no instances."""
+
+    @staticmethod
+    def from_numpy(array: np.ndarray[Any, Any]) -> torch.Tensor:
+        return from_numpy(array)
+
+
+def from_numpy(array: np.ndarray[Any, Any]) -> torch.Tensor:
+    """A tensor on the default device. On the CPU it shares a contiguous array's memory."""
+    return torch.as_tensor(array if array.flags.c_contiguous else array.copy())
+
+
+def as_tensor(value: Any, like: torch.Tensor | None = None) -> torch.Tensor:
+    """`value` itself if it is a tensor, otherwise a new one on the device of `like`."""
+    return value if isinstance(value, torch.Tensor) else tensor(value, device=None if like is None else like.device)
+
+
+def to_numpy(x: torch.Tensor) -> np.ndarray[Any, Any]:
+    """`x.asnumpy()`. NumPy has no bfloat16, so that comes back as float32."""
+    x = whole(x.detach())
+    return (x.float() if x.dtype == torch.bfloat16 else x).numpy(force=True)
+
+
+def leaves(value: Any) -> list[Any]:
+    """Everything inside nested tuples, lists and dicts, in order."""
+    if isinstance(value, tuple | list | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return [leaf for item in items for leaf in leaves(item)]
+    return [value]
+
+
+def map_tensors(function: Callable[[torch.Tensor], Any], value: Any) -> Any:
+    """Apply `function` to each tensor inside nested tuples, lists and dicts."""
+    if isinstance(value, torch.Tensor):
+        return function(value)
+    if type(value) is dict:
+        return {key: map_tensors(function, item) for key, item in value.items()}
+    if type(value) in (tuple, list):
+        return type(value)([map_tensors(function, item) for item in value])
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(map_tensors(function, item) for item in value)
+    return value

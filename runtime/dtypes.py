@@ -1,0 +1,54 @@
+"""MindSpore's dtype names. Each is the torch dtype itself."""
+
+from __future__ import annotations
+
+import builtins
+from typing import Any
+
+import numpy as np
+import torch
+
+__all__ = [
+    "bfloat16", "bool_", "complex64", "complex128", "double", "dtype_to_nptype", "dtype_to_pytype", "float16",
+    "float32", "float64", "float_type", "half", "int8", "int16", "int32", "int64", "int_type", "number_type",
+    "pytype_to_dtype", "single", "uint8", "uint16", "uint32", "uint64", "uint_type",
+]  # fmt: skip
+
+bool_ = torch.bool
+int8, int16, int32, int64 = torch.int8, torch.int16, torch.int32, torch.int64
+uint8, uint16, uint32, uint64 = torch.uint8, torch.uint16, torch.uint32, torch.uint64
+float16, float32, float64, bfloat16 = torch.float16, torch.float32, torch.float64, torch.bfloat16
+complex64, complex128 = torch.complex64, torch.complex128
+half, single, double = float16, float32, float64
+
+int_type = (int8, int16, int32, int64)
+uint_type = (uint8, uint16, uint32, uint64)
+float_type = (float16, float32, float64, bfloat16)
+number_type = (*int_type, *uint_type, *float_type, complex64, complex128)
+
+_NUMPY_TYPES: dict[torch.dtype, type[np.generic]] = {
+    dtype: np.dtype(str(dtype).removeprefix("torch.")).type for dtype in (bool_, *number_type) if dtype != bfloat16
+}
+_PYTHON_TYPES: dict[Any, torch.dtype] = {bool: bool_, int: int64, float: float64, complex: complex128}
+
+
+def dtype_to_nptype(type_: torch.dtype) -> type[np.generic]:
+    if type_ not in _NUMPY_TYPES:
+        raise TypeError(f"NumPy has no type for {type_}")
+    return _NUMPY_TYPES[type_]
+
+
+def dtype_to_pytype(type_: torch.dtype) -> type:
+    if type_ == bool_:
+        return builtins.bool
+    return complex if type_.is_complex else float if type_.is_floating_point else int
+
+
+def pytype_to_dtype(obj: Any) -> torch.dtype:
+    """The dtype for a dtype, a Python type, a NumPy type or a name such as "float32"."""
+    if isinstance(obj, torch.dtype):
+        return obj
+    if obj in _PYTHON_TYPES:
+        return _PYTHON_TYPES[obj]
+    dtype: torch.dtype = getattr(torch, np.dtype(obj).name)
+    return dtype

@@ -1,0 +1,8 @@
+"""Layers, losses, optimizers and wrappers with the signatures of `mindspore.nn`."""
+
+from .._unsupported import missing_names as _missing_names
+from ._containers import *
+from ._layers import *
+from ._training import *
+
+__getattr__ = _missing_names("mindspore.nn")

@@ -1,0 +1,128 @@
+"""Containers that name their members' parameters as MindSpore does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import torch
+
+from .._cells import named_parameters, rename_parameters
+from .._module import Module
+from .._parameters import name_of
+
+__all__ = ["Cell", "CellDict", "CellList", "SequentialCell"]
+
+Cell = Module
+
+
+class _Container(Module):
+    """A new member takes the prefix that the earlier members' names show. The first member gets none."""
+
+    def _prefix(self) -> str:
+        for key, member in self._modules.items():
+            for path, param in named_parameters(member) if member is not None else ():
+                name: str = name_of(param)
+                if name.endswith(f"{key}.{path}"):
+                    return name.removesuffix(f"{key}.{path}")
+                parts = name.split(".")
+                return "".join(f"{part}." for part in parts[: parts.index(key)]) if key in parts else ""
+        return ""
+
+    def _put(self, key: str, member: torch.nn.Module) -> None:
+        if not isinstance(member, torch.nn.Module):
+            raise TypeError(f"{type(self).__name__} holds cells, not {type(member).__name__}")
+        if self.auto_prefix:
+            rename_parameters(member, f"{self._prefix()}{key}.")
+        self._modules[key] = member
+
+    def _renumber(self, members: list[Any]) -> None:
+        prefix = self._prefix()
+        self._modules.clear()
+        for index, member in enumerate(members):
+            self._modules[str(index)] = member
+            if self.auto_prefix:
+                rename_parameters(member, f"{prefix}{index}.")
+
+    def _without(self, index: int | slice) -> list[Any]:
+        members = list(self._modules.values())
+        del members[index]
+        return members
+
+    def _fill(self, members: Iterable[tuple[Any, torch.nn.Module]]) -> None:
+        """Name the first members without looking for a prefix, which their old names could suggest."""
+        for key, member in members:
+            self.add_module(str(key), member)
+            if self.auto_prefix:
+                rename_parameters(member, f"{key}.")
+
+
+class SequentialCell(torch.nn.Sequential, _Container):
+    def __init__(self, *args: Any) -> None:
+        super().__init__()
+        members = args[0] if len(args) == 1 and not isinstance(args[0], torch.nn.Module) else args
+        self._fill(members.items() if isinstance(members, Mapping) else enumerate(members))
+
+    @property
+    def cell_list(self) -> list[torch.nn.Module]:
+        return list(self)
+
+    def append(self, cell: torch.nn.Module) -> SequentialCell:
+        self._put(str(len(self)), cell)
+        return self
+
+    def __setitem__(self, index: int, cell: torch.nn.Module) -> None:
+        self._put(list(self._modules)[index], cell)
+
+    def __delitem__(self, index: int | slice) -> None:
+        if all(key.isdigit() for key in self._modules):
+            self._renumber(self._without(index))
+            return
+        keys = list(self._modules)
+        for key in keys[index] if isinstance(index, slice) else [keys[index]]:
+            del self._modules[key]
+
+
+class CellList(torch.nn.ModuleList, _Container):
+    def __init__(self, *args: Iterable[torch.nn.Module], auto_prefix: bool = True) -> None:
+        super().__init__()
+        self.auto_prefix = auto_prefix
+        if len(args) > 1:
+            raise TypeError("CellList takes one list of cells")
+        self._fill(enumerate(args[0] if args else ()))
+
+    def append(self, cell: torch.nn.Module) -> CellList:
+        self._put(str(len(self)), cell)
+        return self
+
+    def extend(self, cells: Iterable[torch.nn.Module]) -> CellList:
+        for cell in cells:
+            self.append(cell)
+        return self
+
+    def insert(self, index: int, cell: torch.nn.Module) -> None:
+        members = list(self)
+        members.insert(index, cell)
+        self._renumber(members)
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return super().__getitem__(index)
+        # MindSpore renumbers the parameters of a slice, which corrupts later checkpoints. That is not imitated.
+        return CellList(list(self)[index], auto_prefix=False)
+
+    def __setitem__(self, index: int, cell: torch.nn.Module) -> None:
+        self._put(list(self._modules)[index], cell)
+
+    def __delitem__(self, index: int | slice) -> None:
+        self._renumber(self._without(index))
+
+
+class CellDict(torch.nn.ModuleDict, _Container):
+    def __init__(self, *args: Any, auto_prefix: bool = True) -> None:
+        super().__init__()
+        self.auto_prefix = auto_prefix
+        self._fill(dict(*args).items())
+
+    def __setitem__(self, key: str, cell: torch.nn.Module) -> None:
+        self._put(key, cell)

@@ -1,0 +1,5 @@
+"""Functions with the signatures of `mindspore.numpy`."""
+
+from .._unsupported import missing_names as _missing_names
+
+__getattr__ = _missing_names("mindspore.numpy")

@@ -1,0 +1,10 @@
+"""Functions and primitives with the signatures of `mindspore.ops`."""
+
+from .._unsupported import missing_names as _missing_names
+from ._arrays import *
+from ._control import *
+from ._math import *
+from ._neural import *
+from ._primitive import *
+
+__getattr__ = _missing_names("mindspore.ops")

@@ -1,0 +1,57 @@
+"""The base class of primitives: plain callables that hold their configuration."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from .._unsupported import reject
+
+__all__ = ["Primitive"]
+
+_Self = TypeVar("_Self", bound="Primitive")
+
+# Attributes that change a result. All others are hints for MindSpore's compiler.
+_MEANINGFUL_ATTRIBUTES = {"data_format", "format"}
+
+
+class Primitive:
+    """A subclass takes MindSpore's constructor arguments, keeps them under the same names and defines `forward`."""
+
+    forward: Callable[..., Any]
+    in_strategy: Any = None
+    out_strategy: Any = None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.forward(*args, **kwargs)
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__
+
+    def add_prim_attr(self: _Self, name: str, value: Any) -> _Self:
+        if name in _MEANINGFUL_ATTRIBUTES and value != "NCHW":
+            reject(f"add_prim_attr({name!r}, {value!r})")
+        setattr(self, name, value)
+        return self
+
+    def set_device(self: _Self, device_target: str) -> _Self:
+        """A placement hint. The operator runs where its inputs are."""
+        return self
+
+    def shard(self: _Self, in_strategy: Any = None, out_strategy: Any = None) -> _Self:
+        """Keep the strategy. As in MindSpore, it has no effect on one device or under data parallelism."""
+        self.in_strategy, self.out_strategy = in_strategy, out_strategy
+        return self
+
+    def recompute(self: _Self, mode: bool = True) -> _Self:
+        """A memory hint that cannot change a value. As in MindSpore's PyNative mode, it has no effect."""
+        return self
+
+    def __repr__(self) -> str:
+        return f"{self.name}({', '.join(f'{key}={value!r}' for key, value in vars(self).items())})"
+
+
+def primitive(name: str, function: Callable[..., Any]) -> type[Primitive]:
+    """The class of a primitive that has no constructor arguments."""
+    return type(name, (Primitive,), {"forward": staticmethod(function), "__module__": __package__})

@@ -1,0 +1,1 @@
+"""One module of `CASES` per API family."""

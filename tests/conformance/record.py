@@ -1,0 +1,116 @@
+"""Record real MindSpore's answers to the conformance cases. Run it with MindSpore's interpreter:
+
+python -m tests.conformance.record [--all] [FAMILY...]
+"""
+
+import argparse
+import importlib.util
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import mindspore as ms
+
+from .case import family, family_names
+from .observe import RECORDED, cotangent, describe_array, flatten, load_recording, observe
+
+VERSION = ".".join(ms.__version__.split(".")[:2])
+
+
+def dtype_name(dtype):
+    return str(dtype).lower()
+
+
+class MindSporeSide:
+    tensor = staticmethod(ms.Tensor)
+
+    def describe(self, value):
+        if isinstance(value, ms.Tensor):
+            readable = value.astype(ms.float32) if dtype_name(value.dtype) == "bfloat16" else value
+            return describe_array(readable.asnumpy(), dtype_name(value.dtype))
+        if isinstance(value, type(ms.float32).__mro__[-3]):
+            return {"type": dtype_name(value)}
+        raise TypeError(f"cannot record a {type(value).__name__}")
+
+    def is_float(self, value):
+        return isinstance(value, ms.Tensor) and "float" in dtype_name(value.dtype)
+
+    def parameters(self, net):
+        return [(param.name, param) for param in net.get_parameters()]
+
+    def assign(self, param, array):
+        param.set_data(ms.Tensor(array, param.dtype))
+
+    def set_train(self, net, mode):
+        net.set_train(mode)
+
+    def gradients(self, net, inputs, positions, weights):
+        def weighted(*args):
+            outputs = [y for y in flatten(net(*args)) if self.is_float(y)]
+            return tuple(y.astype(ms.float32) * ms.Tensor(cotangent(i, y.shape)) for i, y in enumerate(outputs))
+
+        grads = ms.grad(weighted, positions or None, weights or None)(*inputs)
+        of_inputs, of_weights = grads if positions and weights else (grads, ()) if positions else ((), grads)
+        return flatten(of_inputs), flatten(of_weights)
+
+
+def load_cell(case, folder):
+    """Graph mode reads the source of `construct`, so the program has to be a file."""
+    name = f"case_{len(list(folder.iterdir()))}"
+    path = folder / f"{name}.py"
+    program = case.program
+    if case.dialect.endswith("graph"):
+        # Only the case is compiled; the weighting of its outputs stays eager.
+        program = program.replace("    def construct(self", "    @ms.jit\n    def construct(self")
+    path.write_text(program, encoding="utf-8")
+    spec = importlib.util.spec_from_file_location(name, path)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.Case
+
+
+def answer(case, folder):
+    try:
+        seen = observe(case, load_cell(case, folder), MindSporeSide())
+    except Exception as error:
+        if case.raises:
+            return {"raises": type(error).__name__}
+        raise
+    if case.raises:
+        raise AssertionError("MindSpore accepts this")
+    return seen
+
+
+def record_family(name, again, folder):
+    known, answers, failures = load_recording(name), {}, 0
+    for case in family(name):
+        if case.numpy:
+            continue
+        if case.dialect.split()[0] == VERSION and (again or case.key not in known):
+            (folder / "current").write_text(case.key, encoding="utf-8")  # names the case if MindSpore crashes
+            try:
+                answers[case.key] = answer(case, folder)
+            except Exception as error:
+                failures += 1
+                print(f"{name}: {case.key}\n    {type(error).__name__}: {str(error).strip()[:300]}", flush=True)
+        elif case.key in known:
+            answers[case.key] = known[case.key]
+    lines = [f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in answers.items()]
+    (RECORDED / f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    return failures
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("families", nargs="*", default=family_names())
+    parser.add_argument("--all", action="store_true", help="also the cases that already have an answer")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="record-") as folder:
+        failures = sum(record_family(name, args.all, Path(folder)) for name in args.families)
+    print(f"{failures} cases could not be recorded")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

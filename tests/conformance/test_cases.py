@@ -1,0 +1,47 @@
+"""Every case gives MindSpore's answer through both tiers, and keeps its tensors on one device."""
+
+import pytest
+import torch
+
+from .case import family, family_names
+from .expected import assert_same, from_formula, recorded, tolerance_for
+from .load import converted_cell
+from .observe import flatten, observe
+from .torch_side import TorchSide
+
+CASES = [pytest.param(name, case, id=f"{name}: {case.key}") for name in family_names() for case in family(name)]
+
+
+def check(name, case, lower):
+    cell_class = converted_cell(case, lower)
+    torch.manual_seed(0)
+    if case.raises:
+        assert "raises" in recorded(name, case)
+        with pytest.raises((ValueError, TypeError, RuntimeError, IndexError, KeyError)) as caught:
+            observe(case, cell_class, TorchSide())
+        assert not isinstance(caught.value, NotImplementedError)
+        return
+    expected = from_formula(case, cell_class, TorchSide()) if case.numpy else recorded(name, case)
+    assert_same(observe(case, cell_class, TorchSide()), expected, tolerance_for(case))
+
+
+@pytest.mark.parametrize("tier", ["runtime", "lowered"])
+@pytest.mark.parametrize(("name", "case"), CASES)
+def test_matches_mindspore(name, case, tier):
+    check(name, case, lower=tier == "lowered")
+
+
+@pytest.mark.parametrize(("name", "case"), [each for each in CASES if not (each.values[1].host or each.values[1].raises)])
+def test_stays_on_the_device(name, case):
+    cell_class = converted_cell(case, lower=False)
+    with torch.device("meta"):
+        output = cell_class().train(case.train)(*map(TorchSide.tensor, case.arrays()))
+    assert all(y.is_meta for y in flatten(output) if isinstance(y, torch.Tensor))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", family_names())
+def test_matches_mindspore_on_cuda(name, cuda):
+    for case in family(name):
+        with cuda:
+            check(name, case, lower=True)

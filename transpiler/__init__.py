@@ -1,0 +1,1 @@
+"""Find files, index the tree, apply the rules, write and report."""
