@@ -1,0 +1,1 @@
+"""Arithmetic, reductions and products with the signatures of `mindspore.numpy`."""

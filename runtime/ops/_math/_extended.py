@@ -1,0 +1,40 @@
+"""The primitives behind `mint`, which `ops.auto_generate` exposes. They take their settings with each call."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from .._primitive import primitive
+from ._arithmetic import add, mul, subtract
+from ._operands import Axis, Operand, cast
+from ._products import matmul
+from ._reductions import mean, sum
+
+__all__ = ["AddExt", "BatchMatMulExt", "MatMulExt", "MeanExt", "Muls", "SubExt", "SumExt", "TopkExt"]
+
+
+def add_ext(input: Operand, other: Operand, alpha: float = 1) -> Tensor:
+    return add(input, other if alpha == 1 else other * alpha)
+
+
+def sub_ext(input: Operand, other: Operand, alpha: float = 1) -> Tensor:
+    return subtract(input, other, alpha=alpha)
+
+
+def sum_ext(input: Tensor, dim: Axis = None, keepdim: bool = False, dtype: torch.dtype | None = None) -> Tensor:
+    return sum(input, dim, keepdim, dtype=dtype)
+
+
+def mean_ext(input: Tensor, dim: Axis = None, keepdim: bool = False, dtype: torch.dtype | None = None) -> Tensor:
+    return mean(cast(input, dtype), dim, keepdim)
+
+
+AddExt = primitive("AddExt", add_ext)
+BatchMatMulExt = primitive("BatchMatMulExt", torch.bmm)
+MatMulExt = primitive("MatMulExt", matmul)
+MeanExt = primitive("MeanExt", mean_ext)
+Muls = primitive("Muls", mul)
+SubExt = primitive("SubExt", sub_ext)
+SumExt = primitive("SumExt", sum_ext)
+TopkExt = primitive("TopkExt", torch.topk)

@@ -1,0 +1,78 @@
+"""Inverses, determinants and factorisations."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from .._primitive import Primitive, primitive
+from ._operands import same_as
+
+_FUNCTIONS = same_as(torch, "det inverse logdet matrix_power")
+globals().update(_FUNCTIONS)
+
+__all__ = [
+    "Cholesky", "MatrixDeterminant", "MatrixInverse", "Svd", "cholesky", "matrix_solve", "pinv", "slogdet", "svd",
+    "trace",
+]  # fmt: skip
+__all__ += [*_FUNCTIONS]
+
+
+def trace(input: Tensor) -> Tensor:
+    return input.diagonal().sum(dtype=input.dtype)
+
+
+def slogdet(input: Tensor) -> tuple[Tensor, Tensor]:
+    sign, logarithm = torch.linalg.slogdet(input)
+    return sign, logarithm
+
+
+def cholesky(input_x: Tensor, upper: bool = False) -> Tensor:
+    factor: Tensor = torch.linalg.cholesky(input_x, upper=upper)
+    return factor
+
+
+def svd(input: Tensor, full_matrices: bool = False, compute_uv: bool = True) -> Tensor | tuple[Tensor, Tensor, Tensor]:
+    if not compute_uv:
+        values: Tensor = torch.linalg.svdvals(input)
+        return values
+    u, s, vh = torch.linalg.svd(input, full_matrices)
+    return s, u, vh.mH
+
+
+def pinv(x: Tensor, *, atol: float | None = None, rtol: float | None = None, hermitian: bool = False) -> Tensor:
+    inverse: Tensor = torch.linalg.pinv(x, atol=atol, rtol=rtol, hermitian=hermitian)
+    return inverse
+
+
+def matrix_solve(matrix: Tensor, rhs: Tensor, adjoint: bool = False) -> Tensor:
+    solution: Tensor = torch.linalg.solve(matrix.mH if adjoint else matrix, rhs)
+    return solution
+
+
+class MatrixInverse(Primitive):
+    def __init__(self, adjoint: bool = False) -> None:
+        self.adjoint = adjoint
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.inverse(x.mH if self.adjoint else x)
+
+
+class Cholesky(Primitive):
+    def __init__(self, upper: bool = False) -> None:
+        self.upper = upper
+
+    def forward(self, input_x: Tensor) -> Tensor:
+        return cholesky(input_x, self.upper)
+
+
+class Svd(Primitive):
+    def __init__(self, full_matrices: bool = False, compute_uv: bool = True) -> None:
+        self.full_matrices, self.compute_uv = full_matrices, compute_uv
+
+    def forward(self, input: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        result = svd(input, self.full_matrices, self.compute_uv)
+        return (result, input.new_zeros(1), input.new_zeros(1)) if isinstance(result, Tensor) else result
+
+
+MatrixDeterminant = primitive("MatrixDeterminant", torch.det)

@@ -1,0 +1,70 @@
+"""How MindSpore reads the operands and axes of mathematical operators."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..._tensors import as_tensor
+
+Operand = Tensor | float
+Axis = int | Sequence[int] | Tensor | None
+
+
+def same_as(owner: object, names: str) -> dict[str, Callable[..., Any]]:
+    """The functions of `owner` that already have MindSpore's name, signature and meaning."""
+    return {name: getattr(owner, name) for name in names.split()}
+
+
+def is_integral(x: Operand) -> bool:
+    return not (x.is_floating_point() or x.is_complex()) if isinstance(x, Tensor) else isinstance(x, int)
+
+
+def scalar(number: float, dtype: torch.dtype, like: Tensor) -> Tensor:
+    """Filled in on the device, which saves a transfer. A number too large for half precision becomes infinite."""
+    wide = torch.float32 if dtype in (torch.float16, torch.bfloat16) else dtype
+    return torch.full((), number, dtype=wide, device=like.device).to(dtype)
+
+
+def promoted(x: Any, y: Any) -> tuple[Any, Any]:
+    """At least one tensor, and two tensors in one dtype. Unlike in torch, a 0-D tensor has a say in that dtype."""
+    if not isinstance(x, Tensor) and not isinstance(y, Tensor):
+        return as_tensor(x), y
+    if isinstance(x, Tensor) and isinstance(y, Tensor) and x.dtype != y.dtype:
+        dtype = torch.promote_types(x.dtype, y.dtype)
+        return x.to(dtype), y.to(dtype)
+    return x, y
+
+
+def tensors(x: Any, y: Any) -> tuple[Tensor, Tensor]:
+    """Two tensors of one dtype, for the torch functions that take no numbers."""
+    x, y = promoted(x, y)
+    if not isinstance(y, Tensor):
+        y = scalar(y, torch.result_type(x, y), x)
+    elif not isinstance(x, Tensor):
+        x = scalar(x, torch.result_type(x, y), y)
+    return promoted(x, y)
+
+
+def on_tensors(function: Callable[[Tensor, Tensor], Tensor]) -> Callable[[Operand, Operand], Tensor]:
+    def call(input: Operand, other: Operand) -> Tensor:
+        return function(*tensors(input, other))
+
+    call.__name__ = call.__qualname__ = function.__name__
+    return call
+
+
+def dims(x: Tensor, axis: Axis) -> tuple[int, ...]:
+    """The axes to reduce. None and an empty sequence both mean all of them."""
+    if isinstance(axis, Tensor):
+        axis = axis.tolist()
+    if axis is None:
+        axis = ()
+    return (tuple(axis) or tuple(range(x.ndim))) if isinstance(axis, Sequence) else (axis,)
+
+
+def cast(x: Tensor, dtype: torch.dtype | None) -> Tensor:
+    return x if dtype is None else x.to(dtype)

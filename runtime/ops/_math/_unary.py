@@ -1,0 +1,74 @@
+"""Elementwise functions of one tensor."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from .._primitive import Primitive, primitive
+from ._operands import is_integral, same_as
+
+_FUNCTIONS = same_as(
+    torch,
+    """abs absolute acos acosh angle arccos arccosh arcsin arcsinh arctan arctanh asin asinh atan atanh ceil cos cosh
+    deg2rad digamma erf erfc erfinv exp exp2 expm1 floor frac isfinite isinf isnan isneginf isposinf lgamma log log10
+    log1p log2 logical_not logit nan_to_num neg negative rad2deg real reciprocal rsqrt sign signbit sin sinc sinh
+    square tan tanh trunc""",
+)
+_PRIMITIVES = {
+    name: primitive(name, _FUNCTIONS[name.lower()])
+    for name in (
+        "Abs", "ACos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos", "Cosh", "Erf", "Erfc", "Erfinv", "Exp",
+        "Expm1", "Floor", "IsFinite", "IsInf", "IsNan", "Log", "Log1p", "Neg", "Reciprocal", "Rsqrt", "Sign", "Sin",
+        "Sinh", "Square", "Tan", "Tanh", "Trunc",
+    )
+}  # fmt: skip
+globals().update(_FUNCTIONS, **_PRIMITIVES)
+
+__all__ = [
+    "FloatStatus", "Inv", "Invert", "LogicalNot", "Rint", "Round", "Sqrt", "conj", "imag", "inv", "invert", "round",
+    "sqrt", "tensor_exp",
+]  # fmt: skip
+__all__ += [*_FUNCTIONS, *_PRIMITIVES]
+
+
+def sqrt(x: Tensor) -> Tensor:
+    return torch.sqrt(x)
+
+
+def round(input: Tensor, *, decimals: int = 0) -> Tensor:
+    return torch.round(input, decimals=decimals) if decimals else torch.round(input)
+
+
+def inv(x: Tensor) -> Tensor:
+    return x.reciprocal().to(x.dtype) if is_integral(x) else x.reciprocal()
+
+
+def invert(x: Tensor) -> Tensor:
+    return ~x
+
+
+def conj(input: Tensor) -> Tensor:
+    return input.conj_physical()
+
+
+def imag(input: Tensor) -> Tensor:
+    return input.imag if input.is_complex() else torch.zeros_like(input)
+
+
+class Round(Primitive):
+    def forward(self, input: Tensor, decimals: int = 0) -> Tensor:
+        return round(input, decimals=decimals)
+
+
+class FloatStatus(Primitive):
+    def forward(self, x: Tensor) -> Tensor:
+        return (~x.isfinite().all()).float().reshape(1)
+
+
+tensor_exp = torch.exp
+Inv = primitive("Inv", inv)
+Invert = primitive("Invert", invert)
+LogicalNot = primitive("LogicalNot", torch.logical_not)
+Rint = primitive("Rint", torch.round)
+Sqrt = primitive("Sqrt", sqrt)
