@@ -1,0 +1,62 @@
+"""Pick elements by condition, by index or by their place in a matrix."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+
+from .._tensors import as_tensor
+from ..ops import _arrays as ops
+from ..ops._arrays._arguments import positive_index
+from ..ops._arrays._creation import device_among
+from ._creation import as_operand
+from ._dtypes import promoted
+
+__all__ = ["diag", "diagonal", "take", "take_along_axis", "tril", "triu", "where"]
+
+
+def where(condition: Any, x: Any = None, y: Any = None) -> torch.Tensor:
+    """A Python number counts as a 32-bit tensor, so it widens float16."""
+    device = device_among(condition, x, y)
+    return torch.where(as_operand(condition, device).bool(), *promoted(as_operand(x, device), as_operand(y, device)))
+
+
+def take(a: torch.Tensor, indices: Any, axis: int | None = None, mode: str = "clip") -> torch.Tensor:
+    """Unlike NumPy's, "clip" lets a negative index count from the end."""
+    if mode not in ("clip", "wrap", "raise"):
+        raise ValueError(f"mode must be 'clip', 'wrap' or 'raise', not {mode!r}")
+    if axis is None:
+        a, axis = a.flatten(), 0
+    index, length = as_tensor(indices, a), a.shape[axis]
+    if mode == "clip":
+        index = positive_index(index, length).clamp(0, length - 1)
+    return ops.gather(a, index % length if mode == "wrap" else index, axis)
+
+
+def take_along_axis(arr: torch.Tensor, indices: torch.Tensor, axis: int | None) -> torch.Tensor:
+    if axis is None:
+        arr, axis = arr.flatten(), 0
+    return arr.take_along_dim(positive_index(indices, arr.shape[axis]), axis)
+
+
+def _as_matrices(m: Any) -> torch.Tensor:
+    """A vector stands for the square matrix that has it in every row."""
+    x = as_operand(m)
+    return x.expand(len(x), -1) if x.ndim == 1 else x
+
+
+def tril(m: Any, k: int = 0) -> torch.Tensor:
+    return _as_matrices(m).tril(k)
+
+
+def triu(m: Any, k: int = 0) -> torch.Tensor:
+    return _as_matrices(m).triu(k)
+
+
+def diag(v: torch.Tensor, k: int = 0) -> torch.Tensor:
+    return v.diag(k)
+
+
+def diagonal(a: torch.Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> torch.Tensor:
+    return a.diagonal(offset, axis1, axis2)
