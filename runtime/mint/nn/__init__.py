@@ -1,0 +1,8 @@
+"""Layers with the signatures of `mindspore.mint.nn`, which follow torch's."""
+
+from ..._unsupported import missing_names as _missing_names
+from . import functional
+from ._stateless import *
+from ._weighted import *
+
+__getattr__ = _missing_names("mindspore.mint.nn")

@@ -1,0 +1,115 @@
+"""Functions with the signatures of `mindspore.mint.nn.functional`. Most are torch's own."""
+
+from __future__ import annotations
+
+import torch
+from torch import conv1d, conv2d, conv3d, conv_transpose2d, flatten, prelu, sigmoid, tanh
+from torch.nn import functional as _F
+from torch.nn.functional import (
+    adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d, avg_pool1d, avg_pool2d, dropout, dropout2d, elu,
+    embedding, fold, gelu, glu, group_norm, hardshrink, hardsigmoid, hardswish, hardtanh, interpolate, leaky_relu,
+    linear, logsigmoid, max_pool2d, mish, normalize, pad, pixel_shuffle, relu, relu6, selu, silu, softplus,
+    softshrink, threshold, unfold,
+)  # fmt: skip
+
+from ..._unsupported import missing_names as _missing_names
+from ...ops._neural._normalization import layer_norm
+from ...ops._neural._sampling import grid_sample
+
+__all__ = [
+    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "avg_pool1d", "avg_pool2d", "batch_norm",
+    "binary_cross_entropy", "binary_cross_entropy_with_logits", "conv1d", "conv2d", "conv3d", "conv_transpose2d",
+    "cross_entropy", "dropout", "dropout2d", "elu", "embedding", "flatten", "fold", "gelu", "glu", "grid_sample",
+    "group_norm", "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "interpolate", "l1_loss", "layer_norm",
+    "leaky_relu", "linear", "log_softmax", "logsigmoid", "max_pool2d", "mish", "mse_loss", "nll_loss", "normalize",
+    "one_hot", "pad", "pixel_shuffle", "prelu", "relu", "relu6", "selu", "sigmoid", "silu", "smooth_l1_loss", "softmax",
+    "softplus", "softshrink", "tanh", "threshold", "unfold",
+]  # fmt: skip
+
+_Optional = torch.Tensor | None
+
+
+def _dim_or_implicit(x: torch.Tensor, dim: int | None) -> int:
+    return int(x.ndim not in (0, 1, 3)) if dim is None else dim
+
+
+def _as_target(target: torch.Tensor) -> torch.Tensor:
+    return target if target.is_floating_point() else target.long()
+
+
+def softmax(input: torch.Tensor, dim: int | None = None, dtype: torch.dtype | None = None) -> torch.Tensor:
+    return torch.softmax(input, _dim_or_implicit(input, dim), dtype=dtype)
+
+
+def log_softmax(input: torch.Tensor, dim: int | None = None, *, dtype: torch.dtype | None = None) -> torch.Tensor:
+    return torch.log_softmax(input, _dim_or_implicit(input, dim), dtype=dtype)
+
+
+def one_hot(tensor: torch.Tensor, num_classes: int = -1) -> torch.Tensor:
+    return _F.one_hot(tensor.long(), num_classes).to(tensor.dtype)
+
+
+def batch_norm(
+    input: torch.Tensor,
+    running_mean: _Optional,
+    running_var: _Optional,
+    weight: _Optional = None,
+    bias: _Optional = None,
+    training: bool = False,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> torch.Tensor:
+    mean, variance = (None if each is None else each.detach() for each in (running_mean, running_var))
+    return _F.batch_norm(input, mean, variance, weight, bias, training, momentum, eps)
+
+
+def cross_entropy(
+    input: torch.Tensor,
+    target: torch.Tensor,
+    weight: _Optional = None,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+    label_smoothing: float = 0.0,
+) -> torch.Tensor:
+    return _F.cross_entropy(input, _as_target(target), weight, None, ignore_index, None, reduction, label_smoothing)
+
+
+def nll_loss(
+    input: torch.Tensor,
+    target: torch.Tensor,
+    weight: _Optional = None,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+) -> torch.Tensor:
+    return _F.nll_loss(input, target.long(), weight, ignore_index=ignore_index, reduction=reduction)
+
+
+def binary_cross_entropy(
+    input: torch.Tensor, target: torch.Tensor, weight: _Optional = None, reduction: str = "mean"
+) -> torch.Tensor:
+    return _F.binary_cross_entropy(input, target, weight, reduction=reduction)
+
+
+def binary_cross_entropy_with_logits(
+    input: torch.Tensor,
+    target: torch.Tensor,
+    weight: _Optional = None,
+    reduction: str = "mean",
+    pos_weight: _Optional = None,
+) -> torch.Tensor:
+    return _F.binary_cross_entropy_with_logits(input, target, weight, reduction=reduction, pos_weight=pos_weight)
+
+
+def l1_loss(input: torch.Tensor, target: torch.Tensor, reduction: str = "mean") -> torch.Tensor:
+    return _F.l1_loss(input, target, reduction=reduction)
+
+
+def mse_loss(input: torch.Tensor, target: torch.Tensor, reduction: str = "mean") -> torch.Tensor:
+    return _F.mse_loss(input, target, reduction=reduction)
+
+
+def smooth_l1_loss(input: torch.Tensor, target: torch.Tensor, reduction: str = "mean", beta: float = 1.0) -> torch.Tensor:
+    return _F.smooth_l1_loss(input, target, reduction=reduction, beta=beta)
+
+
+__getattr__ = _missing_names("mindspore.mint.nn.functional")

@@ -1,0 +1,29 @@
+"""Initial values of layer parameters.
+
+A layer with parameters skips its stock constructor. That one would draw the weights by torch's rules first, and call
+a subclass's `reset_parameters` before the subclass is ready.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from ... import init as initializers
+
+
+def initial(init: Any, shape: Sequence[int], dtype: torch.dtype, fan_in: int = 0) -> torch.Tensor:
+    """A new tensor from an initialiser, a name, a number or a tensor. None is uniform within 1/sqrt(fan_in)."""
+    if init is None:
+        bound = fan_in**-0.5 if fan_in else 0.0
+        return torch.empty(tuple(shape), dtype=dtype).uniform_(-bound, bound)
+    values: torch.Tensor = initializers.initializer(init, tuple(shape), dtype)
+    return values.detach().clone() if isinstance(init, torch.Tensor) else values
+
+
+def new_weight(
+    init: Any, shape: Sequence[int], dtype: torch.dtype, fan_in: int = 0, trainable: bool = True
+) -> torch.nn.Parameter:
+    return torch.nn.Parameter(initial(init, shape, dtype, fan_in), trainable)

@@ -1,0 +1,72 @@
+"""Dropout. The functions take the share to drop, and the primitives the share to keep."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+
+from .._primitive import Primitive, primitive
+
+__all__ = [
+    "Dropout", "Dropout2D", "Dropout3D", "DropoutDoMask", "DropoutGenMask", "dropout", "dropout1d", "dropout2d",
+    "dropout3d",
+]  # fmt: skip
+
+
+def dropout(input: torch.Tensor, p: float = 0.5, training: bool = True, seed: int | None = None) -> torch.Tensor:
+    return F.dropout(input, p, training)
+
+
+def dropout1d(input: torch.Tensor, p: float = 0.5, training: bool = True) -> torch.Tensor:
+    return F.dropout1d(input, p, training)
+
+
+def dropout2d(input: torch.Tensor, p: float = 0.5, training: bool = True) -> torch.Tensor:
+    return F.dropout2d(input, p, training)
+
+
+def dropout3d(input: torch.Tensor, p: float = 0.5, training: bool = True) -> torch.Tensor:
+    return F.dropout3d(input, p, training)
+
+
+def _apply_mask(input_x: torch.Tensor, mask: torch.Tensor, keep_prob: float | torch.Tensor) -> torch.Tensor:
+    return (input_x * mask.reshape(input_x.shape) / keep_prob).to(input_x.dtype)
+
+
+class Dropout(Primitive):
+    def __init__(self, keep_prob: float = 0.5, Seed0: int = 0, Seed1: int = 0) -> None:
+        self.keep_prob = keep_prob
+
+    def forward(self, x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        mask = torch.empty_like(x).bernoulli_(self.keep_prob)
+        return _apply_mask(x, mask, self.keep_prob), mask
+
+
+class _ChannelDropout(Primitive):
+    def __init__(self, keep_prob: float = 0.5) -> None:
+        self.keep_prob = keep_prob
+
+    def forward(self, x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        mask = (torch.rand(*x.shape[:2], *[1] * (x.ndim - 2), device=x.device) < self.keep_prob).expand_as(x)
+        return _apply_mask(x, mask, self.keep_prob or 1.0), mask
+
+
+class Dropout2D(_ChannelDropout):
+    pass
+
+
+class Dropout3D(_ChannelDropout):
+    pass
+
+
+class DropoutGenMask(Primitive):
+    def __init__(self, Seed0: int = 0, Seed1: int = 0) -> None:
+        self.Seed0, self.Seed1 = Seed0, Seed1
+
+    def forward(self, shape: Sequence[int], keep_prob: torch.Tensor) -> torch.Tensor:
+        return torch.rand(tuple(shape), device=keep_prob.device) < keep_prob
+
+
+DropoutDoMask = primitive("DropoutDoMask", _apply_mask)
