@@ -91,7 +91,9 @@ def _resolve(init: Any) -> Initializer:
     return _BY_NAME[init.lower()]()
 
 
-def initializer(init: Any, shape: int | Sequence[int] | None = None, dtype: torch.dtype = torch.float32) -> torch.Tensor:
+def initializer(
+    init: Any, shape: int | Sequence[int] | None = None, dtype: torch.dtype = torch.float32
+) -> torch.Tensor:
     """A tensor on the default device, filled at once. A tensor given as `init` is returned as it is."""
     if shape is None:
         raise ValueError("`initializer` needs a shape")

@@ -1,0 +1,33 @@
+"""Printing, and the detection of overflow."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from ..._shards import local
+from .._primitive import primitive
+from ._layout import reduce_over_ranks, settled
+
+__all__ = ["FloatStatus", "Print", "print_"]
+
+
+def print_(*input_x: Any) -> None:
+    print(*input_x, sep="\n")
+
+
+def any_overflow(tensors: Sequence[torch.Tensor]) -> torch.Tensor:
+    """Whether any value is infinite or NaN. All the ranks that share a tensor get the same answer."""
+    tensors = [settled(x.detach()) for x in tensors]
+    flags = torch.stack([local(x).isfinite().all() for x in tensors]).logical_not()
+    return reduce_over_ranks(flags.float(), tensors).sum() > 0
+
+
+def _float_status(x: torch.Tensor) -> torch.Tensor:
+    return any_overflow([x]).to(x.dtype).reshape(1)
+
+
+FloatStatus = primitive("FloatStatus", _float_status)
+Print = primitive("Print", print_)
