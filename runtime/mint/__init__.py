@@ -1,5 +1,8 @@
 """Functions with the signatures of `mindspore.mint`."""
 
 from .._unsupported import missing_names as _missing_names
+from . import nn
+from ._creation import *
+from ._functions import *
 
 __getattr__ = _missing_names("mindspore.mint")

@@ -11,10 +11,12 @@ from ..._parameters import is_parameter, write
 from ..._records import current
 from .._dispatch import tensor_method
 
-__all__ = [
+_NAMES = (
     "add_", "clamp_", "div_", "erfinv_", "exp_", "floor_", "floor_divide_", "log_", "mul_", "remainder_", "sigmoid_",
     "sub_", "tanh_",
-]  # fmt: skip
+)  # fmt: skip
+
+__all__ = [*_NAMES]
 
 
 def _in_place(name: str) -> Callable[..., Any]:
@@ -26,4 +28,4 @@ def _in_place(name: str) -> Callable[..., Any]:
     return tensor_method(update, name)
 
 
-globals().update({name: _in_place(name) for name in __all__})
+globals().update({name: _in_place(name) for name in _NAMES})

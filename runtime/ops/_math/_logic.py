@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
 from .._primitive import Primitive, primitive
-from ._operands import on_tensors
+from ._operands import Operand, on_tensors, promoted, tensors
 
 __all__ = [
     "ApproximateEqual", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Equal", "EqualCount", "Greater", "GreaterEqual",
@@ -16,12 +18,20 @@ __all__ = [
     "logical_xor", "lt", "ne", "not_equal", "tensor_ge", "tensor_gt", "tensor_le", "tensor_lt",
 ]  # fmt: skip
 
-eq = equal = on_tensors(torch.eq)
-ne = not_equal = on_tensors(torch.ne)
-gt = greater = tensor_gt = on_tensors(torch.gt)
-ge = greater_equal = tensor_ge = on_tensors(torch.ge)
-lt = less = tensor_lt = on_tensors(torch.lt)
-le = less_equal = tensor_le = on_tensors(torch.le)
+
+def _comparison(function: Callable[..., Tensor]) -> Callable[[Operand, Operand], Tensor]:
+    def compare(input: Operand, other: Operand) -> Tensor:
+        return function(*(promoted if isinstance(input, Tensor) else tensors)(input, other))
+
+    return compare
+
+
+eq = equal = _comparison(torch.eq)
+ne = not_equal = _comparison(torch.ne)
+gt = greater = tensor_gt = _comparison(torch.gt)
+ge = greater_equal = tensor_ge = _comparison(torch.ge)
+lt = less = tensor_lt = _comparison(torch.lt)
+le = less_equal = tensor_le = _comparison(torch.le)
 logical_and = on_tensors(torch.logical_and)
 logical_or = on_tensors(torch.logical_or)
 logical_xor = on_tensors(torch.logical_xor)

@@ -1,0 +1,120 @@
+"""The functions of `mindspore.mint`, which follows PyTorch's names and meanings."""
+
+from ..guards import INT_LITERAL, TENSOR
+from ..mapping import Entry, call, note, runtime
+from .math_operators import can_subtract, has_tensor
+
+_UNARY = """abs acos acosh arccos arccosh arcsin arcsinh arctan arctanh asin asinh atan atanh bitwise_not ceil clone cos
+cosh erf erfc erfinv exp exp2 expm1 fix floor frac inverse isfinite isinf isnan isneginf log log10 log1p log2
+logical_not neg negative ravel reciprocal rsqrt sigmoid sign sin sinc sinh sqrt square t tan tanh trace trunc"""
+_OPERATORS = {
+    "add": "+", "mul": "*", "div": "/", "remainder": "%", "eq": "==", "ne": "!=", "gt": ">", "ge": ">=", "lt": "<",
+    "le": "<=",
+}  # fmt: skip
+_OF_TENSORS = "atan2 logical_and logical_or maximum minimum"
+
+# Calls that torch takes as they are. Parameters with a default are passed by keyword, and only if they differ from it.
+_SHARED = {
+    "argmax": "input, dim=None, keepdim=False",
+    "argmin": "input, dim=None, keepdim=False",
+    "bmm": "input, mat2",
+    "broadcast_to": "input, shape",
+    "cat": "tensors, dim=0",
+    "chunk": "input, chunks, dim=0",
+    "clamp": "input, min=None, max=None",
+    "concat": "tensors, dim=0",
+    "cumsum": "input, dim, dtype=None",
+    "flatten": "input, start_dim=0, end_dim=-1",
+    "flip": "input, dims",
+    "gather": "input, dim, index",
+    "index_select": "input, dim, index",
+    "masked_select": "input, mask",
+    "matmul": "input, other",
+    "mm": "input, mat2",
+    "narrow": "input, dim, start, length",
+    "ones_like": "input, dtype=None",
+    "outer": "input, vec2",
+    "permute": "input, dims",
+    "pow": "input, exponent",
+    "reshape": "input, shape",
+    "softmax": "input, dim, dtype=None",
+    "sort": "input, dim=-1, descending=False, stable=False",
+    "split": "tensor, split_size_or_sections, dim=0",
+    "squeeze": "input, dim",
+    "stack": "tensors, dim=0",
+    "tile": "input, dims",
+    "topk": "input, k, dim=-1, largest=True, sorted=True",
+    "transpose": "input, dim0, dim1",
+    "tril": "input, diagonal=0",
+    "triu": "input, diagonal=0",
+    "unbind": "input, dim=0",
+    "unsqueeze": "input, dim",
+    "where": "condition, input, other",
+    "zeros_like": "input, dtype=None",
+}
+
+
+def _shared(name: str, parameters: str) -> Entry:
+    parts = [part.partition("=") for part in parameters.split(", ")]
+    arguments = ", ".join(f"{parameter}={parameter}" if default else parameter for parameter, _, default in parts)
+    defaults = ", ".join("".join(part) for part in parts if part[2])
+    return call(f"mint.{name}({parameters})", to=f"torch.{name}({arguments})", omit=defaults)
+
+
+def _reduction(name: str) -> list[Entry]:
+    return [
+        call(f"mint.{name}(input)", to=f"input.{name}()"),
+        call(
+            f"mint.{name}(input, dim, keepdim=False, *, dtype=None)",
+            to=f"input.{name}(dim=dim, keepdim=keepdim, dtype=dtype)",
+            omit="keepdim=False, dtype=None",
+        ),
+    ]
+
+
+MAPPINGS = [
+    runtime("mint", " ".join([_UNARY, _OF_TENSORS, *_OPERATORS, *_SHARED])),
+    runtime(
+        "mint",
+        """addbmm addcdiv addcmul addmm addmv all allclose amax amin any arctan2 argsort baddbmm bincount bitwise_and
+        bitwise_or bitwise_xor cdist clip count_nonzero cross cummax cummin cumprod diag diff divide dot dstack einsum
+        equal float_power floor_divide fmod greater greater_equal hstack index_add isclose kthvalue lerp less
+        less_equal logaddexp logical_xor logsumexp max mean median meshgrid min mv nan_to_num nansum nonzero norm
+        not_equal polar prod repeat_interleave roll round scatter scatter_add searchsorted select std std_mean sub sum
+        swapaxes take unique unique_consecutive var var_mean xlogy
+        arange bernoulli empty empty_like eye full full_like linspace multinomial normal ones rand rand_like randint
+        randint_like randn randn_like randperm zeros""",
+    ),
+    *(call(f"mint.{name}(input)", to=f"torch.{name}(input)") for name in _UNARY.split()),
+    *(
+        call(f"mint.{name}(input, other)", to=f"input {symbol} other", where=has_tensor)
+        for name, symbol in _OPERATORS.items()
+    ),
+    call("mint.sub(input, other)", to="input - other", where=can_subtract),
+    *(
+        call(f"mint.{name}(input, other)", to=f"torch.{name}(input, other)", when={"input": TENSOR, "other": TENSOR})
+        for name in _OF_TENSORS.split()
+    ),
+    *(_shared(name, parameters) for name, parameters in _SHARED.items()),
+    *_reduction("sum"),
+    *_reduction("mean"),
+    call("mint.einsum(equation, *operands)", to="torch.einsum(equation, *operands)"),
+    call(
+        "mint.repeat_interleave(input, repeats, dim=None)",
+        to="torch.repeat_interleave(input, repeats, dim=dim)",
+        when={"repeats": INT_LITERAL},
+        omit="dim=None",
+    ),
+    *(
+        call(
+            f"mint.{name}(size, *, dtype=None)", to=f"torch.{name}(size, dtype=dtype, device=device)", omit="dtype=None"
+        )
+        for name in ("zeros", "ones")
+    ),
+    call("mint.arange(end, /, *, dtype=None)", to="torch.arange(end, dtype=dtype, device=device)", omit="dtype=None"),
+    note("mint.cdist", "`compute_mode` has no effect, as in MindSpore."),
+    note(
+        "mint.empty mint.empty_like mint.rand mint.rand_like mint.randint mint.randint_like mint.randn mint.randn_like",
+        '`device="Ascend"` means the default device.',
+    ),
+]

@@ -1,0 +1,69 @@
+"""Functions that make tensors. They go on the default device, or on that of the tensor that they resemble."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .._unsupported import reject
+from ..ops._math._operands import same_as
+
+
+def _placed(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """Read MindSpore's device names."""
+
+    def make(*args: Any, device: Any = None, **kwargs: Any) -> Tensor:
+        if isinstance(device, str):
+            if device.lower() not in ("cpu", "ascend", "npu"):
+                reject(f"mint.{function.__name__}(device={device!r})")
+            device = "cpu" if device.lower() == "cpu" else torch.get_default_device()
+        return function(*args, **kwargs) if device is None else function(*args, device=device, **kwargs)
+
+    return make
+
+
+_FUNCTIONS = same_as(torch, "bernoulli full_like linspace multinomial ones_like randperm zeros_like") | {
+    name: _placed(function)
+    for name, function in same_as(
+        torch, "empty empty_like rand rand_like randint randint_like randn randn_like"
+    ).items()
+}
+globals().update(_FUNCTIONS)
+
+__all__ = ["arange", "eye", "full", "normal", "ones", "zeros"]
+__all__ += [*_FUNCTIONS]
+
+_Size = int | Sequence[int]
+
+
+def zeros(size: _Size, *, dtype: torch.dtype | None = None) -> Tensor:
+    return torch.zeros(size, dtype=dtype)
+
+
+def ones(size: _Size, *, dtype: torch.dtype | None = None) -> Tensor:
+    return torch.ones(size, dtype=dtype)
+
+
+def full(size: Sequence[int], fill_value: float | Tensor, *, dtype: torch.dtype | None = None) -> Tensor:
+    if isinstance(fill_value, Tensor):
+        return fill_value.expand(size).to(dtype=dtype, copy=True)
+    return torch.full(size, fill_value, dtype=dtype)
+
+
+def arange(start: float = 0, end: float | None = None, step: float = 1, *, dtype: torch.dtype | None = None) -> Tensor:
+    if end is None:
+        start, end = 0, start
+    return torch.arange(start, end, step, dtype=dtype)
+
+
+def eye(n: int, m: int | None = None, dtype: torch.dtype | None = None) -> Tensor:
+    return torch.eye(n, n if m is None else m, dtype=dtype)
+
+
+def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, generator: torch.Generator | None = None) -> Tensor:
+    if isinstance(mean, Tensor) or isinstance(std, Tensor):
+        return torch.normal(mean, std, generator=generator)
+    return torch.empty(size).normal_(mean, std, generator=generator)
