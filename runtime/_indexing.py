@@ -42,7 +42,7 @@ def select_at(x: torch.Tensor, key: Any) -> torch.Tensor:
 
 
 def assign_at(x: torch.Tensor, key: Any, value: Any) -> torch.Tensor:
-    """Write in place. As MindSpore's parameters are plain data, a write to one, or to a view of one, has no gradient."""
+    """Write in place. A write to a parameter, or to a view of one, is left out of the gradient."""
     x = current(x)
     if is_distributed(x) or hasattr(x, CAST_FROM):
         updated = whole(x.detach()).clone()

@@ -12,8 +12,7 @@ from ..methods._arrays._casts import element
 from ..methods._arrays._selection import starts_with_dim
 from ..methods._dispatch import tensor_method
 from ..ops import _arrays as ops
-from ..ops._arrays._arguments import Axes, Scalar, Sizes, as_ints, as_number, positive_index
-from ..ops._arrays._gather import gather_or_zero
+from ..ops._arrays._arguments import Axes, Scalar, Sizes, as_ints, as_number, positive_axis
 
 __all__ = ["Gather", "Range", "gather", "gather_slices", "item", "range", "repeat", "squeeze", "transpose"]
 
@@ -46,8 +45,12 @@ def gather_slices(
     input_params: torch.Tensor, input_indices: torch.Tensor, axis: int, batch_dims: int = 0
 ) -> torch.Tensor:
     """`ops.gather`, where an index that is out of range gives zeros."""
-    indices = positive_index(input_indices, input_params.shape[as_number(axis)])
-    return gather_or_zero(input_params, indices, axis, batch_dims)
+    axis = positive_axis(as_number(axis), input_params.ndim)
+    inside = (input_indices >= -input_params.shape[axis]) & (input_indices < input_params.shape[axis])
+    picked = ops.gather(input_params, input_indices * inside, axis, batch_dims)
+    batch, own = inside.shape[:batch_dims], inside.shape[batch_dims:]
+    inside = inside.reshape((*batch, *[1] * (axis - len(batch)), *own, *[1] * (input_params.ndim - axis - 1)))
+    return picked.masked_fill(~inside, 0)
 
 
 @tensor_method

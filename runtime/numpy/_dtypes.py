@@ -8,15 +8,17 @@ from typing import Any
 
 import torch
 
-from ..dtypes import (
-    bool_, float16, float32, float64, int8, int16, int32, int64, pytype_to_dtype, uint8, uint16, uint32, uint64,
-)  # fmt: skip
+from ..dtypes import pytype_to_dtype
 
 __all__ = [
-    "NINF", "PINF", "bool_", "float16", "float32", "float64", "float_", "inf", "int8", "int16", "int32", "int64", "int_",
-    "nan", "pi", "uint", "uint8", "uint16", "uint32", "uint64",
+    "NINF", "PINF", "bool_", "float16", "float32", "float64", "float_", "inf", "int8", "int16", "int32", "int64",
+    "int_", "nan", "pi", "uint", "uint8", "uint16", "uint32", "uint64",
 ]  # fmt: skip
 
+bool_ = torch.bool
+int8, int16, int32, int64 = torch.int8, torch.int16, torch.int32, torch.int64
+uint8, uint16, uint32, uint64 = torch.uint8, torch.uint16, torch.uint32, torch.uint64
+float16, float32, float64 = torch.float16, torch.float32, torch.float64
 int_, uint, float_ = int32, uint32, float32
 PINF, NINF = inf, -inf
 

@@ -15,8 +15,8 @@ from ...ops._arrays._arguments import Scalar, Sizes, as_dtype, as_ints
 from .._dispatch import tensor_method
 
 __all__ = [
-    "copy_", "fill", "fill_", "masked_fill_", "multinomial", "new_empty", "new_full", "new_ones", "new_zeros", "normal_",
-    "scatter_", "uniform", "uniform_", "zero_",
+    "copy_", "fill", "fill_", "masked_fill_", "multinomial", "new_empty", "new_full", "new_ones", "new_zeros",
+    "normal_", "scatter_", "uniform", "uniform_", "zero_",
 ]  # fmt: skip
 
 

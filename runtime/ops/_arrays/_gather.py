@@ -8,8 +8,8 @@ from .._primitive import Primitive, primitive
 from ._arguments import as_number, positive_axis, positive_index
 
 __all__ = [
-    "EmbeddingLookup", "Gather", "GatherD", "GatherNd", "GatherV2", "SparseGatherV2", "gather", "gather_d",
-    "gather_elements", "gather_nd", "index_select",
+    "Gather", "GatherD", "GatherNd", "GatherV2", "SparseGatherV2", "gather", "gather_d", "gather_elements",
+    "gather_nd", "index_select",
 ]  # fmt: skip
 
 
@@ -29,16 +29,6 @@ def gather(input_params: torch.Tensor, input_indices: torch.Tensor, axis: int, b
     return picked.movedim(tuple(range(batch_dims, batch_dims + count)), tuple(range(axis, axis + count)))
 
 
-def gather_or_zero(params: torch.Tensor, indices: torch.Tensor, axis: int, batch_dims: int = 0) -> torch.Tensor:
-    """As `gather`, but an index that is negative or too large gives zeros."""
-    axis = positive_axis(as_number(axis), params.ndim)
-    inside = (indices >= 0) & (indices < params.shape[axis])
-    picked = gather(params, indices * inside, axis, batch_dims)
-    batch, own = indices.shape[:batch_dims], indices.shape[batch_dims:]
-    inside = inside.reshape((*batch, *[1] * (axis - len(batch)), *own, *[1] * (params.ndim - axis - 1)))
-    return picked.masked_fill(~inside, 0)
-
-
 def gather_elements(input: torch.Tensor, dim: int, index: torch.Tensor) -> torch.Tensor:
     dim = as_number(dim)
     return input.gather(dim, positive_index(index, input.shape[dim]))
@@ -56,10 +46,6 @@ def index_select(input: torch.Tensor, axis: int, index: torch.Tensor) -> torch.T
     return input.index_select(axis, positive_index(index, input.shape[axis]))
 
 
-def _embedding_lookup(input_params: torch.Tensor, input_indices: torch.Tensor, offset: int) -> torch.Tensor:
-    return gather_or_zero(input_params, input_indices - offset, 0)
-
-
 class Gather(Primitive):
     def __init__(self, batch_dims: int = 0) -> None:
         self.batch_dims = batch_dims
@@ -71,4 +57,3 @@ class Gather(Primitive):
 GatherV2 = SparseGatherV2 = Gather
 GatherD = primitive("GatherD", gather_d)
 GatherNd = primitive("GatherNd", gather_nd)
-EmbeddingLookup = primitive("EmbeddingLookup", _embedding_lookup)

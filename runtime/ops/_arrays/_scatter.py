@@ -12,11 +12,9 @@ from ._arguments import Scalar, Sizes, as_dtype, as_ints, as_number, positive_in
 
 __all__ = [
     "ScatterNd", "TensorScatterAdd", "TensorScatterDiv", "TensorScatterElements", "TensorScatterMax",
-    "TensorScatterMin", "TensorScatterMul", "TensorScatterSub", "TensorScatterUpdate", "UnsortedSegmentMax",
-    "UnsortedSegmentMin", "UnsortedSegmentProd", "UnsortedSegmentSum", "index_fill", "scatter", "scatter_nd",
-    "tensor_scatter_add", "tensor_scatter_div", "tensor_scatter_elements", "tensor_scatter_max", "tensor_scatter_min",
-    "tensor_scatter_mul", "tensor_scatter_sub", "tensor_scatter_update", "unsorted_segment_max", "unsorted_segment_min",
-    "unsorted_segment_prod", "unsorted_segment_sum",
+    "TensorScatterMin", "TensorScatterMul", "TensorScatterSub", "TensorScatterUpdate", "index_fill", "scatter",
+    "scatter_nd", "tensor_scatter_add", "tensor_scatter_div", "tensor_scatter_elements", "tensor_scatter_max",
+    "tensor_scatter_min", "tensor_scatter_mul", "tensor_scatter_sub", "tensor_scatter_update",
 ]  # fmt: skip
 
 Scatter = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
@@ -27,17 +25,14 @@ def _coordinates(indices: torch.Tensor) -> tuple[torch.Tensor, ...]:
     return indices.long().unsqueeze(0).unbind(-1)
 
 
-def _reduce_rows(rows: torch.Tensor, index: torch.Tensor, updates: torch.Tensor, reduction: str) -> torch.Tensor:
-    updates = updates.to(rows.dtype).reshape(index.numel(), *rows.shape[1:])
-    return rows.scatter_reduce(0, index.reshape(-1, *[1] * (rows.ndim - 1)).expand_as(updates), updates, reduction)
-
-
 def _reduce_at(x: torch.Tensor, indices: torch.Tensor, updates: torch.Tensor, reduction: str) -> torch.Tensor:
     indexed_axes = x.shape[: indices.shape[-1]]
     # Looking the row numbers up, rather than computing them, checks the bounds of every axis.
     row_numbers = torch.arange(math.prod(indexed_axes), device=x.device).reshape(indexed_axes)
     rows = x.flatten(0, len(indexed_axes) - 1)
-    return _reduce_rows(rows, row_numbers[_coordinates(indices)], updates, reduction).reshape(x.shape)
+    updates = updates.to(x.dtype).reshape(math.prod(indices.shape[:-1]), *rows.shape[1:])
+    index = row_numbers[_coordinates(indices)].reshape(-1, *[1] * (rows.ndim - 1)).expand_as(updates)
+    return rows.scatter_reduce(0, index, updates, reduction).reshape(x.shape)
 
 
 def tensor_scatter_update(input_x: torch.Tensor, indices: torch.Tensor, updates: torch.Tensor) -> torch.Tensor:
@@ -91,32 +86,6 @@ def index_fill(x: torch.Tensor, axis: int, index: torch.Tensor, value: Scalar) -
     return x.index_fill(as_number(axis), index.long(), as_dtype(value, x.dtype, x.device))
 
 
-def _reduce_segments(x: torch.Tensor, ids: torch.Tensor, count: Scalar, reduction: str, start: float) -> torch.Tensor:
-    """Elements with a negative id go to an extra first row, which is dropped."""
-    rows = x.new_full((as_number(count) + 1, *x.shape[ids.ndim :]), start)
-    return _reduce_rows(rows, ids.long().clamp(min=-1) + 1, x, reduction)[1:]
-
-
-def _limits(x: torch.Tensor) -> torch.finfo | torch.iinfo:
-    return torch.finfo(x.dtype) if x.is_floating_point() else torch.iinfo(x.dtype)
-
-
-def unsorted_segment_sum(input_x: torch.Tensor, segment_ids: torch.Tensor, num_segments: Scalar) -> torch.Tensor:
-    return _reduce_segments(input_x, segment_ids, num_segments, "sum", 0)
-
-
-def unsorted_segment_prod(x: torch.Tensor, segment_ids: torch.Tensor, num_segments: Scalar) -> torch.Tensor:
-    return _reduce_segments(x, segment_ids, num_segments, "prod", 1)
-
-
-def unsorted_segment_max(x: torch.Tensor, segment_ids: torch.Tensor, num_segments: Scalar) -> torch.Tensor:
-    return _reduce_segments(x, segment_ids, num_segments, "amax", _limits(x).min)
-
-
-def unsorted_segment_min(x: torch.Tensor, segment_ids: torch.Tensor, num_segments: Scalar) -> torch.Tensor:
-    return _reduce_segments(x, segment_ids, num_segments, "amin", _limits(x).max)
-
-
 ScatterNd = primitive("ScatterNd", scatter_nd)
 TensorScatterUpdate = primitive("TensorScatterUpdate", tensor_scatter_update)
 TensorScatterAdd = primitive("TensorScatterAdd", tensor_scatter_add)
@@ -125,10 +94,6 @@ TensorScatterMul = primitive("TensorScatterMul", tensor_scatter_mul)
 TensorScatterDiv = primitive("TensorScatterDiv", tensor_scatter_div)
 TensorScatterMax = primitive("TensorScatterMax", tensor_scatter_max)
 TensorScatterMin = primitive("TensorScatterMin", tensor_scatter_min)
-UnsortedSegmentSum = primitive("UnsortedSegmentSum", unsorted_segment_sum)
-UnsortedSegmentProd = primitive("UnsortedSegmentProd", unsorted_segment_prod)
-UnsortedSegmentMax = primitive("UnsortedSegmentMax", unsorted_segment_max)
-UnsortedSegmentMin = primitive("UnsortedSegmentMin", unsorted_segment_min)
 
 
 class TensorScatterElements(Primitive):

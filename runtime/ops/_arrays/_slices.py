@@ -20,8 +20,6 @@ def narrow(input: torch.Tensor, axis: int, start: int, length: int) -> torch.Ten
 
 def slice(input_x: torch.Tensor, begin: Sizes, size: Sizes) -> torch.Tensor:
     for axis, (start, length) in enumerate(zip(as_ints(begin), as_ints(size), strict=True)):
-        if start < 0:
-            start = start + input_x.shape[axis]
         input_x = input_x.narrow(axis, start, input_x.shape[axis] - start if length == -1 else length)
     return input_x
 
