@@ -10,6 +10,7 @@ import ast
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from .facts import Facts
 from .guards import Argument, Guard
 from .signature import Signature, parse_signatures
 
@@ -53,6 +54,7 @@ class Lowering:
     when: Mapping[str, Guard] = field(default_factory=dict)
     where: Callable[[Mapping[str, Argument]], bool] | None = None
     omit: Mapping[str, object] = field(default_factory=dict)
+    at: Callable[[ast.Call, Facts], bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,7 @@ def call(
     when: Mapping[str, Guard] | None = None,
     where: Callable[[Mapping[str, Argument]], bool] | None = None,
     omit: str = "",
+    at: Callable[[ast.Call, Facts], bool] | None = None,
 ) -> Lowering:
     """Write a call as the template `to`, wherever that is exact.
 
@@ -118,16 +121,16 @@ def call(
     The template may use the parameters, `torch`, `nn`, `F`, `mst` and builtins. `*name` splices a literal tuple.
     A keyword `device=device` becomes the enclosing cell's device, and is dropped outside a cell.
 
-    `when` holds a guard for each parameter that needs one, and `where` sees all arguments at once. A parameter that
-    neither the template nor `when` names must have its default. `omit` lists keywords of the template to leave out
-    at the given values, as in "dim=0, keepdim=False". The engine falls back to the runtime rather than drop a comment,
-    or reorder, repeat or drop an argument that may have effects.
+    `when` holds a guard for each parameter that needs one, and `where` sees all arguments at once; `at` sees the
+    call's place. A parameter that neither the template nor `when` names must have its default. `omit` lists keywords
+    of the template to leave out at the given values, as in "dim=0, keepdim=False". The engine falls back to the
+    runtime rather than drop a comment, or reorder, repeat or drop an argument that may have effects.
     """
     api, signatures = parse_signatures(signature)
     omitted = ast.parse(f"f({omit})", mode="eval").body
     assert isinstance(omitted, ast.Call)
     defaults = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in omitted.keywords}
-    return Lowering(api, signature, signatures, to, when or {}, where, defaults)
+    return Lowering(api, signature, signatures, to, when or {}, where, defaults, at)
 
 
 def unchanged(

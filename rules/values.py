@@ -60,3 +60,10 @@ class Values(frozenset[Value]):
 
     def details(self, kind: Kind) -> list[Hashable]:
         return [value.detail for value in self if value.kind is kind]
+
+
+class Items(NamedTuple):
+    """The `detail` of a container: what any item may be, and each item of a tuple that is written out."""
+
+    any: Values
+    each: tuple[Values, ...] | None = None

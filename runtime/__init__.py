@@ -3,11 +3,14 @@
 Converted files import this package as `mst`. Modules and names that start with an underscore are private.
 """
 
-from . import dtypes, init, methods, mint, nn, numpy, ops
+from . import amp, checks, dtypes, init, legacy, methods, mint, nn, numpy, ops
+from ._attributes import *
 from ._cells import *
 from ._gradients import grad, value_and_grad
+from ._indexing import indexed
 from ._module import Module
 from ._parameters import Parameter, ParameterTuple, name_of, parameter, set_data, set_name
+from ._stock import *
 from ._tensors import Tensor, from_numpy, tensor, to_numpy
 from ._unsupported import UnsupportedError, unsupported
 from ._unsupported import missing_names as _missing_names

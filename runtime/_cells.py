@@ -14,13 +14,14 @@ import torch
 
 from ._forward import forward_options
 from ._parameters import ParameterTuple, is_trainable, name_of, set_name
-from ._records import claim, own_parameters
+from ._records import authored_name, claim, own_parameters
 from ._unsupported import reject
 
 __all__ = [
     "add_flags", "add_flags_recursive", "cells", "cells_and_names", "get_parameters", "init_parameters_data",
     "insert_child_to_cell", "insert_param_to_cell", "name_cells", "parameters_and_names", "parameters_dict",
-    "recompute_cell", "set_grad", "set_train", "to_float", "trainable_params", "untrainable_params",
+    "recompute_cell", "set_comm_fusion", "set_grad", "set_inputs", "set_jit_config",
+    "set_train", "to_float", "trainable_params", "untrainable_params",
     "update_parameters_name",
 ]  # fmt: skip
 
@@ -49,10 +50,15 @@ def _method(function: Callable[Concatenate[_Cell, _P], _R]) -> Callable[Concaten
     return call
 
 
+def _named_cells(cell: _Cell, seen: set[_Cell] | None, prefix: str) -> Iterator[tuple[str, _Cell]]:
+    for path, module in cell.named_modules(seen, prefix):
+        yield ".".join(map(authored_name, path.split("."))), module
+
+
 def named_parameters(cell: _Cell, prefix: str = "", recurse: bool = True) -> Iterator[tuple[str, torch.Tensor]]:
     """Each parameter once, under its path of MindSpore leaf names."""
     seen: set[int] = set()
-    for path, module in cell.named_modules(prefix=prefix) if recurse else [(prefix, cell)]:
+    for path, module in _named_cells(cell, None, prefix) if recurse else [(prefix, cell)]:
         held: dict[str, ParameterTuple] = module.__dict__.get(HELD, {})
         held_names = {id(members[0]): key for key, members in held.items()}
         stored = [(held_names.get(id(param), leaf), param) for leaf, param, _ in own_parameters(module)]
@@ -105,12 +111,12 @@ def update_parameters_name(cell: _Cell, prefix: str = "", recurse: bool = True) 
 
 @_method
 def cells_and_names(cell: _Cell, cells: set[_Cell] | None = None, name_prefix: str = "") -> Iterator[tuple[str, _Cell]]:
-    yield from cell.named_modules(cells, name_prefix)
+    return _named_cells(cell, cells, name_prefix)
 
 
 @_method
 def name_cells(cell: _Cell) -> OrderedDict[str, _Cell]:
-    return OrderedDict(cell.named_children())
+    return OrderedDict((authored_name(name), child) for name, child in cell.named_children())
 
 
 @_method
@@ -147,6 +153,19 @@ def set_grad(cell: _Cell, requires_grad: bool = True) -> _Cell:
     """A hint for MindSpore's eager mode. The gradient functions record what they need by themselves."""
     cell.__dict__["requires_grad"] = requires_grad
     return cell
+
+
+def _hint(name: str) -> Callable[..., Any]:
+    """A method that only steers MindSpore's compiler."""
+
+    def accept(cell: _Cell, *args: Any, **kwargs: Any) -> _Cell:
+        return cell
+
+    accept.__name__ = name
+    return _method(accept)
+
+
+set_comm_fusion, set_inputs, set_jit_config = map(_hint, ("set_comm_fusion", "set_inputs", "set_jit_config"))
 
 
 @_method

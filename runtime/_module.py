@@ -10,7 +10,7 @@ import torch
 from . import _cells
 from ._forward import forward_options, is_replaying
 from ._parameters import ParameterTuple, set_data
-from ._records import claim, marked, record_of
+from ._records import authored_name, claim, marked, record_of
 from ._tensors import leaves, map_tensors
 
 _Self = TypeVar("_Self", bound="Module")
@@ -94,7 +94,7 @@ class Module(torch.nn.Module):
             self._hold(name, value)
         elif isinstance(value, torch.nn.Module):
             if self.auto_prefix:
-                _cells.rename_parameters(value, f"{name}.")
+                _cells.rename_parameters(value, f"{authored_name(name)}.")
             else:
                 _cells.insert_child_to_cell(self, name, value)
 

@@ -61,6 +61,11 @@ def leaf_names(module: torch.nn.Module | type) -> Mapping[str, str]:
     return _STOCK_NAMES.get(next((cls for cls in type(module).__mro__ if cls in _STOCK_NAMES), object), {})
 
 
+def authored_name(attribute: str) -> str:
+    """Undo the underscore that conversion adds to a member whose name `torch.nn.Module` has too."""
+    return attribute[:-1] if attribute.endswith("_") and hasattr(torch.nn.Module, attribute[:-1]) else attribute
+
+
 def _stored(module: torch.nn.Module, key: str) -> torch.Tensor | None:
     found = module._parameters.get(key)
     return module._buffers.get(key) if found is None else found
@@ -86,12 +91,13 @@ def own_parameters(module: torch.nn.Module) -> Iterator[tuple[str, torch.Tensor,
         table: _Table = module.__dict__[_TABLE]
         record = table[key] = marked(parameter) or table.get(key) or Record()
         mark(parameter, record)
+        leaf = names.get(key) or authored_name(key)
         if record.name is None:
-            record.name = names.get(key, key)
+            record.name = leaf
         owner = record.module()
         if owner is None or _stored(owner, record.key) is None:
             record.owner, record.key = weakref.ref(module), key
-        yield names.get(key, key), parameter, record
+        yield leaf, parameter, record
 
 
 def claim(module: torch.nn.Module) -> None:

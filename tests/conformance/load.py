@@ -1,14 +1,25 @@
 """Convert a case's program, and load its cell."""
 
-import numpy as np
+import functools
 
-import mstorch.runtime as mst
+from mstorch.transpiler.convert import Options, convert_sources
+
+
+@functools.cache
+def _convert(program, dialect, lower):
+    version, _, mode = dialect.partition(" ")
+    options = Options(tuple(map(int, version.split("."))), mode or "pynative", lower)
+    return convert_sources({"case.py": program}, options)["case.py"]
+
+
+def convert(case, lower):
+    return _convert(case.program, case.dialect, lower)
 
 
 def converted_cell(case, lower):
-    source = case.program.split("from mindspore import Parameter, Tensor, nn, ops\n")[1]
-    source = source.replace("from mindspore import mint\n", "").replace("def construct", "def forward")
-    scope = dict(np=np, ms=mst, init=mst.init, mnp=mst.numpy, nn=mst.nn, ops=mst.ops, mint=mst.mint)
-    scope |= dict(Parameter=mst.Parameter, Tensor=mst.Tensor)
-    exec(source, scope)
+    result = convert(case, lower)
+    assert [finding for finding in result.findings if finding.code.severity != "warning"] == []
+    print(result.text)  # shown when the test fails
+    scope = {"__name__": "case"}
+    exec(compile(result.text, "case.py", "exec"), scope)
     return scope["Case"]

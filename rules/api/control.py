@@ -1,0 +1,55 @@
+"""Gradients, ordering, recomputation and compilation marks."""
+
+from __future__ import annotations
+
+import ast
+
+from ..facts import Facts
+from ..guards import ANY
+from ..mapping import alias, call, note, runtime
+from ..syntax import has_effects
+from ..values import Kind
+
+
+def is_depend(site: ast.Call, facts: Facts) -> bool:
+    return facts.api(site.func) == "ops.depend" or facts.values(site.func).details(Kind.OBJECT) == ["ops.Depend"]
+
+
+def _can_be_two_statements(site: ast.Call, facts: Facts) -> bool:
+    statement = facts.parent(site)
+    if len(site.args) != 2 or not isinstance(statement, ast.Assign | ast.Return | ast.Expr):
+        return False
+    value, effect = site.args
+    if isinstance(statement, ast.Assign):
+        target = statement.targets[0]
+        if len(statement.targets) > 1 or not isinstance(target, ast.Name):
+            return False
+        # A computed value is assigned before the effect runs, so the effect must not read the target.
+        return isinstance(value, ast.Name) or all(getattr(part, "id", None) != target.id for part in ast.walk(effect))
+    return isinstance(value, ast.Name) or (isinstance(statement, ast.Expr) and has_effects(value))
+
+
+MAPPINGS = [
+    runtime("", "grad value_and_grad vjp jvp jit jit_class lazy_inline recompute mutable JitConfig"),
+    runtime("ops", "GradOperation depend Depend Primitive"),
+    *(alias(f"ops.{name}", name) for name in ("grad", "value_and_grad", "vjp", "jvp")),
+    alias("ms_function", "jit"),
+    alias("ms_class", "jit_class"),
+    *(
+        lowering
+        for signature in ("ops.depend(value, expr)", "ops.Depend()(value, expr)")
+        for lowering in (
+            call(signature, to="value", when={"expr": ANY}),
+            # The rule for `depend` takes this pair apart into statements.
+            call(signature, to="(value, expr)[0]", at=_can_be_two_statements),
+        )
+    ),
+    note("jit jit_class JitConfig mutable", "The code runs eagerly. Compiler options cannot change a value."),
+    note("lazy_inline", "Marks the cell as a unit for FSDP2 to wrap. Instances keep their own attributes."),
+    note(
+        "recompute Cell.recompute",
+        "Always a non-reentrant checkpoint, so `use_reentrant`, `early_stop`, `output_recompute` and the parallel "
+        "options cannot change a value. Dropout keeps its mask on replay, where MindSpore's CPU build draws a new one.",
+    ),
+    note("ops.Primitive", "`recompute`, `set_device` and compiler attributes are accepted as hints, and change no value."),
+]

@@ -1,0 +1,40 @@
+"""Tensors, parameters, dtypes and checkpoints."""
+
+from ..guards import literal
+from ..mapping import alias, call, note, runtime, value
+
+_DTYPES = "int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 bfloat16 complex64 complex128"
+_DTYPE_ALIASES = {
+    "half": "float16", "single": "float32", "double": "float64", "byte": "int8", "short": "int16", "intc": "int32",
+    "intp": "int64", "ubyte": "uint8", "int": "int32", "long": "int64", "float": "float32", "bool": "bool_",
+}  # fmt: skip
+
+
+def _is_numeric(data: object) -> bool:
+    return all(map(_is_numeric, data)) and len(data) > 0 if isinstance(data, list | tuple) else isinstance(data, int | float)
+
+
+MAPPINGS = [
+    *(value(name, to=f"torch.{name}") for name in _DTYPES.split()),
+    value("bool_", to="torch.bool"),
+    *(alias(name, target) for name, target in _DTYPE_ALIASES.items()),
+    runtime("", "dtype_to_nptype dtype_to_pytype pytype_to_dtype float_type int_type uint_type number_type"),
+    runtime("", "Tensor tensor from_numpy Parameter ParameterTuple"),
+    *(
+        call(
+            f"{name}(input_data, dtype=None)",
+            to="torch.tensor(input_data, dtype=dtype, device=device)",
+            when={"input_data": literal(_is_numeric)},
+            omit="dtype=None",
+        )
+        for name in ("Tensor", "tensor")
+    ),
+    runtime("Tensor", "set_data assign_value init_data"),
+    call("Tensor.init_data(self)", to="self"),
+    note("Tensor tensor", "`const_arg` is a compiler hint. Tensors of strings or of symbolic shape are refused."),
+    note("Parameter", "`parallel_optimizer` is a layout hint, and changes no value. Moving statistics are buffers."),
+    runtime("", "save_checkpoint load_checkpoint load_param_into_net"),
+    *(alias(f"train.{name}", name) for name in ("save_checkpoint", "load_checkpoint", "load_param_into_net")),
+    note("save_checkpoint", "`async_save` writes at once. Encryption and `format='safetensors'` are refused."),
+    note("load_param_into_net", "A missing weight is never filled from an optimizer slot, as it is in MindSpore."),
+]

@@ -1,0 +1,96 @@
+"""Fold the many import paths of a MindSpore API into its one documented name."""
+
+from __future__ import annotations
+
+import re
+
+ROOT = ""
+
+# Where each namespace lives under `mstorch.runtime`.
+RUNTIME_NAMESPACES = {
+    ROOT: "",
+    "_checkparam": "checks",
+    "amp": "amp",
+    "common": "",
+    "common.dtype": "dtypes",
+    "common.initializer": "init",
+    "communication": "communication",
+    "log": "log",
+    "mint": "mint",
+    "mint.nn": "mint.nn",
+    "mint.nn.functional": "mint.nn.functional",
+    "nn": "nn",
+    "numpy": "numpy",
+    "ops": "ops",
+    "Tensor": "methods",
+}
+
+# Submodules whose public names their parent exports too.
+_TRANSPARENT = {
+    ROOT: "context",
+    "common": "api parameter seed tensor",
+    "communication": "management",
+    "nn": """
+        activation ada_grad adadelta adafactor adam adamax asgd basic cell cell_wrapper combined container conv dense
+        dynamic_lr embedding ftrl grad_reducer image lamb lars layer lazyadam learning_rate_schedule loss loss_scale
+        math momentum normalization optim optimizer padding pooling proximal_ada_grad rmsprop rnn_cells rnns rprop sgd
+        wrap""",
+    "ops": "auto_generate base composite function functional gen_ops_def gen_ops_prim operations primitive",
+    "train": "callback loss_scale_manager metrics model serialization summary",
+    "_checkparam": "Rel Validator",
+}
+_TRANSPARENT_NAMES = {namespace: frozenset(names.split()) for namespace, names in _TRANSPARENT.items()}
+_OPERATOR_MODULE = re.compile(r"(array|clip|comm|control|debug|image|linalg|math|nn|other|parameter|random)_(ops|func)")
+
+_MOVED = {
+    "dtype": "common.dtype",
+    "common.dtype": "common.dtype",
+    "common.initializer": "common.initializer",
+    "nn.metrics": "train",
+    "train.amp": "amp",
+}
+# Namespaces whose members are documented at the top level.
+_TOP_LEVEL = {"common", "common.dtype"}
+
+
+def is_namespace(api: str) -> bool:
+    return api in RUNTIME_NAMESPACES and api != "Tensor"
+
+
+def member(namespace: str, name: str) -> str:
+    """The name of `namespace.name`."""
+    if name in _TRANSPARENT_NAMES.get(namespace, ()) or (namespace == "ops" and _OPERATOR_MODULE.fullmatch(name)):
+        return namespace
+    dotted = f"{namespace}.{name}" if namespace else name
+    return _MOVED.get(dotted, name if namespace in _TOP_LEVEL else dotted)
+
+
+def module(path: str) -> str | None:
+    """The name of the module with this dotted path, or None if it is not MindSpore's."""
+    package, *parts = path.split(".")
+    if package != "mindspore":
+        return None
+    api = ROOT
+    for part in parts:
+        # `common.lazy_inline` and its kin are modules named after the function that they hold.
+        is_plain_file = api == "common" and part not in ("dtype", "initializer") and not part.startswith("_")
+        api = api if is_plain_file or (api == "train" and part.startswith("_")) else member(api, part)
+    return api
+
+
+def public_name(api: str) -> str:
+    return f"mindspore.{api}" if api else "mindspore"
+
+
+def runtime_path(api: str) -> str:
+    """Where the runtime keeps `api`, as an expression that starts with `mst`."""
+    if is_namespace(api):
+        parts = [RUNTIME_NAMESPACES[api]]
+    else:
+        namespace, _, name = api.rpartition(".")
+        parts = [RUNTIME_NAMESPACES.get(namespace, namespace), name]
+    return ".".join(filter(None, ["mst", *parts]))
+
+
+def is_class(api: str) -> bool:
+    return api.rpartition(".")[2].lstrip("_")[:1].isupper()

@@ -1,0 +1,96 @@
+from __future__ import annotations
+
+import ast
+
+import libcst as cst
+
+from .. import syntax
+from ..catalog import catalog
+from ..context import Context, removal, rewrite
+from ..findings import Tier
+from ..lowering import choose
+from ..members import RENAMED_LAYER_ATTRIBUTES
+from ..primitives import inlined, is_dead
+from ..receivers import is_called
+from ..references import reference, warn_of_dialect
+from ..template import cell_device, instantiate
+
+_CONSTRUCTORS = {"Tensor": "mst.tensor", "tensor": "mst.tensor", "Parameter": "mst.parameter"}
+
+
+@rewrite(cst.Call)
+def api_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpression:
+    """A call of a MindSpore API becomes plain torch if a table entry is exact here, and a runtime call otherwise."""
+    api = ctx.facts.api(origin.func)
+    if api is None:
+        return node
+    parent = ctx.facts.parent(origin)
+    if isinstance(parent, ast.Call) and is_called(ctx, origin) and inlined(ctx, parent):
+        return node
+    warn_of_dialect(ctx, api, origin)
+    choice = choose(ctx, api, origin)
+    if choice and not _needs_runtime_layer(ctx, catalog().canonical(api), origin):
+        ctx.count(api, _tier(choice.lowering.template))
+        return instantiate(ctx, choice, node, origin)
+    if api in _CONSTRUCTORS:
+        ctx.count(api, Tier.RUNTIME)
+        return _on_cell_device(ctx, syntax.with_function(node, ctx.code(_CONSTRUCTORS[api])), origin)
+    return syntax.with_function(node, reference(ctx, api, origin))
+
+
+@rewrite(cst.Call)
+def primitive_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpression:
+    """A call of a primitive is inlined, unless the project does more with that primitive than call it."""
+    found = inlined(ctx, origin)
+    if found is None:
+        return node
+    api, choice = found
+    ctx.count(api, _tier(choice.lowering.template))
+    return instantiate(ctx, choice, node, origin)
+
+
+@removal(cst.Assign)
+def dead_primitive(origin: ast.Assign, ctx: Context) -> bool:
+    """The assignment of a primitive goes once all its calls are inlined."""
+    return len(origin.targets) == 1 and isinstance(origin.value, ast.Call) and is_dead(ctx, origin.targets[0])
+
+
+def _tier(template: str | None) -> Tier:
+    return Tier.RUNTIME if template and template.startswith("mst.") else Tier.TORCH
+
+
+def _on_cell_device(ctx: Context, node: cst.Call, origin: ast.Call) -> cst.Call:
+    hidden = any(keyword.arg in (None, "device") for keyword in origin.keywords)
+    device = None if hidden or not node.args else cell_device(ctx, origin)
+    if device is None:
+        return node
+    equal = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
+    *others, last = node.args
+    last = last.with_changes(value=syntax.fit(last.value, syntax.TERNARY))
+    return node.with_changes(args=[*others, last, cst.Arg(device, cst.Name("device"), equal)])
+
+
+def _needs_runtime_layer(ctx: Context, api: str, call: ast.Call) -> bool:
+    """A stock layer has no parameter names until a cell holds it, and lacks MindSpore's inner attributes."""
+    if api not in catalog().stock_classes:
+        return False
+    facts = ctx.facts
+    parent = facts.parent(call)
+    if isinstance(parent, ast.Attribute):
+        return True
+    target = parent.targets[0] if isinstance(parent, ast.Assign) else None
+    places: list[ast.AST] = []
+    if isinstance(target, ast.Attribute):
+        places += facts.attributes(target.attr)
+    elif isinstance(target, ast.Name):
+        cls = facts.enclosing_class(call)
+        if api in RENAMED_LAYER_ATTRIBUTES and not (cls and facts.is_cell(cls)):
+            return True
+        places += facts.variable(target)
+    read = {holder.attr for holder in map(facts.parent, places) if isinstance(holder, ast.Attribute)}
+    return not read.isdisjoint(_INNER_ATTRIBUTES)
+
+
+_INNER_ATTRIBUTES = frozenset(
+    {"activation", "activation_flag", "bias_add", "conv2d", "gather", "layer_norm", "matmul", "padding", "training"}
+)

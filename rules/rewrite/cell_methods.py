@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+import ast
+
+import libcst as cst
+
+from .. import syntax
+from ..catalog import catalog
+from ..context import Context, rewrite
+from ..findings import Code, Tier
+from ..lowering import choose
+from ..members import MODULE_ONLY_NAMES, UNSUPPORTED_CELL_MEMBERS
+from ..receivers import defines, is_cell, is_own_cell, may_be_stock_layer, own_classes
+from ..template import instantiate
+from .cell_names import clashing_cells
+
+# A top-level function of MindSpore has this name already.
+_FUNCTION_NAMES = {"recompute": "recompute_cell"}
+
+
+@rewrite(cst.Call)
+def cell_method_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpression:
+    """Cell methods become torch's. The rest stay on the project's own cells, and are functions for stock layers."""
+    method = origin.func
+    if not isinstance(method, ast.Attribute) or f"Cell.{method.attr}" not in catalog().supported:
+        return node
+    api, receiver = f"Cell.{method.attr}", method.value
+    is_own = is_own_cell(ctx, receiver)
+    if ctx.facts.api(method) is not None or not (is_own or may_be_stock_layer(ctx, receiver)):
+        return node
+    choice = choose(ctx, api, origin, receiver=receiver)
+    if choice and _is_plain(ctx, method):
+        ctx.count(api, Tier.TORCH)
+        return instantiate(ctx, choice, node, origin)
+    ctx.count(api, Tier.RUNTIME)
+    if is_own:
+        return node
+    return syntax.call_with_receiver(node, ctx.code(f"mst.{_FUNCTION_NAMES.get(method.attr, method.attr)}"))
+
+
+def _is_plain(ctx: Context, method: ast.Attribute) -> bool:
+    """Whether no override and no renamed member stands between this method and torch's."""
+    if ctx.facts.definers(method.attr):
+        return False
+    if method.attr == "set_train":
+        return True
+    has_renamed = ctx.memo("has renamed", lambda: any(clashing_cells(ctx, name) for name in MODULE_ONLY_NAMES))
+    return not has_renamed and (method.attr != "cells" or is_cell(ctx, method.value))
+
+
+@rewrite(cst.Attribute)
+def unsupported_cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
+    """A member of `Cell` that the runtime lacks gets a TODO, and `state_dict` a warning about its keys."""
+    name = origin.attr
+    is_listed = name in UNSUPPORTED_CELL_MEMBERS or name in ("state_dict", "load_state_dict")
+    if not (is_listed and isinstance(origin.ctx, ast.Load) and is_cell(ctx, origin.value)):
+        return node
+    is_super = isinstance(origin.value, ast.Call) and ctx.facts.is_builtin(origin.value.func, "super")
+    if not is_super and any(defines(ctx, cls, name) for cls in own_classes(ctx, origin.value)):
+        return node
+    if name not in UNSUPPORTED_CELL_MEMBERS:
+        message = f"`{name}` has torch's keys here, such as `weight` for `gamma`; `parameters_dict` has MindSpore's"
+        ctx.report(Code.DIFFERENCE, message, origin, f"Cell.{name}")
+        return node
+    ctx.report_unsupported(f"nn.Cell.{name}", origin, Code.UNSUPPORTED_MEMBER)
+    return node.with_changes(value=syntax.call(ctx.code("mst.refusing"), node.value))

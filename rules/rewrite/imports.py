@@ -1,0 +1,57 @@
+from __future__ import annotations
+
+import ast
+
+import libcst as cst
+
+from ..context import Context, Statements, removal, rewrite
+from ..findings import Code
+from ..references import reference
+
+
+@rewrite(cst.Import, cst.ImportFrom)
+def mindspore_import(
+    node: cst.Import | cst.ImportFrom, origin: ast.Import | ast.ImportFrom, ctx: Context
+) -> cst.CSTNode | Statements:
+    """Imports of MindSpore names go, re-exports included. A name that other code needs is assigned instead."""
+    found = [ctx.facts.imported_api(alias) for alias in origin.names]
+    if not any(found):
+        return node
+    statements: list[cst.BaseSmallStatement] = []
+    if not all(found) and not isinstance(node.names, cst.ImportStar):
+        kept = [alias for alias, imported in zip(node.names, found, strict=True) if not imported]
+        kept[-1] = kept[-1].with_changes(comma=node.names[-1].comma)
+        statements.append(node.with_changes(names=kept))
+    for alias, imported in zip(origin.names, found, strict=True):
+        if imported and imported.keep_name:
+            target = cst.AssignTarget(cst.Name(alias.asname or alias.name.partition(".")[0]))
+            statements.append(cst.Assign([target], reference(ctx, imported.api, alias)))
+    return Statements(statements)
+
+
+@removal(cst.Try)
+def guarded_import(origin: ast.Try, ctx: Context) -> bool:
+    """A `try` that only chooses between MindSpore imports goes as a whole."""
+
+    def vanishes(statement: ast.stmt) -> bool:
+        if not isinstance(statement, ast.Import | ast.ImportFrom):
+            return False
+        return all(imported and not imported.keep_name for imported in map(ctx.facts.imported_api, statement.names))
+
+    def is_inert(statement: ast.stmt) -> bool:
+        return vanishes(statement) or isinstance(statement, ast.Pass | ast.Raise)
+
+    fallbacks = [statement for handler in origin.handlers for statement in handler.body]
+    return all(map(vanishes, origin.body)) and all(map(is_inert, fallbacks)) and not (origin.orelse or origin.finalbody)
+
+
+@rewrite(cst.Call)
+def dynamic_import(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
+    """MindSpore imported by a string cannot be followed, and is left with a TODO."""
+    name = getattr(origin.func, "attr", None) or getattr(origin.func, "id", None)
+    if name in ("import_module", "__import__", "find_spec") and origin.args:
+        first = origin.args[0]
+        text = getattr(first.values[0] if isinstance(first, ast.JoinedStr) and first.values else first, "value", None)
+        if isinstance(text, str) and text.partition(".")[0] == "mindspore":
+            ctx.report(Code.DYNAMIC_IMPORT, "MindSpore is imported by name here; use an import statement", origin)
+    return node

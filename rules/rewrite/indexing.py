@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+import ast
+
+import libcst as cst
+
+from .. import syntax
+from ..context import Context, rewrite
+from ..guards import NOT_LITERAL, Argument
+from ..receivers import may_be_tensor
+from ..values import Kind, Values
+
+
+@rewrite(cst.Subscript)
+def tensor_index(node: cst.Subscript, origin: ast.Subscript, ctx: Context) -> cst.Subscript:
+    """Negative steps, and writes that torch would refuse, go through `mst.indexed`."""
+    parts = origin.slice.elts if isinstance(origin.slice, ast.Tuple) else [origin.slice]
+    is_write = isinstance(origin.ctx, ast.Store)
+    if not (is_write or any(_may_step_backwards(ctx, part) for part in parts)) or not may_be_tensor(ctx, origin.value):
+        return node
+    if is_write and not any(_may_step_backwards(ctx, part) for part in parts) and _is_plain_write(ctx, origin, parts):
+        return node
+    return node.with_changes(value=syntax.call(ctx.code("mst.indexed"), node.value))
+
+
+def _may_step_backwards(ctx: Context, part: ast.expr) -> bool:
+    if isinstance(part, ast.Slice):
+        step = 1 if part.step is None else Argument(part.step, Values()).literal
+        return step is NOT_LITERAL or (step or 1) < 0
+    # Tracing every index would be slow, and slice objects are rare.
+    may_hold_slice = isinstance(part, ast.Name | ast.Attribute | ast.Call) and ctx.facts.mentions("slice")
+    return may_hold_slice and "slice" in ctx.facts.values(part).details(Kind.FOREIGN)
+
+
+def _is_plain_write(ctx: Context, target: ast.Subscript, parts: list[ast.expr]) -> bool:
+    """Whether torch takes the write as it is: no parameter is written to, and the value needs no conversion."""
+    facts = ctx.facts
+    receiver = facts.values(target.value)
+    if any(facts.values(part).are(Kind.STRING) for part in parts):
+        return True
+    if not receiver.include(Kind.TENSOR):
+        return getattr(target.value, "attr", None) not in ("weight", "bias", "gamma", "beta", "embedding_table")
+    if "parameter" in receiver.details(Kind.TENSOR):
+        return False
+    statement = facts.parent(target)
+    value = facts.values(statement.value) if isinstance(statement, ast.Assign | ast.AugAssign) else Values()
+    is_basic = all(isinstance(part, ast.Slice | ast.Constant) or facts.values(part).are(Kind.NUMBER) for part in parts)
+    return value.are(Kind.NUMBER) or (is_basic and value.are(Kind.NUMBER, Kind.TENSOR))

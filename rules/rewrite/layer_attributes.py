@@ -1,0 +1,81 @@
+from __future__ import annotations
+
+import ast
+
+import libcst as cst
+
+from .. import syntax
+from ..catalog import catalog
+from ..context import Context, rewrite
+from ..members import DERIVED_LAYER_ATTRIBUTES, RENAMED_LAYER_ATTRIBUTES
+from ..receivers import built_in_cells, may_be_any_cell, may_be_stock_layer
+from ..values import Kind
+
+_OWNERS: dict[str, set[str]] = {}
+for _table in (RENAMED_LAYER_ATTRIBUTES, DERIVED_LAYER_ATTRIBUTES):
+    for _api, _attributes in _table.items():
+        for _attribute in _attributes:
+            _OWNERS.setdefault(_attribute, set()).add(_api)
+
+
+def _may_be_lost(ctx: Context, receiver: ast.expr, name: str) -> bool:
+    """Whether the receiver may have become a stock layer that lacks this attribute."""
+    owners = [api for api in _OWNERS.get(name, ()) if api == "nn.Cell" or api in catalog().stock_classes]
+    known = built_in_cells(ctx, receiver)
+    if any(api in known or (api == "nn.Cell" and known) for api in owners):
+        return True
+    return may_be_any_cell(ctx, receiver) and any(ctx.facts.mentions(api.removeprefix("nn.")) for api in owners)
+
+
+def _as_cell(ctx: Context, receiver: cst.BaseExpression) -> cst.Call:
+    return syntax.call(ctx.code("mst.as_cell"), receiver)
+
+
+@rewrite(cst.Attribute)
+def layer_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.Attribute:
+    """`norm.gamma` becomes `norm.weight`. A layer of unknown class is read through a view with MindSpore's names."""
+    name, receiver = origin.attr, origin.value
+    if (name not in _OWNERS and name not in ("weight", "bias")) or ctx.facts.api(origin) is not None:
+        return node
+    if _assigns_data(ctx, origin):
+        return node.with_changes(value=_as_cell(ctx, node.value))
+    if name not in _OWNERS:
+        return node
+    values, known = ctx.facts.values(receiver), built_in_cells(ctx, receiver)
+    targets = {RENAMED_LAYER_ATTRIBUTES.get(api, {}).get(name) for api in known}
+    if values.are(Kind.OBJECT) and len(targets) == 1 and (target := targets.pop()):
+        return node.with_changes(attr=cst.Name(target))
+    return node.with_changes(value=_as_cell(ctx, node.value)) if _may_be_lost(ctx, receiver, name) else node
+
+
+def _assigns_data(ctx: Context, target: ast.Attribute) -> bool:
+    """Assigning a tensor to a layer's parameter updates it in MindSpore, and is an error on a stock layer."""
+    statement = ctx.facts.parent(target)
+    if not (isinstance(target.ctx, ast.Store) and may_be_stock_layer(ctx, target.value)):
+        return False
+    if not isinstance(statement, ast.Assign):
+        return True
+    values = ctx.facts.values(statement.value)
+    return values.may_be() or any(detail != "parameter" for detail in values.details(Kind.TENSOR))
+
+
+@rewrite(cst.Call)
+def layer_reflection(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
+    """`hasattr(cell, "gamma")` and its kin look through the same view."""
+    if len(origin.args) < 2 or not any(ctx.facts.is_builtin(origin.func, f"{verb}attr") for verb in ("get", "has", "set")):
+        return node
+    receiver, name = origin.args[0], getattr(origin.args[1], "value", None)
+    if isinstance(origin.args[1], ast.Constant) and isinstance(name, str):
+        is_method = name == "construct" or f"Cell.{name}" in catalog().supported
+        needed = _may_be_lost(ctx, receiver, name) or (is_method and _may_be_cell(ctx, receiver))
+    else:
+        known = built_in_cells(ctx, receiver)
+        needed = any(api in RENAMED_LAYER_ATTRIBUTES or api == "nn.Cell" for api in known)
+    if not needed:
+        return node
+    first, *others = node.args
+    return node.with_changes(args=[first.with_changes(value=_as_cell(ctx, first.value)), *others])
+
+
+def _may_be_cell(ctx: Context, receiver: ast.expr) -> bool:
+    return may_be_stock_layer(ctx, receiver) or ctx.facts.values(receiver).include(Kind.INSTANCE)

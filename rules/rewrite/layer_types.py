@@ -1,0 +1,59 @@
+from __future__ import annotations
+
+import ast
+
+import libcst as cst
+
+from .. import syntax
+from ..context import Context, rewrite
+from ..receivers import built_in_cells, may_be_stock_layer
+from ..values import Items, Kind, Values
+
+
+def _holds_layer_class(values: Values) -> bool:
+    nested = [value.detail for value in values if isinstance(value.detail, Items)]
+    return any(str(api).startswith("nn.") for api in values.details(Kind.API)) or any(
+        _holds_layer_class(items.any) for items in nested
+    )
+
+
+def _is_spelled_out(ctx: Context, classes: ast.expr) -> bool:
+    if isinstance(classes, ast.Tuple):
+        return all(_is_spelled_out(ctx, item) for item in classes.elts)
+    values = ctx.facts.values(classes)
+    return ctx.facts.api(classes) is not None or not (values.may_be() or _holds_layer_class(values))
+
+
+def _decides_by_type(ctx: Context, instance: ast.expr, use: ast.expr) -> bool:
+    """Whether the class of a possible stock layer is used for more than a message."""
+    if not may_be_stock_layer(ctx, instance):
+        return False
+    holder = ctx.facts.parent(use)
+    if isinstance(holder, ast.Compare):
+        others = [ctx.facts.values(side) for side in (holder.left, *holder.comparators) if side is not use]
+        return bool(built_in_cells(ctx, instance)) or any(map(_holds_layer_class, others))
+    if isinstance(holder, ast.Attribute) and holder.attr == "__name__":
+        return bool(built_in_cells(ctx, instance)) or isinstance(ctx.facts.parent(holder), ast.Assign | ast.Compare)
+    return bool(built_in_cells(ctx, instance))
+
+
+@rewrite(cst.Call)
+def layer_type_test(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
+    """A layer may have become a stock one, so a class that is held in a variable is compared by the runtime."""
+    facts = ctx.facts
+    if len(origin.args) == 2 and facts.is_builtin(origin.func, "isinstance"):
+        instance, classes = origin.args
+        if may_be_stock_layer(ctx, instance) and not _is_spelled_out(ctx, classes):
+            return node.with_changes(func=ctx.code("mst.is_instance"))
+    elif len(origin.args) == 1 and facts.is_builtin(origin.func, "type"):
+        if _decides_by_type(ctx, origin.args[0], origin):
+            return node.with_changes(func=ctx.code("mst.cell_type"))
+    return node
+
+
+@rewrite(cst.Attribute)
+def layer_class(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
+    """`cell.__class__.__name__` still says "Dense" for a layer that became `nn.Linear`."""
+    if origin.attr == "__class__" and isinstance(origin.ctx, ast.Load) and _decides_by_type(ctx, origin.value, origin):
+        return syntax.call(ctx.code("mst.cell_type"), node.value)
+    return node

@@ -1,0 +1,90 @@
+from __future__ import annotations
+
+import ast
+
+import libcst as cst
+
+from .. import syntax
+from ..context import Context, Statements, rewrite
+from ..findings import Code, Tier
+from ..members import TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
+from ..receivers import holds_settings, is_ambiguous, is_called, is_tensor, may_be_tensor
+from ..values import Kind
+
+_HELPERS = {"size": "mst.size_of", "name": "mst.name_of", "data": "mst.data_of"}
+
+
+def _may_be_tensor_attribute(ctx: Context, origin: ast.Attribute) -> bool:
+    receiver = origin.value
+    if ctx.facts.api(origin) is not None or not may_be_tensor(ctx, receiver):
+        return False
+    return is_tensor(ctx, receiver) or not holds_settings(receiver)
+
+
+@rewrite(cst.Attribute)
+def tensor_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
+    """`size` is an element count, `name` is a parameter's MindSpore name, and a parameter's `data` is itself."""
+    name = origin.attr
+    if name not in _HELPERS or not isinstance(origin.ctx, ast.Load) or is_called(ctx, origin):
+        return node
+    if not _may_be_tensor_attribute(ctx, origin) or (name != "name" and is_ambiguous(ctx, origin)):
+        return node
+    values = ctx.facts.values(origin.value)
+    if name == "size" and values.are(Kind.TENSOR) and ctx.lower:
+        ctx.count("Tensor.size", Tier.TORCH)
+        return cst.Call(node.with_changes(attr=cst.Name("numel"), lpar=[], rpar=[]))
+    if name == "data" and values.are(Kind.TENSOR) and set(values.details(Kind.TENSOR)) == {"parameter"}:
+        return node.value
+    ctx.count(f"Tensor.{name}", Tier.RUNTIME)
+    return syntax.call(ctx.code(_HELPERS[name]), node.value)
+
+
+@rewrite(cst.Assign)
+def parameter_rename(node: cst.Assign, origin: ast.Assign, ctx: Context) -> cst.Assign | Statements:
+    """torch reserves `name` on tensors, so a parameter is renamed through the runtime."""
+    target, written = origin.targets[0], node.targets[0].target
+    if len(origin.targets) > 1 or not (isinstance(target, ast.Attribute) and isinstance(written, cst.Attribute)):
+        return node
+    if target.attr != "name" or not _may_be_tensor_attribute(ctx, target):
+        return node
+    return Statements([cst.Expr(syntax.call(ctx.code("mst.set_name"), written.value, node.value))])
+
+
+@rewrite(cst.Attribute)
+def printed_shape(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
+    """A shape that becomes text stays a plain tuple, `(2, 3)` rather than `torch.Size([2, 3])`."""
+    if origin.attr != "shape" or not _becomes_text(ctx, origin) or not ctx.facts.values(origin.value).may_be(Kind.TENSOR):
+        return node
+    if not is_tensor(ctx, origin.value) and (holds_settings(origin.value) or _in_error_message(ctx, origin)):
+        return node
+    return syntax.call(cst.Name("tuple"), node.with_changes(lpar=[], rpar=[]))
+
+
+def _becomes_text(ctx: Context, node: ast.expr) -> bool:
+    holder = ctx.facts.parent(node)
+    if isinstance(holder, ast.Call) and holder.func is not node:
+        is_format = isinstance(holder.func, ast.Attribute) and holder.func.attr == "format"
+        return is_format or any(ctx.facts.is_builtin(holder.func, name) for name in ("print", "repr", "str"))
+    return isinstance(holder, ast.FormattedValue)
+
+
+def _in_error_message(ctx: Context, node: ast.AST | None) -> bool:
+    while node is not None and not isinstance(node, ast.stmt):
+        node = ctx.facts.parent(node)
+    return isinstance(node, ast.Raise | ast.Assert)
+
+
+@rewrite(cst.Attribute)
+def unsupported_tensor_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
+    """A tensor attribute with no counterpart gets a TODO. A method that is passed on keeps MindSpore's meaning."""
+    name = origin.attr
+    if name in UNSUPPORTED_TENSOR_ATTRIBUTES and not is_called(ctx, origin) and is_tensor(ctx, origin.value):
+        if isinstance(origin.ctx, ast.Store) and name != "default_input":
+            return node
+        ctx.report_unsupported(f"Tensor.{name}", origin, Code.UNSUPPORTED_MEMBER)
+        return node.with_changes(value=syntax.call(ctx.code("mst.refusing"), node.value))
+    if name in TENSOR_METHODS and isinstance(origin.ctx, ast.Load) and not is_called(ctx, origin):
+        is_argument = isinstance(origin.value, ast.Name) and ctx.facts.in_construct(origin)
+        if is_tensor(ctx, origin.value) and not is_argument:
+            return syntax.call(ctx.code("mst.ops.partial"), ctx.code(f"mst.methods.{name}"), node.value)
+    return node

@@ -1,0 +1,51 @@
+"""Attributes and operators whose meaning depends on whether the object is a tensor."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import torch
+
+from ._parameters import is_parameter
+from ._unsupported import reject
+
+__all__ = ["augmented", "data_of", "refusing", "size_of"]
+
+_OPERATOR_NAMES = {
+    "+=": "add", "-=": "sub", "*=": "mul", "/=": "truediv", "//=": "floordiv", "%=": "mod", "**=": "pow",
+    "@=": "matmul", "&=": "and", "|=": "or", "^=": "xor", "<<=": "lshift", ">>=": "rshift",
+}  # fmt: skip
+_OPERATORS: dict[str, tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]] = {
+    symbol: (getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__")) for symbol, name in _OPERATOR_NAMES.items()
+}
+
+
+def augmented(target: Any, symbol: str, value: Any) -> Any:
+    """The new value of `target` after `target += value`: a new tensor, but the same list or array."""
+    fresh, in_place = _OPERATORS[symbol]
+    return (fresh if isinstance(target, torch.Tensor) else in_place)(target, value)
+
+
+def size_of(value: Any) -> Any:
+    """`value.size`, which for a tensor is its element count."""
+    return value.numel() if isinstance(value, torch.Tensor) else value.size
+
+
+def data_of(value: Any) -> Any:
+    """`value.data`, which for a parameter is the parameter itself, gradient and name included."""
+    return value if is_parameter(value) else value.data
+
+
+class _Refusal:
+    def __getattr__(self, name: str) -> NoReturn:
+        reject(f"The attribute `{name}`")
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        reject(f"The attribute `{name}`")
+
+
+def refusing(value: object) -> Any:
+    """Wraps `value` where a line uses an attribute that has no counterpart, and that torch might let pass."""
+    return _Refusal()

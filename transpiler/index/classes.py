@@ -1,0 +1,121 @@
+"""Class hierarchies across files, and the functions that run as part of a `construct`."""
+
+from __future__ import annotations
+
+import ast
+import functools
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ...rules import names
+from ...rules.catalog import catalog
+from ...rules.facts import Function
+from ...rules.values import Kind
+from ..layout import FOREIGN_LIBRARIES, TORCH_LIBRARIES
+from .project import Project, has_decorator
+from .scopes import Binding
+from .symbols import Symbols
+
+
+class Classes:
+    def __init__(self, project: Project, symbols: Symbols) -> None:
+        self.project, self.symbols = project, symbols
+        self._parents: defaultdict[ast.ClassDef, list[ast.ClassDef]] = defaultdict(list)
+        self._children: defaultdict[ast.ClassDef, list[ast.ClassDef]] = defaultdict(list)
+        self._outside: defaultdict[ast.ClassDef, set[str | None]] = defaultdict(set)
+        self._members: defaultdict[str, list[ast.ClassDef]] = defaultdict(list)
+        for cls in project.classes:
+            for base in cls.bases:
+                self._add_base(cls, base.value if isinstance(base, ast.Subscript) else base)
+            for name in project.binder.class_scope(cls).bindings:
+                self._members[name].append(cls)
+        self.relatives = functools.cache(self._relatives)
+        self.is_cell = functools.cache(self._is_cell)
+        self.definers = functools.cache(self._definers)
+
+    def _add_base(self, cls: ast.ClassDef, base: ast.expr) -> None:
+        for kind, detail in self.symbols.of(base):
+            if isinstance(detail, ast.ClassDef) and detail is not cls:
+                self._parents[cls].append(detail)
+                self._children[detail].append(cls)
+            elif kind is Kind.API:
+                self._outside[cls].add(catalog().canonical(str(detail)))
+            elif kind is not Kind.EXTERNAL or str(detail).partition(".")[0] not in FOREIGN_LIBRARIES | TORCH_LIBRARIES:
+                self._outside[cls].update([] if detail is cls else [None])
+
+    @staticmethod
+    def _closure(cls: ast.ClassDef, edges: dict[ast.ClassDef, list[ast.ClassDef]]) -> list[ast.ClassDef]:
+        found = [cls]
+        for each in found:
+            found += [other for other in edges.get(each, ()) if other not in found]
+        return found
+
+    def lineage(self, cls: ast.ClassDef) -> list[ast.ClassDef]:
+        return self._closure(cls, self._parents)
+
+    def descendants(self, cls: ast.ClassDef) -> list[ast.ClassDef]:
+        return self._closure(cls, self._children)
+
+    def _relatives(self, cls: ast.ClassDef) -> dict[ast.ClassDef, None]:
+        return dict.fromkeys(base for child in self.descendants(cls) for base in self.lineage(child))
+
+    def outside_bases(self, cls: ast.ClassDef) -> set[str | None]:
+        return {base for relative in self.relatives(cls) for base in self._outside.get(relative, ())}
+
+    def _is_cell(self, cls: ast.ClassDef) -> bool:
+        bases = self.outside_bases(cls)
+        if any(base and base.startswith(("nn.", "mint.nn.", "boost.")) and not _is_metric(base) for base in bases):
+            return True
+        # Its base is MindSpore's or is out of sight, and `construct` says the rest.
+        return bool(bases) and bool(self.members(cls, "construct")) and self.project.module_of(cls).reaches_mindspore
+
+    def members(self, cls: ast.ClassDef, name: str) -> list[Binding]:
+        """The methods and class variables of this name that an instance of `cls` or a subclass may have."""
+        found = [relative for relative in self._members.get(name, ()) if relative in self.relatives(cls)]
+        return [binding for each in found for binding in self.project.binder.class_scope(each).bindings[name]]
+
+    def stores(self, name: str) -> Iterator[tuple[ast.ClassDef | None, ast.Attribute]]:
+        """Each assignment to `x.name`, with the class if `x` is `self`."""
+        for node in self.project.attributes.get(name, ()):
+            if isinstance(node.ctx, ast.Store):
+                yield self.project.self_class(node.value), node
+
+    def _definers(self, name: str) -> list[ast.ClassDef]:
+        return list(dict.fromkeys([*self._members.get(name, ()), *(cls for cls, _ in self.stores(name) if cls)]))
+
+    def is_jit(self, function: Function) -> bool:
+        decorators = [getattr(each, "func", each) for each in getattr(function, "decorator_list", ())]
+        return any(catalog().canonical(self.symbols.api(each) or names.ROOT) == "jit" for each in decorators)
+
+    def is_construct(self, function: Function) -> bool:
+        cls = self.project.method_class(function)
+        return getattr(function, "name", "") in ("construct", "bprop") and cls is not None and self.is_cell(cls)
+
+    @functools.cached_property
+    def jit_functions(self) -> set[Function]:
+        return self._called_from([function for function in self.project.functions if self.is_jit(function)])
+
+    @functools.cached_property
+    def computing_functions(self) -> set[Function]:
+        return self.jit_functions | self._called_from(list(filter(self.is_construct, self.project.functions)))
+
+    def _called_from(self, roots: list[Function]) -> set[Function]:
+        found, pending = set(roots), list(roots)
+        while pending:
+            for call in ast.walk(pending.pop()):
+                fresh = set(self._callees(call.func)) - found if isinstance(call, ast.Call) else set()
+                fresh = {function for function in fresh if not has_decorator(function, "constexpr")}
+                found |= fresh
+                pending += fresh
+        return found
+
+    def _callees(self, callee: ast.expr) -> list[Function]:
+        if isinstance(callee, ast.Attribute) and (cls := self.project.self_class(callee.value)):
+            candidates = [binding.node for binding in self.members(cls, callee.attr)]
+        else:
+            candidates = self.symbols.of(callee).details(Kind.FUNCTION)
+        return [node for node in candidates if isinstance(node, ast.FunctionDef)]
+
+
+def _is_metric(api: str) -> bool:
+    return any(word in api for word in ("Accuracy", "Metric"))

@@ -1,0 +1,134 @@
+"""The index's answers to the questions that rules ask about one file."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from ...rules.facts import Function, ImportedApi
+from ...rules.values import Kind, Value, Values
+from ..layout import Layout
+from .call_sites import CallIndex
+from .classes import Classes
+from .inference import Inference
+from .project import Module, Project, has_decorator, positional_parameters
+from .scopes import Binding, Bound
+from .symbols import Symbols
+
+
+class Index:
+    def __init__(self, modules: Iterable[Module], layout: Layout) -> None:
+        self.project = Project(modules, layout)
+        self.symbols = Symbols(self.project)
+        self.classes = Classes(self.project, self.symbols)
+        self.calls = CallIndex(self.project, self.symbols, self.classes)
+
+
+class FileFacts:
+    """Implements `rules.facts.Facts`."""
+
+    def __init__(self, index: Index, module: Module) -> None:
+        project, symbols, classes = index.project, index.symbols, index.classes
+        self._project, self._symbols, self._classes, self._module = project, symbols, classes, module
+        self._inference = Inference(project, symbols, classes, index.calls)
+        self.uses_torch = module.uses_torch
+        self.reaches_mindspore = module.reaches_mindspore
+        self.is_script = not module.is_imported and module.source.path.stem != "__init__"
+
+    def values(self, node: ast.expr) -> Values:
+        return self._inference.of(node) or self._inference.untraced(node)
+
+    def api(self, node: ast.AST) -> str | None:
+        return self._symbols.api(node)
+
+    def imported_api(self, alias: ast.alias) -> ImportedApi | None:
+        return self._symbols.imported_api(alias)
+
+    def _surviving(self, bindings: Iterable[Binding | Value]) -> list[Binding]:
+        found = [each for each in bindings if isinstance(each, Binding)]
+        imported = {each: self.imported_api(each.node) for each in found if each.how is Bound.IMPORT}
+        return [each for each in found if (api := imported.get(each)) is None or api.keep_name]
+
+    @functools.cached_property
+    def _bindings(self) -> dict[str, list[Binding]]:
+        """The bindings of every scope in the file."""
+        found: dict[str, list[Binding]] = {}
+        for scope in self._project.binder.scopes_in(self._module.scope):
+            for name, bindings in scope.bindings.items():
+                found.setdefault(name, []).extend(bindings)
+        return found
+
+    def is_taken(self, name: str, *, unless_imported_as: str) -> bool:
+        bindings = self._surviving([*self._bindings.get(name, ()), *self._symbols.global_variable(self._module, name)])
+        same = Values.of(Kind.EXTERNAL, unless_imported_as)
+        return any(each.how is not Bound.IMPORT or self._symbols.bound(each) != same for each in bindings)
+
+    def is_imported(self, name: str) -> bool:
+        bindings = self._surviving(self._module.scope.bindings.get(name, ()))
+        return any(each.how is Bound.IMPORT and self.parent(each.source) is self._module.tree for each in bindings)
+
+    def is_builtin(self, node: ast.AST, name: str) -> bool:
+        return isinstance(node, ast.Name) and node.id == name and not self._project.all_bindings(node)
+
+    @functools.cached_property
+    def _lines(self) -> list[str]:
+        return re.split(r"\r\n|\r|\n", self._module.source.text)
+
+    def has_comment(self, node: ast.expr) -> bool:
+        if node.end_lineno == node.lineno:
+            return False
+        lines = self._lines if self._project.module_of(node) is self._module else self._project.module_of(node).source.text.splitlines()
+        return any("#" in line for line in lines[node.lineno - 1 : (node.end_lineno or 0) - 1])
+
+    def parent(self, node: ast.AST) -> ast.AST | None:
+        return self._project.parents.get(node)
+
+    def enclosing_function(self, node: ast.AST) -> Function | None:
+        return self._project.enclosing_function(node)
+
+    def enclosing_class(self, node: ast.AST) -> ast.ClassDef | None:
+        return self._project.enclosing_class(node)
+
+    def in_construct(self, node: ast.AST) -> bool:
+        return self._inference.in_construct(node)
+
+    def in_jit(self, node: ast.AST) -> bool:
+        return any(parent in self._classes.jit_functions for parent, _ in self._project.ancestors(node))
+
+    def self_class(self, node: ast.AST) -> ast.ClassDef | None:
+        return self._project.self_class(node)
+
+    def self_name(self, node: ast.AST) -> str | None:
+        function = self.enclosing_function(node)
+        while function and not self._project.method_class(function):
+            function = self.enclosing_function(function)
+        if function is None or has_decorator(function, "classmethod"):
+            return None
+        return next((parameter.arg for parameter in positional_parameters(function)), None)
+
+    def is_cell(self, cls: ast.ClassDef) -> bool:
+        return self._classes.is_cell(cls)
+
+    def outside_bases(self, cls: ast.ClassDef) -> Collection[str | None]:
+        return self._classes.outside_bases(cls)
+
+    def relatives(self, cls: ast.ClassDef) -> Collection[ast.ClassDef]:
+        return self._classes.relatives(cls)
+
+    def definers(self, name: str) -> Collection[ast.ClassDef]:
+        return self._classes.definers(name)
+
+    def attributes(self, name: str) -> Sequence[ast.Attribute]:
+        return self._project.attributes.get(name, ())
+
+    def mentions(self, name: str) -> bool:
+        project = self._project
+        return name in project.attributes or name in project.names or name in project.renamed_imports
+
+    def is_reflected(self, name: str) -> bool:
+        return name in self._project.reflected
+
+    def variable(self, node: ast.Name) -> Sequence[ast.AST]:
+        return self._project.variable(node)

@@ -1,0 +1,149 @@
+"""The syntax trees of files that import one another, with the tables that look-ups need."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import TypeVar
+
+from ...rules.facts import Function
+from ..layout import Layout
+from ..source import Source
+from .scopes import Binder, Binding, Scope
+
+_Node = TypeVar("_Node", bound=ast.AST)
+_REFLECTION = {"getattr", "hasattr", "setattr", "delattr"}
+
+
+@dataclass(eq=False)
+class Module:
+    source: Source
+    tree: ast.Module
+    uses_torch: bool = False
+    reaches_mindspore: bool = True
+    is_imported: bool = False
+    names: defaultdict[str, list[ast.Name]] = field(default_factory=lambda: defaultdict(list))
+    scope: Scope = field(init=False)
+
+
+class Project:
+    def __init__(self, modules: Iterable[Module], layout: Layout) -> None:
+        self.layout = layout
+        self.modules: dict[PurePosixPath, Module] = {module.source.path: module for module in modules}
+        self.binder = Binder()
+        self.parents: dict[ast.AST, ast.AST] = {}
+        self.attributes: defaultdict[str, list[ast.Attribute]] = defaultdict(list)
+        self.names: defaultdict[str, list[ast.Name]] = defaultdict(list)
+        self.renamed_imports: defaultdict[str, set[str]] = defaultdict(set)
+        self.reflected: set[object] = set()
+        self.classes: list[ast.ClassDef] = []
+        self.functions: list[ast.FunctionDef | ast.AsyncFunctionDef] = []
+        self._by_tree = {module.tree: module for module in self.modules.values()}
+        for module in self.modules.values():
+            module.scope = self.binder.bind_module(module.tree)
+            self._gather(module)
+
+    def _gather(self, module: Module) -> None:
+        pending: list[ast.AST] = [module.tree]
+        while pending:
+            node = pending.pop()
+            match node:
+                case ast.Name():
+                    self.names[node.id].append(node)
+                    module.names[node.id].append(node)
+                    continue
+                case ast.Attribute():
+                    self.attributes[node.attr].append(node)
+                case ast.Call(func=ast.Name(id=function), args=[_, ast.Constant(value=name), *_]):
+                    self.reflected.update([name] if function in _REFLECTION else [])
+                case ast.alias(asname=str(asname)):
+                    self.renamed_imports[node.name].add(asname)
+                case ast.ClassDef():
+                    self.classes.append(node)
+                case ast.FunctionDef() | ast.AsyncFunctionDef():
+                    self.functions.append(node)
+            for child in ast.iter_child_nodes(node):
+                self.parents[child] = node
+                pending.append(child)
+
+    def ancestors(self, node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
+        """Each enclosing node, with its child on the way down to `node`."""
+        while (parent := self.parents.get(node)) is not None:
+            yield parent, node
+            node = parent
+
+    def module_of(self, node: ast.AST) -> Module:
+        while not isinstance(node, ast.Module):
+            node = self.parents[node]
+        return self._by_tree[node]
+
+    def enclosing_function(self, node: ast.AST) -> Function | None:
+        """The function whose body holds `node`. Defaults, annotations and decorators belong to the code around it."""
+        for parent, child in self.ancestors(node):
+            if isinstance(parent, ast.Lambda) and child is parent.body:
+                return parent
+            if isinstance(parent, ast.FunctionDef | ast.AsyncFunctionDef) and isinstance(child, ast.stmt):
+                return parent
+        return None
+
+    def enclosing_class(self, node: ast.AST) -> ast.ClassDef | None:
+        classes = (p for p, child in self.ancestors(node) if isinstance(p, ast.ClassDef) and isinstance(child, ast.stmt))
+        return next(classes, None)
+
+    def method_class(self, function: Function) -> ast.ClassDef | None:
+        """The class, if `function` is a method that takes `self` or `cls`."""
+        cls = self.enclosing_class(function)
+        if cls is None or isinstance(function, ast.Lambda) or has_decorator(function, "staticmethod"):
+            return None
+        return cls if self.enclosing_function(function) is self.enclosing_function(cls) else None
+
+    def owner(self, node: ast.Name) -> Scope:
+        return self.binder.scope_of[node].owner(node.id)
+
+    def all_bindings(self, node: ast.Name) -> list[Binding]:
+        return self.owner(node).bindings.get(node.id, [])
+
+    def bindings(self, node: ast.Name) -> Iterable[Binding]:
+        """The bindings that can reach this use."""
+        owner = self.owner(node)
+        if node.id not in owner.shared and (reaching := self.binder.reaching.get(node)):
+            return reaching
+        if isinstance(owner.node, ast.ClassDef) and owner.parent:  # `x = x` in a class body reads the outer one
+            owner = owner.parent.owner(node.id)
+        return owner.bindings.get(node.id, [])
+
+    def variable(self, node: ast.Name) -> list[ast.AST]:
+        owner = self.owner(node)
+        uses = [use for use in self.module_of(node).names[node.id] if self.owner(use) is owner]
+        return list(dict.fromkeys([*(binding.node for binding in self.all_bindings(node)), *uses]))
+
+    def self_class(self, node: ast.AST) -> ast.ClassDef | None:
+        if not isinstance(node, ast.Name) or not (bindings := self.all_bindings(node)):
+            return None
+        function = bindings[0].source
+        is_first = isinstance(bindings[0].node, ast.arg) and positional_parameters(function)[:1] == [bindings[0].node]
+        return self.method_class(function) if is_first else None
+
+    def body_nodes(self, function: Function, kind: type[_Node]) -> list[_Node]:
+        """The nodes of one kind in a function, without those of nested functions and classes."""
+        found: list[_Node] = []
+        pending: list[ast.AST] = [*function.body] if isinstance(function.body, list) else [function.body]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, kind):
+                found.append(node)
+            if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef):
+                pending += ast.iter_child_nodes(node)
+        return found
+
+
+def positional_parameters(function: Function) -> list[ast.arg]:
+    return [*function.args.posonlyargs, *function.args.args]
+
+
+def has_decorator(function: Function, *names: str) -> bool:
+    decorators = [getattr(each, "func", each) for each in getattr(function, "decorator_list", ())]
+    return any(getattr(each, "id", None) in names or getattr(each, "attr", None) in names for each in decorators)

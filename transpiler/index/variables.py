@@ -1,0 +1,188 @@
+"""What variables, parameters and attributes hold: the half of inference that follows bindings."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from ...rules.facts import Function
+from ...rules.values import Items, Kind, Value, Values
+from . import known
+from .call_sites import CallIndex, default_of, passed
+from .known import ANY_CELL, FOREIGN, TENSOR, UNKNOWN, container
+from .project import has_decorator, positional_parameters
+from .scopes import REST, Binding, Bound
+
+if TYPE_CHECKING:
+    from .inference import Inference
+
+_ADD_ONE = {"append", "appendleft", "add", "insert", "setdefault"}
+_ADD_MANY = {"extend", "update"}
+# `construct` is taken to receive tensors, and also these where a call shows them.
+_EVIDENT = (Kind.NUMPY, Kind.NUMBER, Kind.STRING, Kind.INSTANCE, *known.CONTAINERS)
+
+
+class Variables:
+    def __init__(self, inference: Inference, calls: CallIndex) -> None:
+        self.inference, self.calls = inference, calls
+        self.project, self.symbols, self.classes = inference.project, inference.symbols, inference.classes
+
+    def name(self, node: ast.Name) -> Values:
+        bindings = self.symbols.name_bindings(node)
+        if not bindings:
+            is_builtin = not self.project.module_of(node).scope.stars or node.id in known.BUILTINS
+            return Values.of(Kind.EXTERNAL, f"builtins.{node.id}") if is_builtin else self.inference.untraced(node)
+        found = self.resolved(bindings)
+        if not found.include(Kind.LIST, Kind.DICT):
+            return found
+        key = ("added", self.project.owner(node), node.id)
+        return _filled(found, self.inference.solver.answer(key, lambda: self._added(self.project.variable(node))))
+
+    def resolved(self, bindings: Iterable[Binding | Value]) -> Values:
+        return Values.join([each] if isinstance(each, Value) else self._binding(each) for each in bindings)
+
+    def _added(self, places: Iterable[ast.AST]) -> Values:
+        """What is put into a list or dict after it is made."""
+        found: list[Values] = []
+        for place in places:
+            holder = self.project.parents[place]
+            outer = self.project.parents.get(holder)
+            if isinstance(holder, ast.Attribute) and isinstance(outer, ast.Call) and outer.func is holder and outer.args:
+                if holder.attr in _ADD_ONE | _ADD_MANY:
+                    added = self.inference.of(outer.args[-1])
+                    found.append(added if holder.attr in _ADD_ONE else known.item_of(added))
+            elif isinstance(holder, ast.Subscript) and holder.value is place and isinstance(holder.ctx, ast.Store):
+                found.append(self._stored(holder))
+        return Values.join(found)
+
+    def _stored(self, target: ast.expr) -> Values:
+        """The value that a statement assigns to an attribute or a subscript."""
+        statement = self.project.parents[target]
+        if isinstance(statement, ast.Assign | ast.AnnAssign):
+            return self.inference.of(statement.value) if statement.value else Values()
+        if isinstance(statement, ast.AugAssign):
+            return known.arithmetic(self.inference.of(target), self.inference.of(statement.value))
+        if isinstance(statement, ast.Tuple | ast.List):
+            return self.inference.items(self._stored(statement), target, statement.elts.index(target))
+        return self.inference.untraced(target)
+
+    def _binding(self, binding: Binding) -> Values:
+        return self.inference.solver.answer(binding, lambda: self._evaluate(binding))
+
+    def _evaluate(self, binding: Binding) -> Values:
+        inference = self.inference
+        match binding.how:
+            case Bound.VALUE:
+                found = inference.of(binding.source)
+                for step in binding.path:
+                    position = step if isinstance(step, int) else None
+                    found = inference.items(found, binding.node, position, iterating=True)
+                    found = container(Kind.LIST, found) if step == REST else found
+                return found
+            case Bound.AUGMENTED:
+                return known.arithmetic(inference.of(binding.node), inference.of(binding.source.value))
+            case Bound.NARROWED:
+                return self._narrowed(inference.of(binding.node), inference.instances(binding.source.args[1]))
+            case Bound.PARAMETER:
+                return self._parameter(binding.source, binding.node)
+            case Bound.IMPORT:
+                return self._imported(binding)
+            case Bound.DEFINITION:
+                return self.symbols.bound(binding)
+        return inference.untraced(binding.node)
+
+    @staticmethod
+    def _narrowed(before: Values, allowed: Values) -> Values:
+        if allowed.may_be():
+            return before
+        # What was known already is often more exact: a parameter among tensors, or a list's items.
+        kinds = [value.kind for value in allowed if value.kind in (Kind.TENSOR, *known.CONTAINERS)]
+        exact = Values(value for value in before if value.kind in kinds and value.detail is not None)
+        is_covered = exact and all(value.detail is not None and value.kind is not Kind.UNKNOWN for value in before)
+        return Values(exact | {value for value in allowed if not (is_covered and exact.include(value.kind))})
+
+    def _imported(self, binding: Binding) -> Values:
+        found = self.symbols.bound(binding)
+        if not found.include(Kind.UNKNOWN) or not isinstance(binding.source, ast.ImportFrom):
+            return Values.join(known.api_value(str(v.detail)) if v.kind is Kind.API else [v] for v in found)
+        module = self.symbols.import_target(binding.source, binding.source.module or "")
+        return self.inference.attribute(module, binding.node.name)
+
+    def _parameter(self, function: Function, parameter: ast.arg) -> Values:
+        cls = self.project.method_class(function)
+        if cls and positional_parameters(function)[:1] == [parameter]:
+            return Values.of(Kind.CLASS if has_decorator(function, "classmethod") else Kind.INSTANCE, cls)
+        takes_tensors = self.classes.is_construct(function) or self.classes.is_jit(function)
+        if parameter in (function.args.vararg, function.args.kwarg):
+            items = TENSOR if takes_tensors else self.inference.untraced(parameter)
+            return container(Kind.TUPLE if parameter is function.args.vararg else Kind.DICT, items)
+        default = default_of(function, parameter)
+        usual = self.inference.of(default) if default else Values()
+        received = self._received(function, parameter)
+        declared = self.inference.instances(parameter.annotation) if parameter.annotation else UNKNOWN
+        if declared and not declared.include(Kind.UNKNOWN):
+            # Annotations are often loose, such as `norm: nn.Cell` for a class, so what is seen counts too.
+            seen = [] if declared.are(Kind.TENSOR) else [*usual, *(received - UNKNOWN - FOREIGN)]
+            return Values([*declared, *seen])
+        if takes_tensors:
+            is_flag = isinstance(default, ast.Constant) and isinstance(default.value, bool | str)
+            evident = [value for value in received if value.kind in _EVIDENT]
+            return usual if is_flag else Values([*TENSOR, *usual, *evident])
+        return Values.join([usual, received])
+
+    def _received(self, function: Function, parameter: ast.arg) -> Values:
+        inference, sites = self.inference, self.calls.sites(function)
+        cls, implicit = self.project.enclosing_class(function), int(self.project.method_class(function) is not None)
+        calls = list(sites.calls)
+        for call in sites.receivers:
+            receiver = inference.of(call.func.value) if isinstance(call.func, ast.Attribute) else UNKNOWN
+            classes = [value.detail for value in receiver if isinstance(value.detail, ast.ClassDef)]
+            is_maybe = receiver.include(Kind.UNKNOWN) or receiver >= ANY_CELL
+            if is_maybe or (cls and any(each in self.classes.relatives(cls) for each in classes)):
+                calls.append((call, 0 if receiver.are(Kind.CLASS) and not has_decorator(function, "classmethod") else implicit))
+        found = [inference.untraced(node) for node in sites.escapes]
+        for call, skipped in calls:
+            argument = passed(call, skipped, function, parameter)
+            if argument is not None:
+                found.append(inference.untraced(call) if isinstance(argument, ast.Starred) else inference.of(argument))
+        if sites.in_dataset or getattr(function, "name", "") == "__getitem__":
+            found.append(FOREIGN)
+        elif not calls:
+            found.append(inference.untraced(function))
+        return Values.join(found)
+
+    def member(self, cls: ast.ClassDef, name: str) -> Values:
+        """`instance.name`, for an instance of one of the project's classes."""
+        return self.inference.solver.answer(("member", cls, name), lambda: self._member(cls, name))
+
+    def _member(self, cls: ast.ClassDef, name: str) -> Values:
+        relatives = self.classes.relatives(cls)
+        bindings = self.classes.members(cls, name)
+        stores = [node for owner, node in self.classes.stores(name) if owner in relatives]
+        bases = self.classes.outside_bases(cls)
+        if not bindings and not stores:
+            if not bases:
+                return self.inference.untraced(cls)
+            return UNKNOWN if bases <= {"nn.Cell", None} and name != "training" else known.OBJECT_ATTRIBUTES.get(name, UNKNOWN)
+        found = Values.join([*map(self._class_member, bindings), *map(self._stored, stores)])
+        if "parameter" in found.details(Kind.TENSOR):  # assigning a tensor to a parameter updates it
+            found = Values(found - TENSOR)
+        if found.are(Kind.NONE, or_none=False):  # filled in from outside the class
+            return self.inference.untraced(cls)
+        if not found.include(Kind.LIST, Kind.DICT):
+            return found
+        places = [node for node in self.project.attributes.get(name, ()) if self.project.self_class(node.value) in relatives]
+        return _filled(found, self._added(places))
+
+    def _class_member(self, binding: Binding) -> Values:
+        if isinstance(binding.node, ast.FunctionDef) and has_decorator(binding.node, "property", "cached_property", "setter"):
+            return self.inference.returns(binding.node)
+        return self._binding(binding)
+
+
+def _filled(values: Values, added: Values) -> Values:
+    return Values(
+        Value(kind, Items(Values(detail.any | added))) if kind is not Kind.TUPLE and isinstance(detail, Items) else Value(kind, detail)
+        for kind, detail in values
+    )

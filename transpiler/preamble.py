@@ -1,0 +1,68 @@
+"""Add the imports that the rewritten code needs, where a PyTorch engineer would put them."""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+
+from ..rules.context import Context
+
+_ORDER = ("math", "torch", "F", "nn", "mst")
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+def _library(statement: ast.stmt) -> str | None:
+    if isinstance(statement, ast.ImportFrom):
+        return "." if statement.level else (statement.module or "").partition(".")[0]
+    return statement.names[0].name.partition(".")[0] if isinstance(statement, ast.Import) else None
+
+
+def add_imports(text: str, tree: ast.Module, ctx: Context, newline: str, own_packages: set[str]) -> str:
+    """`tree` is the `ast` of `text`. The imports go after those of other libraries, and before the project's own."""
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    wanted = sorted(ctx.imports.keys() & used, key=lambda name: _ORDER.index(name.rstrip("_")))
+    if not wanted:
+        return text
+    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+    before, after = _neighbours(tree, set(wanted), own_packages)
+    index = (before.end_lineno or 0) if before else _after_header(lines, after)
+
+    block = [ctx.imports[name] for name in wanted]
+    if len(block) > 1 and wanted[-1].startswith("mst"):
+        block.insert(-1, "")
+    previous = _library(before) if before else None
+    joins_group = previous is not None and previous not in sys.stdlib_module_names and not wanted[0].startswith("mst")
+    if index and lines[index - 1].strip() and not joins_group:
+        block.insert(0, "")
+    gap = next((count for count, line in enumerate(lines[index:]) if line.strip()), None)
+    if gap is not None:
+        block += [""] * ((2 if isinstance(after, ast.ClassDef | ast.FunctionDef) else 1) - gap)
+    if index and not lines[index - 1].endswith(("\n", "\r")):
+        lines[index - 1] += newline
+    return "".join([*lines[:index], *(line + newline for line in block), *lines[index:]])
+
+
+def _neighbours(tree: ast.Module, names: set[str], own_packages: set[str]) -> tuple[ast.stmt | None, ast.stmt | None]:
+    """The statements to go between. Code that sets up the environment between imports stays ahead of torch."""
+    before = 0
+    for index, statement in enumerate(tree.body):
+        library = _library(statement)
+        uses_names = any(getattr(node, "id", None) in names for node in ast.walk(statement))
+        if uses_names or library == "." or library in own_packages or isinstance(statement, ast.ClassDef | ast.FunctionDef):
+            break
+        if library or (index == 0 and _is_docstring(statement)):
+            before = index + 1
+    return tree.body[before - 1] if before else None, tree.body[before] if before < len(tree.body) else None
+
+
+def _after_header(lines: list[str], first: ast.stmt | None) -> int:
+    """Past a shebang, an encoding line and a licence, but not past comments that describe the first statement."""
+    comments = next((index for index, line in enumerate(lines) if not line.startswith("#")), len(lines))
+    is_attached = first is not None and comments < len(lines) and lines[comments].strip() and _library(first) is None
+    if not is_attached:
+        return comments
+    return max((i + 1 for i, line in enumerate(lines[:2]) if line.startswith("#") and re.search("^#!|coding[:=]", line)), default=0)

@@ -1,0 +1,165 @@
+"""A first, cheap look at every file: what it imports, and what it shows of the dialect."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from ..rules import names
+from ..rules.dialect import REMOVED_APIS, Dialect, Mode
+from .layout import TORCH_LIBRARIES, Layout, Parts
+
+_FALLBACK_TEST = re.compile(r"hasattr|version|signature", re.IGNORECASE)
+_OLD_VERSION = (2, 0)
+
+
+@dataclass
+class Survey:
+    imports: set[PurePosixPath] = field(default_factory=set)
+    packages: set[PurePosixPath] = field(default_factory=set)  # the `__init__.py` files that those imports run
+    uses_mindspore: bool = False
+    uses_torch: bool = False
+    modes: Counter[Mode] = field(default_factory=Counter)
+    removed_api: tuple[str, int] | None = None
+
+
+def survey(tree: ast.Module, path: PurePosixPath, layout: Layout) -> Survey:
+    found = Survey()
+    aliases: dict[str, str] = {}
+    for statement in _statements(tree):
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            _note_import(found, aliases, statement, path, layout)
+    if aliases:
+        _note_dialect(found, aliases, tree)
+    return found
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        yield node
+        for block in ("body", "orelse", "handlers", "finalbody", "cases"):
+            pending += getattr(node, block, ())
+
+
+def _note_import(
+    found: Survey, aliases: dict[str, str], statement: ast.Import | ast.ImportFrom, path: PurePosixPath, layout: Layout
+) -> None:
+    for alias in statement.names:
+        is_from = isinstance(statement, ast.ImportFrom)
+        module = getattr(statement, "module", None) or "" if is_from else alias.name
+        level = getattr(statement, "level", 0)
+        if (key := layout.find(path, module, level)) is not None:
+            _note_modules(found, layout, key, (*key, alias.name) if is_from else key)
+        elif not level and (api := names.module(module)) is not None:
+            found.uses_mindspore = True
+            api = names.member(api, alias.name) if is_from else api if alias.asname else names.ROOT
+            aliases[alias.asname or alias.name.partition(".")[0]] = api
+        elif not level and module.partition(".")[0] in TORCH_LIBRARIES:
+            found.uses_torch = True
+
+
+def _note_modules(found: Survey, layout: Layout, *keys: Parts) -> None:
+    found.imports.update(layout.files[key] for key in keys if key in layout.files)
+    parents = [keys[0][:end] for end in range(len(keys[0]))]
+    found.packages.update(layout.files[key] for key in parents if key in layout.files)
+
+
+def _note_dialect(found: Survey, aliases: Mapping[str, str], tree: ast.Module) -> None:
+    def api_of(node: ast.AST) -> str | None:
+        if isinstance(node, ast.Attribute):
+            base = api_of(node.value) if isinstance(node.value, ast.Name | ast.Attribute) else None
+            return None if base is None else names.member(base, node.attr)
+        return aliases.get(node.id) if isinstance(node, ast.Name) else None
+
+    guarded_names = {
+        alias.asname or alias.name
+        for statement in _statements(tree)
+        if _is_fallback(statement)
+        for inner in _statements(statement)
+        if isinstance(inner, ast.ImportFrom)
+        for alias in inner.names
+    }
+    pending: list[tuple[ast.AST, bool]] = [(tree, False)]
+    while pending:
+        node, guarded = pending.pop()
+        if isinstance(node, ast.Compare):
+            continue  # asking for the mode does not set it
+        if (api := api_of(node)) is None:
+            guarded = guarded or _is_fallback(node)
+            pending += [(child, guarded) for child in ast.iter_child_nodes(node)]
+        elif api in ("GRAPH_MODE", "PYNATIVE_MODE"):
+            found.modes["graph" if api == "GRAPH_MODE" else "pynative"] += 1
+        elif api in REMOVED_APIS and not guarded and getattr(node, "id", None) not in guarded_names:
+            found.removed_api = (api, getattr(node, "lineno", 1))
+
+
+def _is_fallback(node: ast.AST) -> bool:
+    is_check = isinstance(node, ast.If | ast.IfExp) and not isinstance(node.test, ast.BinOp)
+    return isinstance(node, ast.Try) or (is_check and any(map(_names_a_version, ast.walk(getattr(node, "test", node)))))
+
+
+def _names_a_version(node: ast.AST) -> bool:
+    return bool(_FALLBACK_TEST.search(getattr(node, "id", None) or getattr(node, "attr", "")))
+
+
+def infer_dialect(
+    surveys: Mapping[PurePosixPath, Survey], version: tuple[int, int] | None, mode: Mode | None
+) -> tuple[Dialect, list[str]]:
+    """The dialect, with the evidence for each part that was not given."""
+    reasons = []
+    old = next(((path, each.removed_api) for path, each in surveys.items() if each.removed_api), None)
+    if version is None and old:
+        path, (api, line) = old
+        version = _OLD_VERSION
+        reasons.append(f"{path}:{line} uses {api}, which 2.10 lacks")
+    modes = sum((each.modes for each in surveys.values()), Counter[Mode]())
+    if mode is None and modes["graph"] and modes["graph"] >= modes["pynative"]:
+        mode = "graph"
+        reasons.append(f"{next(path for path, each in surveys.items() if each.modes['graph'])} sets GRAPH_MODE")
+    default = Dialect()
+    return Dialect(version or default.version, mode or default.mode), reasons
+
+
+def projects(surveys: Mapping[PurePosixPath, Survey]) -> list[list[PurePosixPath]]:
+    """Group the files that imports connect, so that each group can be indexed by itself."""
+    neighbours: defaultdict[PurePosixPath, set[PurePosixPath]] = defaultdict(set)
+    for path, each in surveys.items():
+        # An `__init__.py` that imports nothing connects nothing.
+        packages = {package for package in each.packages if package in surveys and _imports_any(surveys[package])}
+        for other in (each.imports | packages) & surveys.keys():
+            neighbours[path].add(other)
+            neighbours[other].add(path)
+    groups, seen = [], set()
+    for start in surveys:
+        if start not in seen:
+            group = _reachable({start}, neighbours)
+            seen |= group
+            groups.append(sorted(group))
+    return groups
+
+
+def _imports_any(each: Survey) -> bool:
+    return bool(each.imports) or each.uses_mindspore
+
+
+def reaching_mindspore(surveys: Mapping[PurePosixPath, Survey]) -> set[PurePosixPath]:
+    importers: defaultdict[PurePosixPath, set[PurePosixPath]] = defaultdict(set)
+    for path, each in surveys.items():
+        for other in each.imports:
+            importers[other].add(path)
+    return _reachable({path for path, each in surveys.items() if each.uses_mindspore}, importers)
+
+
+def _reachable(starts: set[PurePosixPath], edges: Mapping[PurePosixPath, set[PurePosixPath]]) -> set[PurePosixPath]:
+    found, pending = set(starts), list(starts)
+    while pending:
+        fresh = edges.get(pending.pop(), set()) - found
+        found |= fresh
+        pending += fresh
+    return found

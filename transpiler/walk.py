@@ -1,0 +1,140 @@
+"""Rewrite one file in a single copy-on-write walk that dispatches by node type."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from typing import Any
+
+import libcst as cst
+
+from ..rules import syntax
+from ..rules.context import Context, Statements, all_rules
+from .pairing import in_walk_order
+
+_CONSTANTS = {"True", "False", "None"}
+
+
+class _Lines:
+    """What one line of a block became: any number of statements, and comments that now belong to the next."""
+
+    def __init__(self, statements: Sequence[Any] = (), leftover: Sequence[cst.EmptyLine] = ()) -> None:
+        self.statements, self.leftover = statements, leftover
+
+
+class Walk:
+    def __init__(self, ctx: Context, tree: ast.Module) -> None:
+        self.ctx, self.rules = ctx, all_rules()
+        self.origins = in_walk_order(tree)
+        self._commented = 0  # how many findings have their comment already
+        self._skipping = False
+
+    def visit(self, node: Any) -> Any:
+        kind = type(node)
+        if kind is cst.Name and node.value in _CONSTANTS:
+            return node
+        origin = next(self.origins[kind]) if kind in self.origins else None
+        if kind is cst.Name and node.value != getattr(origin, "id", None) and node.value.isascii():
+            raise AssertionError(f"the syntax trees disagree at the name {node.value!r}")
+        if self._skipping:
+            return syntax.map_children(node, self.visit)
+        self.ctx.origin = origin or self.ctx.origin
+        if any(rule(origin, self.ctx) for rule in self.rules.removals.get(kind, ())):
+            return self._remove(node)
+        result = self._children(node)
+        if origin is not None:
+            result = self._rewritten(result, origin)
+        return result
+
+    def _remove(self, node: Any) -> Statements | _Lines:
+        self._skipping = True
+        syntax.map_children(node, self.visit)
+        self._skipping = False
+        if isinstance(node, cst.BaseSmallStatement):
+            return Statements()
+        inner = syntax.comments_in(node.with_changes(leading_lines=[]))
+        return _Lines(leftover=[*node.leading_lines, *syntax.comment_lines(inner)])
+
+    def _children(self, node: Any) -> Any:
+        if isinstance(node, cst.IndentedBlock | cst.Module):
+            return self._block(node)
+        if isinstance(node, cst.SimpleStatementLine | cst.SimpleStatementSuite):
+            return self._line(node)
+        if not isinstance(node, cst.FormattedString):
+            return syntax.map_children(node, self.visit)
+        outer, self.ctx.quote = self.ctx.quote, "'" if node.end == '"' else '"'
+        result = syntax.map_children(node, self.visit)
+        self.ctx.quote = outer
+        return result
+
+    def _rewritten(self, node: Any, origin: ast.AST) -> Any:
+        self.ctx.origin = origin
+        for rule in self.rules.rewrites.get(type(node), ()):
+            result = rule(node, origin, self.ctx)
+            if result is node:
+                continue
+            if isinstance(result, cst.BaseExpression):
+                if node.lpar:
+                    return result.with_changes(lpar=node.lpar, rpar=node.rpar)
+                return syntax.fit(result, syntax.level_needed(self.ctx.facts.parent(origin), origin))
+            return result
+        return node
+
+    def _line(self, node: cst.SimpleStatementLine | cst.SimpleStatementSuite) -> Any:
+        results = [self.visit(statement) for statement in node.body]
+        if all(new is old for new, old in zip(results, node.body, strict=True)):
+            return node
+        if not any(isinstance(result, Statements) for result in results):
+            return node.with_changes(body=results)
+        body = [each for result in results for each in (result.items if isinstance(result, Statements) else [result])]
+        body = [each.with_changes(semicolon=cst.MaybeSentinel.DEFAULT) for each in body]
+        kept = [comment for each in body for comment in syntax.comments_in(each)]
+        lost = [comment for each in node.body for comment in syntax.comments_in(each) if comment not in kept]
+        if isinstance(node, cst.SimpleStatementSuite):
+            lines = [cst.SimpleStatementLine(body, syntax.comment_lines(lost), node.trailing_whitespace)]
+            return cst.IndentedBlock(lines) if lost else node.with_changes(body=body)
+        leading = [*node.leading_lines, *syntax.comment_lines(lost)]
+        if not body:
+            return _Lines(leftover=[*leading, *syntax.comment_lines(syntax.comments_in(node.trailing_whitespace))])
+        first = node.with_changes(body=body[:1], leading_lines=leading)
+        return _Lines([first, *(cst.SimpleStatementLine([each]) for each in body[1:])])
+
+    def _block(self, node: cst.IndentedBlock | cst.Module) -> Any:
+        # Findings so far belong to the header of this block's own statement.
+        header = self.ctx.findings[self._commented :]
+        del self.ctx.findings[self._commented :]
+        body: list[Any] = []
+        leftover: list[cst.EmptyLine] = []
+        for statement in node.body:
+            result = self.visit(statement)
+            lines = result if isinstance(result, _Lines) else _Lines([result])
+            todos = self._todos()
+            if not lines.statements:
+                leftover = _joined(leftover, [*lines.leftover, *todos])
+                continue
+            first, *others = lines.statements
+            if leftover or todos:
+                first = first.with_changes(leading_lines=[*_joined(leftover, first.leading_lines), *todos])
+            body += [first, *others]
+            leftover = []
+        self.ctx.findings += header
+        if len(body) == len(node.body) and all(new is old for new, old in zip(body, node.body, strict=True)):
+            return node
+        while leftover and not leftover[-1].comment:
+            leftover.pop()
+        if not body and isinstance(node, cst.IndentedBlock):
+            return node.with_changes(body=[cst.SimpleStatementLine([cst.Pass()], leftover)])
+        return node.with_changes(body=body, footer=[*leftover, *node.footer])
+
+    def _todos(self) -> list[cst.EmptyLine]:
+        fresh, self._commented = self.ctx.findings[self._commented :], len(self.ctx.findings)
+        texts = [f"# TODO(mstorch): {each.code.value} {each.message}" for each in fresh if each.code.severity == "todo"]
+        return syntax.comment_lines([cst.Comment(text) for text in dict.fromkeys(texts)])
+
+
+def _joined(first: Sequence[cst.EmptyLine], second: Sequence[cst.EmptyLine]) -> list[cst.EmptyLine]:
+    """The lines above a dropped statement, then those above the next, without doubling a gap."""
+    first = list(first)
+    while first and not first[-1].comment and second and not second[0].comment:
+        first.pop()
+    return [*first, *second]
