@@ -16,7 +16,7 @@ _CLAMP = "torch.clamp(input, min=min, max=max)"
 
 MAPPINGS = [
     runtime("ops", f"{_SHARED} {_ONLY_FUNCTIONS} conj imag inv invert logit nan_to_num round sqrt"),
-    runtime("ops", f"{_PRIMITIVES} FloatStatus Inv Invert LogicalNot Neg Rint Round Sqrt"),
+    runtime("ops", f"{_PRIMITIVES} Inv Invert LogicalNot Neg Rint Round Sqrt"),
     runtime("ops", "clamp clip clip_by_value"),
     runtime("Tensor", f"{_SHARED} {_ONLY_METHODS} {_IN_PLACE} clamp clip conj inv logit nan_to_num round softmax"),
     alias("ops.tensor_exp", "ops.exp"),
@@ -53,9 +53,9 @@ MAPPINGS = [
         "ops.clamp ops.clip ops.clip_by_value Tensor.clamp Tensor.clip",
         "NaN stays NaN. MindSpore's CPU kernels replace it with a bound.",
     ),
-    note("ops.FloatStatus", "The result is 1 if any element is infinite or NaN, and otherwise 0."),
     note(
-        "Tensor.add_ Tensor.sub_ Tensor.mul_ Tensor.div_",
-        "A result that does not fit the receiver's dtype, such as a quotient of integers, is an error.",
+        " ".join(f"Tensor.{name}" for name in _IN_PLACE.split()),
+        "The receiver changes, as documented, where MindSpore's CPU build only returns the result. "
+        "One that does not fit the receiver's dtype, such as a quotient of integers, is an error.",
     ),
 ]

@@ -2,14 +2,14 @@
 
 from ..guards import INT_LITERAL, TENSOR
 from ..mapping import Entry, call, note, runtime
-from .math_operators import can_subtract, has_tensor
+from .math_operators import infix
 
 _UNARY = """abs acos acosh arccos arccosh arcsin arcsinh arctan arctanh asin asinh atan atanh bitwise_not ceil clone cos
 cosh erf erfc erfinv exp exp2 expm1 fix floor frac inverse isfinite isinf isnan isneginf log log10 log1p log2
 logical_not neg negative ravel reciprocal rsqrt sigmoid sign sin sinc sinh sqrt square t tan tanh trace trunc"""
 _OPERATORS = {
-    "add": "+", "mul": "*", "div": "/", "remainder": "%", "eq": "==", "ne": "!=", "gt": ">", "ge": ">=", "lt": "<",
-    "le": "<=",
+    "add": "+", "sub": "-", "mul": "*", "div": "/", "remainder": "%", "eq": "==", "ne": "!=", "gt": ">", "ge": ">=",
+    "lt": "<", "le": "<=",
 }  # fmt: skip
 _OF_TENSORS = "atan2 logical_and logical_or maximum minimum"
 
@@ -80,17 +80,13 @@ MAPPINGS = [
         bitwise_or bitwise_xor cdist clip count_nonzero cross cummax cummin cumprod diag diff divide dot dstack einsum
         equal float_power floor_divide fmod greater greater_equal hstack index_add isclose kthvalue lerp less
         less_equal logaddexp logical_xor logsumexp max mean median meshgrid min mv nan_to_num nansum nonzero norm
-        not_equal polar prod repeat_interleave roll round scatter scatter_add searchsorted select std std_mean sub sum
+        not_equal polar prod repeat_interleave roll round scatter scatter_add searchsorted select std std_mean sum
         swapaxes take unique unique_consecutive var var_mean xlogy
         arange bernoulli empty empty_like eye full full_like linspace multinomial normal ones rand rand_like randint
         randint_like randn randn_like randperm zeros""",
     ),
     *(call(f"mint.{name}(input)", to=f"torch.{name}(input)") for name in _UNARY.split()),
-    *(
-        call(f"mint.{name}(input, other)", to=f"input {symbol} other", where=has_tensor)
-        for name, symbol in _OPERATORS.items()
-    ),
-    call("mint.sub(input, other)", to="input - other", where=can_subtract),
+    *(infix(f"mint.{name}", symbol) for name, symbol in _OPERATORS.items()),
     *(
         call(f"mint.{name}(input, other)", to=f"torch.{name}(input, other)", when={"input": TENSOR, "other": TENSOR})
         for name in _OF_TENSORS.split()

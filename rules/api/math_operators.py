@@ -10,14 +10,19 @@ from ..values import Kind
 _FLOAT = literal(lambda found: type(found) is float)
 
 
-def has_tensor(arguments: Mapping[str, Argument]) -> bool:
+def _has_tensor(arguments: Mapping[str, Argument]) -> bool:
     """Two numbers give a tensor in MindSpore, but a number under Python's operators."""
     return any(not arguments[name].values.include(Kind.NUMBER) for name in ("input", "other"))
 
 
-def can_subtract(arguments: Mapping[str, Argument]) -> bool:
+def _can_subtract(arguments: Mapping[str, Argument]) -> bool:
     """torch refuses to subtract with a mask."""
-    return has_tensor(arguments) and not any(isinstance(each.node, ast.Compare) for each in arguments.values())
+    return _has_tensor(arguments) and not any(isinstance(each.node, ast.Compare) for each in arguments.values())
+
+
+def _has_tensor_first(arguments: Mapping[str, Argument]) -> bool:
+    """torch has no gradient for `number % tensor`."""
+    return not arguments["input"].values.include(Kind.NUMBER)
 
 
 def _has_float(arguments: Mapping[str, Argument]) -> bool:
@@ -33,9 +38,13 @@ def _forms(names: str) -> list[str]:
     return [f"ops.{name}()" if name[0].isupper() else f"ops.{name}" for name in names.split()]
 
 
+def infix(callee: str, symbol: str) -> Entry:
+    guard = {"-": _can_subtract, "%": _has_tensor_first}.get(symbol, _has_tensor)
+    return call(f"{callee}(input, other)", to=f"input {symbol} other", where=guard)
+
+
 def _infix(symbol: str, names: str) -> list[Entry]:
-    guard = can_subtract if symbol == "-" else has_tensor
-    return [call(f"{form}(input, other)", to=f"input {symbol} other", where=guard) for form in _forms(names)]
+    return [infix(form, symbol) for form in _forms(names)]
 
 
 def _of_tensors(function: str, names: str) -> list[Entry]:
@@ -89,13 +98,13 @@ MAPPINGS = [
     *(call(f"{form}(input, other)", to="input / other", where=_has_float) for form in _forms("RealDiv tensor_div")),
     # `//` has no gradient in torch, where MindSpore's is zero.
     *(
-        call(f"{form}(input, other)", to='torch.div(input, other, rounding_mode="floor")', where=has_tensor)
+        call(f"{form}(input, other)", to='torch.div(input, other, rounding_mode="floor")', where=_has_tensor)
         for form in _forms("floor_div floor_divide FloorDiv")
     ),
     call(
         "ops.div(input, other, *, rounding_mode=None)",
         to="torch.div(input, other, rounding_mode=rounding_mode)",
-        where=has_tensor,
+        where=_has_tensor,
     ),
     *(
         call(
@@ -134,6 +143,10 @@ MAPPINGS = [
         "Where this is written as plain torch, a 0-D tensor does not widen the other operand: "
         "float16 with a 0-D float32 gives float16, and float32 in MindSpore.",
     ),
+    note(
+        "ops.Mod", "The divisor's gradient uses the truncated quotient, as the value does. MindSpore's uses its floor."
+    ),
+    note("ops.xlogy ops.Xlogy Tensor.xlogy", "The result for two zeros is 0. MindSpore's CPU kernel gives NaN."),
     note(
         "ops.mul ops.Mul",
         "A 0-D tensor does not widen the other operand, as in MindSpore 2.10. In MindSpore 2.0 it does.",

@@ -108,7 +108,7 @@ MAPPINGS = [
         reduce_max reduce_mean reduce_min reduce_sum std std_mean sum var var_mean ArgMaxWithValue ArgMinWithValue
         Argmax Argmin ReduceAll ReduceAny ReduceMax ReduceMean ReduceMin ReduceProd ReduceStd ReduceSum MeanExt SumExt
         cummax cummin cumprod cumsum diff logcumsumexp CumProd CumSum
-        cdist cosine_similarity matrix_norm norm vector_norm L2Loss L2Normalize LpNorm
+        cdist cosine_similarity matrix_norm norm vector_norm L2Loss LpNorm
         unsorted_segment_max unsorted_segment_min unsorted_segment_prod unsorted_segment_sum
         UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum
         argsort bincount intopk searchsorted sort top_k topk unique unique_consecutive
@@ -199,15 +199,6 @@ MAPPINGS = [
         )
         for owner, x in (("ops", "A"), ("Tensor", "self"))
     ),
-    # MindSpore bounds the sum of squares, and torch its root.
-    *(
-        call(
-            "ops.L2Normalize(axis=0, epsilon=1e-4)(x)",
-            to=f"F.normalize(x, dim=axis, eps={root})",
-            when={"axis": INT_LITERAL, "epsilon": equals(epsilon)},
-        )
-        for epsilon, root in ((1e-4, "1e-2"), (1e-12, "1e-6"))
-    ),
     call("ops.TopkExt()(input, k, dim=-1)", to="torch.topk(input, k, dim=dim)", omit="dim=-1"),
     note(
         "ops.mean ops.ReduceMean ops.reduce_mean Tensor.mean ops.std ops.var Tensor.std Tensor.var",
@@ -232,12 +223,9 @@ MAPPINGS = [
     ),
     note("ops.ReduceMax ops.ReduceMin ops.Argmax ops.Argmin", "A NaN wins. MindSpore's CPU kernels may skip it."),
     note("ops.any Tensor.any", "Every non-zero element counts. MindSpore 2.10 misreads some float tensors on a CPU."),
+    note("ops.ReduceProd", "With no axes the gradient is that of the product. MindSpore's is all ones."),
     note("ops.ReduceSum", "With `skip_mode` and no axes the input comes back unchanged, as documented."),
     note("ops.norm Tensor.norm", "The gradient at zero is zero. For the default order, MindSpore's is NaN."),
-    note(
-        "ops.L2Normalize",
-        "Below `epsilon` the gradient is that of the value. MindSpore's CPU kernel gives a larger one there.",
-    ),
     note(
         "ops.topk ops.top_k ops.TopK Tensor.topk Tensor.top_k",
         "The result is sorted whatever `sorted` says. As in MindSpore, the choice among equal elements is unspecified.",

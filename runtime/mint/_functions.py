@@ -16,23 +16,23 @@ _FUNCTIONS = same_as(
     torch,
     """abs acos acosh addbmm addcdiv addcmul addmm addmv allclose amax amin arccos arccosh arcsin arcsinh arctan arctanh
     asin asinh atan atanh baddbmm bincount bitwise_not bmm broadcast_to cat ceil chunk clone concat cos cosh
-    count_nonzero cummax cummin cumprod cumsum diag diff dot dstack einsum equal erf erfc erfinv exp exp2 expm1 fix
+    count_nonzero cummax cummin diag diff dot dstack einsum equal erf erfc erfinv exp exp2 expm1 fix
     flatten flip float_power floor frac hstack index_add index_select inverse isclose isfinite isinf isneginf kthvalue
     lerp log log10 log1p log2 logical_not logsumexp masked_select max min mm mv nan_to_num nansum narrow neg negative
     nonzero norm outer permute polar ravel reciprocal reshape rsqrt searchsorted select sigmoid sign sin sinc sinh sort
     split sqrt square squeeze stack std std_mean swapaxes t tan tanh tile topk trace transpose tril triu trunc unbind
-    unique unique_consecutive unsqueeze var var_mean where argmax argmin isnan""",
+    argmax argmin isnan unique unique_consecutive unsqueeze var var_mean where""",
 ) | same_as(
     _math,
-    """arctan2 atan2 bitwise_and bitwise_or bitwise_xor clamp clip cross div divide eq floor_divide fmod ge greater
-    greater_equal gt le less less_equal logaddexp logical_and logical_or logical_xor lt matmul maximum minimum mul ne
-    not_equal pow remainder round sum xlogy""",
+    """arctan2 atan2 bitwise_and bitwise_or bitwise_xor clamp clip cross cumprod div divide eq floor_divide fmod ge
+    greater greater_equal gt le less less_equal logaddexp logical_and logical_or logical_xor lt matmul maximum minimum
+    mul ne not_equal pow remainder round sum xlogy""",
 )
 globals().update(_FUNCTIONS)
 
 __all__ = [
-    "add", "all", "any", "argsort", "cdist", "gather", "mean", "median", "meshgrid", "prod", "repeat_interleave",
-    "roll", "scatter", "scatter_add", "softmax", "sub", "take",
+    "add", "all", "any", "argsort", "cdist", "cumsum", "gather", "mean", "median", "meshgrid", "prod",
+    "repeat_interleave", "roll", "scatter", "scatter_add", "softmax", "sub", "take",
 ]  # fmt: skip
 __all__ += [*_FUNCTIONS]
 
@@ -49,6 +49,10 @@ def any(input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = F
 
 def prod(input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: torch.dtype | None = None) -> Tensor:
     return _math.prod(input, dim, keepdim, dtype)
+
+
+def cumsum(input: Tensor, dim: int, dtype: torch.dtype | None = None) -> Tensor:
+    return input.cumsum(dim, dtype=dtype)
 
 
 def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor | tuple[Tensor, Tensor]:
@@ -83,7 +87,7 @@ def take(input: Tensor, index: Tensor) -> Tensor:
     return input.flatten()[index]
 
 
-def roll(input: Tensor, shifts: int | Sequence[int], dims: int | Sequence[int] | None = None) -> Tensor:
+def roll(input: Tensor, shifts: int | tuple[int, ...], dims: int | tuple[int, ...] | None = None) -> Tensor:
     return input.roll(shifts, () if dims is None else dims)
 
 

@@ -1,4 +1,4 @@
-"""Norms, distances and normalisation."""
+"""Norms and distances."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from torch import Tensor
 from .._primitive import Primitive
 from ._operands import Axis, cast, dims
 
-__all__ = ["L2Loss", "L2Normalize", "LpNorm", "cdist", "cosine_similarity", "matrix_norm", "norm", "vector_norm"]
+__all__ = ["L2Loss", "LpNorm", "cdist", "cosine_similarity", "matrix_norm", "norm", "vector_norm"]
 
 _SMALLEST_NORM = 1e-12
 
@@ -62,14 +62,6 @@ class LpNorm(Primitive):
 
     def forward(self, input: Tensor) -> Tensor:
         return _lp_norm(input, self.axis, self.p, self.keep_dims, self.epsilon)
-
-
-class L2Normalize(Primitive):
-    def __init__(self, axis: Axis = 0, epsilon: float = 1e-4) -> None:
-        self.axis, self.epsilon = axis, epsilon
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x / _lp_norm(x, self.axis, 2, True, self.epsilon**0.5)
 
 
 class L2Loss(Primitive):

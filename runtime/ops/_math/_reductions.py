@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from .._primitive import Primitive
+from ._extrema import amax, amin
 from ._operands import Axis, cast, dims, is_integral
 
 __all__ = [
@@ -22,7 +23,7 @@ def sum(input: Tensor, dim: Axis = None, keepdim: bool = False, *, dtype: torch.
     return input.sum(dims(input, dim), keepdim, dtype=dtype)
 
 
-def sum_in_dtype(x: Tensor, axis: Axis, keep_dims: bool) -> Tensor:
+def _sum_in_dtype(x: Tensor, axis: Axis, keep_dims: bool) -> Tensor:
     return sum(x, axis, keep_dims, dtype=x.dtype)
 
 
@@ -42,7 +43,7 @@ def prod(input: Tensor, axis: Axis = None, keep_dims: bool = False, dtype: torch
     return input if keep_dims else input.squeeze(axes)
 
 
-def prod_in_dtype(x: Tensor, axis: Axis, keep_dims: bool) -> Tensor:
+def _prod_in_dtype(x: Tensor, axis: Axis, keep_dims: bool) -> Tensor:
     return prod(x, axis, keep_dims, x.dtype)
 
 
@@ -98,7 +99,7 @@ class _Reduce(Primitive):
         self.keep_dims = keep_dims
 
     def forward(self, x: Tensor, axis: Axis = ()) -> Tensor:
-        return type(self)._reduce(x, dims(x, axis), self.keep_dims)
+        return type(self)._reduce(x, axis, self.keep_dims)
 
 
 class ReduceSum(Primitive):
@@ -108,7 +109,7 @@ class ReduceSum(Primitive):
     def forward(self, x: Tensor, axis: Axis = ()) -> Tensor:
         if self.skip_mode and isinstance(axis, tuple | list) and not axis:
             return x.clone()
-        return sum_in_dtype(x, axis, self.keep_dims)
+        return _sum_in_dtype(x, axis, self.keep_dims)
 
 
 class ReduceMean(_Reduce):
@@ -116,15 +117,15 @@ class ReduceMean(_Reduce):
 
 
 class ReduceProd(_Reduce):
-    _reduce = prod_in_dtype
+    _reduce = _prod_in_dtype
 
 
 class ReduceMax(_Reduce):
-    _reduce = staticmethod(lambda x, axis, keep_dims: x.amax(axis, keep_dims))
+    _reduce = amax
 
 
 class ReduceMin(_Reduce):
-    _reduce = staticmethod(lambda x, axis, keep_dims: x.amin(axis, keep_dims))
+    _reduce = amin
 
 
 class ReduceAny(_Reduce):

@@ -26,7 +26,7 @@ _PRIMITIVES = {
 globals().update(_FUNCTIONS, **_PRIMITIVES)
 
 __all__ = [
-    "FloatStatus", "Inv", "Invert", "LogicalNot", "Rint", "Round", "Sqrt", "conj", "imag", "inv", "invert", "round",
+    "Inv", "Invert", "LogicalNot", "Rint", "Round", "Sqrt", "conj", "imag", "inv", "invert", "round",
     "sqrt", "tensor_exp",
 ]  # fmt: skip
 __all__ += [*_FUNCTIONS, *_PRIMITIVES]
@@ -59,11 +59,6 @@ def imag(input: Tensor) -> Tensor:
 class Round(Primitive):
     def forward(self, input: Tensor, decimals: int = 0) -> Tensor:
         return round(input, decimals=decimals)
-
-
-class FloatStatus(Primitive):
-    def forward(self, x: Tensor) -> Tensor:
-        return (~x.isfinite().all()).float().reshape(1)
 
 
 tensor_exp = torch.exp

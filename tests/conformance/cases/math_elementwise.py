@@ -50,10 +50,6 @@ CASES = [
         numpy=lambda x: (x.round(1), x.round(1)),
     ),
     case("ops.nan_to_num(x), ops.nan_to_num(x, 1.0, 2.0, neginf=3.0), x.nan_to_num(nan=5.0)", x=SPECIAL, grad=False),
-    *(
-        case("ops.FloatStatus()(x)", x=x, grad=False, numpy=lambda x: np.array([not np.isfinite(x).all()], "float32"))
-        for x in (SPECIAL, ANYWHERE)
-    ),
     case("x.softmax(0), x.softmax(axis=-1), x.softmax(1, ms.float64)", x=floats(2, 3)),
     *(
         case(code, x=ON_BOUNDS, dialect=dialect)
@@ -103,5 +99,6 @@ CASES = [
         w="Parameter(Tensor([1.0, 2.0, 3.0]), name='w')",
         x=ANYWHERE,
         grad=False,
+        numpy=lambda x, weights: weights["w"] / 2 + x,
     ),
 ]

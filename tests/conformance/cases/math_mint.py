@@ -97,7 +97,8 @@ REDUCTIONS = [
     formulas(as_numpy("any", "x") | as_numpy("any count_nonzero", "x, 1"), x=bools(2, 3)),
     formulas(as_numpy("max min amax amin prod nansum argmax argmin trace", "x"), x=MATRIX),
     formulas(as_numpy("amax amin prod argmax argmin cumsum cumprod", "x, 1") | as_numpy("diff argsort", "x"), x=MATRIX),
-    formulas({"cumsum(x, dim=0)": "x.cumsum(0, 'int64')", "cumsum(x, 1, ms.int32)": "x.cumsum(1, 'int32')"}, x=ints(2, 3)),
+    formulas({"cumsum(x, dim=0)": "x.cumsum(0, 'int64')", "cumprod(x, 0)": "x.cumprod(0, 'int64')"}, x=ints(2, 3)),
+    formulas({"cumsum(x, 1, ms.int32)": "x.cumsum(1, 'int32')"}, x=ints(2, 3)),
     formulas(
         {
             "max(x, 1)": "(x.max(1), x.argmax(1))", "min(x, dim=0)": "(x.min(0), x.argmin(0))",
@@ -158,7 +159,8 @@ ARRAYS = [
     case("mint.split(x, 2, 1), mint.split(x, [1, 2], dim=1), mint.chunk(x, 2)", x=MATRIX),
     formulas({"unbind(x, 1)": "tuple(x.T)"}, x=MATRIX),
     formulas(
-        as_numpy("cat:concatenate concat:concatenate stack", "(x, y), 1") | as_numpy("hstack dstack", "[x, y]"), **FLOATS
+        as_numpy("cat:concatenate concat:concatenate stack", "(x, y), 1") | as_numpy("hstack dstack", "[x, y]"),
+        **FLOATS,
     ),
     formulas(
         as_numpy("t:transpose ravel flatten:ravel tril triu diag zeros_like ones_like", "x")

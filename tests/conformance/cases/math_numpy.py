@@ -35,10 +35,11 @@ CASES = [
         case(each("sum mean max min amax amin std var norm", arguments), x=MATRIX)
         for arguments in ("x", "x, axis=1", "x, axis=(0, 1), keepdims=True")
     ),
-    case("mnp.sum(x), mnp.sum(x, 1, ms.float32, True, 1), mnp.max(x, 1), mnp.trace(x), mnp.norm(x)", x=COUNTS, grad=False),
+    case("mnp.sum(x), mnp.sum(x, 1, ms.float32, True, 1), mnp.max(x, 1)", x=COUNTS, grad=False),
+    case("mnp.trace(x), mnp.trace(x, 1, dtype=ms.float32), mnp.norm(x)", x=COUNTS, grad=False),
     case("mnp.amax(x, 1, initial=0.5, where=x < 1), mnp.std(x, 1, 1), mnp.mean(x, 0, True, ms.float64)", x=MATRIX),
     case("mnp.norm(x, 1), mnp.norm(x, 1, 1), mnp.norm(x, ord=2, axis=-1, keepdims=True)", x=MATRIX),
-    *(case(each("argmax argmin cumsum cumprod count_nonzero", given), x=COUNTS) for given in ("x", "x, axis=1")),
+    *(case(each("argmax argmin cumsum cumprod count_nonzero", axis), x=COUNTS) for axis in ("x", "x, axis=1")),
     case("mnp.matmul(x, y), mnp.dot(x, y), mnp.tensordot(x, y, 1), mnp.inner(x, x)", x=floats(2, 2, 3), y=floats(3, 2)),
     case("mnp.dot(x[0], x[1]), mnp.outer(x, x[0]), mnp.tensordot(x, x), mnp.tensordot(x, x, axes=0)", x=MATRIX),
     case("mnp.unique(x), mnp.unique(x, True)", x=ints(2, 3), host=True),

@@ -31,7 +31,7 @@ ARITHMETIC = [
     "RealDiv tensor_div",
     "floor_div floor_divide FloorDiv floordiv tensor_floordiv .floor_divide",
     "remainder floor_mod FloorMod floormod tensor_mod .remainder",
-    "fmod Mod .fmod",
+    "fmod .fmod",
     "truncate_div truncate_mod TruncateDiv TruncateMod SquaredDifference",
 ]
 EXTREMES = "maximum Maximum .maximum minimum Minimum .minimum"
@@ -93,7 +93,10 @@ CASES = [
     case(applied("atan2 arctan2 Atan2 .atan2 .arctan2"), **FLOATS),
     case(applied("hypot .hypot logaddexp .logaddexp copysign"), **FLOATS),
     case(applied("xlogy Xlogy .xlogy xdivy Xdivy DivNoNan MulNoNan"), **FLOATS),
-    case(applied("xlogy xdivy"), x=given([0.0, 1.0]), y=given([0.0, 2.0]), grad=False),
+    case(applied("xdivy"), x=given([0.0, 1.0]), y=given([0.0, 2.0]), grad=False),
+    case(applied("xlogy"), x=given([0.0]), y=given([0.0]), grad=False, numpy=lambda x, y: x),
+    case(applied("Mod"), **FLOATS, numpy=lambda x, y: np.fmod(x, y)),
+    case(applied("Mod"), **INTEGERS),
     case(applied("DivNoNan"), x=given([1.0, 0.0, 3.0]), y=given([0.0, 0.0, 2.0])),
     case(applied("MulNoNan"), x=given([np.inf, np.nan, 3.0]), y=given([0.0, 0.0, 2.0]), grad=False),
     case("ops.lerp(x, y, 0.3), ops.Lerp()(x, y, x), x.lerp(y, 0.3)", **FLOATS),

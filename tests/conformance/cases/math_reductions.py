@@ -28,11 +28,14 @@ def largest(x, k):
 SUMS = [
     *(
         case(over_axes(f"ops.Reduce{name}({keep})"), x=CUBE)
-        for name in ("Sum", "Mean", "Max", "Min", "Prod")
+        for name in ("Sum", "Mean", "Max", "Min")
         for keep in ("", "keep_dims=True")
     ),
     *(case(over_axes(f"ops.reduce_{name}"), x=CUBE) for name in ("sum", "mean", "max", "min")),
-    *(case(over_axes(f"ops.Reduce{name}({keep})"), x=bools(2, 3, 2)) for name in ("Any", "All") for keep in ("", "True")),
+    *(case(over_axes(f"ops.Reduce{name}"), x=bools(2, 3, 2)) for name in ("Any()", "Any(True)", "All()", "All(True)")),
+    case("ops.ReduceProd()(x, -1), ops.ReduceProd(True)(x, (0, 2)), ops.ReduceProd()(x, [1])", x=CUBE),
+    case("ops.ReduceProd()(x), ops.ReduceProd(True)(x, ())", x=CUBE, grad=False),
+    layer("ops.ReduceProd()", MATRIX, numpy=lambda x: x.prod()),
     *(case("self.op(x, self.axis)", op="ops.ReduceSum(True)", axis=axis, x=CUBE) for axis in ("()", "(1, 2)")),
     case("self.op(x, self.axis)", op="ops.ReduceMax()", axis="()", x=CUBE),
     case("ops.ReduceSum()(x, Tensor([1]))", x=MATRIX, host=True),
@@ -44,7 +47,7 @@ SUMS = [
     case("[op(x, 1) for op in (ops.ReduceMean(), ops.mean)]", x=COUNTS),
     case(over_axes("ops.mean") + ", ops.mean(x, axis=1, keep_dims=True), ops.mean(x, keep_dims=True)", x=CUBE),
     case(over_axes("ops.sum") + ", ops.sum(x, dim=1, keepdim=True), ops.sum(x, dtype=ms.float64)", x=CUBE),
-    case("ops.prod(x), ops.prod(x, 1, True), ops.prod(x, (0, 1)), x.prod(), x.prod(1), x.prod(0, keepdim=True)", x=CUBE),
+    case("ops.prod(x), ops.prod(x, 1, True), ops.prod(x, (0, 1)), x.prod(), x.prod(1), x.prod(0, True)", x=CUBE),
     *(
         case(code, x=COUNTS, dialect=dialect)
         for dialect in DIALECTS
@@ -142,9 +145,6 @@ NORMS = [
     case("ops.vector_norm(x), ops.vector_norm(x, 1, (0, 1), True), ops.matrix_norm(x), ops.matrix_norm(x, 1)", x=CUBE),
     *(layer(f"ops.LpNorm({settings})", CUBE) for settings in ("axis=[1, 2], p=2, keep_dims=True", "0, 1", "-1, 3")),
     layer("ops.LpNorm(1, epsilon=2.0)", MATRIX, grad=False),
-    *(layer(f"ops.L2Normalize({settings})", MATRIX) for settings in ("", "-1", "axis=1, epsilon=1e-12", "(1,), 1e-3")),
-    layer("ops.L2Normalize(1)", floats(2, 3, low=-1e-3, high=1e-3), numpy=lambda x: x / x.dtype.type(0.01)),
-    layer("ops.L2Normalize(1)", floats(3, 3, low=-1e-2, high=1e-2), grad=False),
     layer("ops.L2Loss()", MATRIX),
     case("ops.cdist(x, y), ops.cdist(x, y, 1.0)", x=floats(1, 2, 3), y=floats(1, 4, 3)),
     case("ops.cosine_similarity(x, y), ops.cosine_similarity(x, y, 0, eps=2.0)", x=MATRIX, y=MATRIX),
@@ -175,7 +175,7 @@ SORTING = [
     case("TopkExt()(x, 2)", prelude=GENERATED, x=MATRIX, numpy=lambda x: largest(x, 2)),
     case("ops.intopk(x, y, 1), ops.InTopK(2)(x, y)", x=TIES, y=given([2, 0], "int32")),
     *(
-        case("ops.unique(x), ops.Unique()(x.reshape(-1))", x=given([[5, 1, 5], [2, 1, 0]], dtype), grad=False, host=True)
+        case("ops.unique(x), ops.Unique()(x[0])", x=given([[5, 1, 5], [2, 1, 0]], dtype), grad=False, host=True)
         for dtype in ("int32", "int64", "float32")
     ),
     case(
