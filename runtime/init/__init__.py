@@ -1,4 +1,4 @@
-"""Initializers with the signatures of `mindspore.common.initializer`, and the private helpers that user code imports."""
+"""Initializers with the signatures of `mindspore.common.initializer`, and the private helpers that users import."""
 
 from .._unsupported import missing_names as _missing_names
 from ._base import Constant, Initializer, _assignment, _register, initializer

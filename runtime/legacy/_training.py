@@ -31,7 +31,7 @@ class Optimizer(nn.Optimizer, metaclass=abc.ABCMeta):
 class SGD(nn.SGD, metaclass=abc.ABCMeta):
     """Weight decay also reaches `gamma` and `beta`."""
 
-    def _set_decays(self, *args: Any) -> None:  # type: ignore[override]
+    def _set_decays(self, *args: Any) -> None:
         super()._set_decays(*args)
         if not self.is_group:
             self.decay_flags = (True,) * len(self.parameters)

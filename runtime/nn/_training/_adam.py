@@ -29,6 +29,7 @@ class _TwoMoments(RuleOptimizer):
 
 class Adam(_TwoMoments):
     _rule = rules.adam
+    _initial_power: float | tuple[float] = 1
 
     def __init__(
         self,
@@ -50,8 +51,8 @@ class Adam(_TwoMoments):
         self._set_betas(beta1, beta2, eps)
         self.use_locking, self.use_nesterov, self.use_amsgrad = use_locking, use_nesterov, use_amsgrad
         self.use_lazy, self.use_offload = use_lazy, use_offload
-        self.beta1_power = self._state(1, "beta1_power")
-        self.beta2_power = self._state(1, "beta2_power")
+        self.beta1_power = self._state(self._initial_power, "beta1_power")
+        self.beta2_power = self._state(self._initial_power, "beta2_power")
         self.moment1 = self.parameters.clone("moment1", "zeros")
         self.moment2 = self.parameters.clone("moment2", "zeros")
         if use_amsgrad:
@@ -71,9 +72,13 @@ class Adam(_TwoMoments):
 class LazyAdam(Adam):
     """It differs from Adam only for sparse gradients, which never occur here."""
 
+    _initial_power = (1,)
+
 
 class AdamOffload(Adam):
     """The state stays beside the parameters."""
+
+    _initial_power = (1,)
 
 
 class AdamWeightDecay(_TwoMoments):

@@ -11,7 +11,7 @@ from ..._module import Module
 from ..._tensors import as_tensor
 from ...ops._control._losses import checked_reduction
 
-__all__ = ["LossBase", "_Loss"]
+__all__ = ["LossBase"]
 
 
 def _operator(name: str) -> Any:
@@ -61,6 +61,3 @@ class ReducedLoss(LossBase):
     def __init__(self, reduction: str = "mean") -> None:
         super().__init__(reduction)
         self.reduction = reduction
-
-
-_Loss = LossBase

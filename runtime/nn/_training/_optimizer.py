@@ -23,7 +23,7 @@ from ...ops._control._update_rules import scalar
 from .._containers import CellList
 from ._groups import ListedRate, assign_groups, checked_parameters, make_decay, make_rate
 from ._schedules import require_positive
-from ._slots import follow_parameters
+from ._slots import follow_parameters, plain_tensors_replicated
 
 __all__ = ["Optimizer", "opt_init_args_register"]
 
@@ -108,12 +108,8 @@ class Optimizer(Module):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Let a subclass mix its own plain tensors with sharded parameters."""
-        context: Any = contextlib.nullcontext()
-        if any(map(is_distributed, self._current_parameters())):
-            from torch.distributed.tensor.experimental import implicit_replication
-
-            context = implicit_replication()
-        with torch.no_grad(), context:
+        is_sharded = any(map(is_distributed, self._current_parameters()))
+        with torch.no_grad(), plain_tensors_replicated() if is_sharded else contextlib.nullcontext():
             return super().__call__(*args, **kwargs)
 
     def _current_parameters(self) -> list[Tensor]:

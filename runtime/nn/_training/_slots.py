@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+import warnings
+from collections.abc import Iterator, Sequence
 
 import torch
 
@@ -12,22 +14,32 @@ from ..._shards import local_like
 from ...ops._control._layout import same_layout, spread_like
 
 
+@contextlib.contextmanager
+def plain_tensors_replicated() -> Iterator[None]:
+    """Take each plain tensor that meets a sharded one to be the same on all ranks."""
+    from torch.distributed.tensor.experimental import implicit_replication
+
+    with implicit_replication(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Found a non-scalar tensor with numel=1")
+        yield
+
+
 def follow_parameters(optimizer: torch.nn.Module, params: Sequence[torch.Tensor]) -> None:
     """Give every slot its parameter's layout. Slots are the parameter tuples that mirror `params`."""
     for slots in list(vars(optimizer).values()):
         if isinstance(slots, ParameterTuple) and len(slots) == len(params):
             for slot, param in zip(slots, params, strict=True):
                 if slot.shape == param.shape and not same_layout(slot, param):
-                    _lay_out(slot, param)
+                    _lay_out(optimizer, slot, param)
 
 
-def _lay_out(slot: torch.Tensor, param: torch.Tensor) -> None:
+def _lay_out(optimizer: torch.nn.Module, slot: torch.Tensor, param: torch.Tensor) -> None:
     record = record_of(slot)
-    owner = record.module() if record else None
-    assert record is not None and owner is not None, "a module stores every member of its parameter tuples"
+    if record is None or record.module() is not optimizer:
+        return
     part = local_like(slot.detach().to(param.device), param).clone()
     replacement = torch.nn.Parameter(spread_like(part, param), slot.requires_grad)
     mark(replacement, record)
-    owner._parameters[record.key] = replacement
+    optimizer._parameters[record.key] = replacement
     if type(slot) is torch.nn.Parameter:
-        slot.data = slot.new_empty(()).expand(slot.shape)  # tuples still hold the old object, but not its memory
+        slot.data = slot.new_empty(0)  # tuples still hold the old object, but need not hold its memory

@@ -37,8 +37,8 @@ def reduce_loss(loss: Tensor, reduction: str) -> Tensor:
     return (exact.mean() if reduction == "mean" else exact.sum()).to(loss.dtype)
 
 
-def _cast_like(weight: Tensor | None, x: Tensor) -> Tensor | None:
-    return None if weight is None else weight.detach().to(x.dtype)
+def _constant(weight: Tensor | None) -> Tensor | None:
+    return None if weight is None else weight.detach()
 
 
 def require_same_shape(x: Tensor, labels: Tensor) -> None:
@@ -77,15 +77,15 @@ def cross_entropy(
     reduction: str = "mean",
     label_smoothing: float = 0.0,
 ) -> Tensor:
-    if weight is not None and weight.requires_grad and torch.is_grad_enabled() and not target.is_floating_point():
-        log_probs = input.log_softmax(min(1, input.ndim - 1))
-        return nll_loss(log_probs, target, weight, ignore_index, reduction, label_smoothing)
     if target.is_floating_point():
         return F.cross_entropy(input, target, weight, reduction=reduction, label_smoothing=label_smoothing)
+    if weight is not None:  # torch's takes neither a gradient for the weights nor weights of another dtype
+        log_probs = input.log_softmax(min(1, input.ndim - 1))
+        return nll_loss(log_probs, target, weight, ignore_index, reduction, label_smoothing)
+    target = _class_indices(input, target)
     return F.cross_entropy(
-        input, _class_indices(input, target), _cast_like(weight, input),
-        ignore_index=ignore_index, reduction=reduction, label_smoothing=label_smoothing,
-    )  # fmt: skip
+        input, target, ignore_index=ignore_index, reduction=reduction, label_smoothing=label_smoothing
+    )
 
 
 def nll_loss(
@@ -157,10 +157,8 @@ def binary_cross_entropy_with_logits(
     pos_weight: Tensor | None = None,
     reduction: str = "mean",
 ) -> Tensor:
-    return F.binary_cross_entropy_with_logits(
-        input, target.to(input.dtype), _cast_like(weight, input),
-        reduction=reduction, pos_weight=_cast_like(pos_weight, input),
-    )  # fmt: skip
+    weight, pos_weight = _constant(weight), _constant(pos_weight)
+    return F.binary_cross_entropy_with_logits(input, target, weight, reduction=reduction, pos_weight=pos_weight)
 
 
 def kl_div(logits: Tensor, labels: Tensor, reduction: str = "mean") -> Tensor:
@@ -207,7 +205,7 @@ def soft_margin_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> 
 def multi_margin_loss(
     input: Tensor, target: Tensor, p: int = 1, margin: float = 1, weight: Tensor | None = None, reduction: str = "mean"
 ) -> Tensor:
-    return F.multi_margin_loss(input, target.long(), p, margin, _cast_like(weight, input), reduction=reduction)
+    return F.multi_margin_loss(input, target.long(), p, margin, _constant(weight), reduction=reduction)
 
 
 def multilabel_margin_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:

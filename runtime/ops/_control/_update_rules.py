@@ -44,6 +44,11 @@ def scalar(value: Any) -> Any:
     return local(value).reshape(()) if isinstance(value, torch.Tensor) else value
 
 
+def _add(xs: Sequence[torch.Tensor], amount: Scalar) -> None:
+    # Given a lone tensor, torch would read it on the host.
+    torch._foreach_add_(list(xs), [amount] * len(xs) if isinstance(amount, torch.Tensor) else amount)
+
+
 def _add_scaled(xs: Tensors, ys: Sequence[torch.Tensor], scale: Scalar) -> None:
     if isinstance(scale, torch.Tensor):
         torch._foreach_add_(xs, torch._foreach_mul(list(ys), scale))
@@ -67,7 +72,7 @@ def _average_squares(averages: Tensors, values: Tensors, decay: Scalar) -> None:
 def _over_root(xs: Sequence[torch.Tensor], squares: Sequence[torch.Tensor], eps: Scalar) -> Tensors:
     """`x / (sqrt(square) + eps)`."""
     roots = torch._foreach_sqrt(list(squares))
-    torch._foreach_add_(roots, eps)
+    _add(roots, eps)
     return list(torch._foreach_div(list(xs), roots))
 
 
@@ -93,7 +98,7 @@ def sgd(
     if dampening:  # it spares the first step, and needs momentum
         damped = dampening * (decay > 0)
         shares = torch._foreach_mul(is_first, damped)
-        torch._foreach_add_(shares, 1 - damped)
+        _add(shares, 1 - damped)
         grads = list(torch._foreach_mul(grads, shares))
     torch._foreach_zero_(is_first)
     momentum(params, grads, moments, lr=lr, decay=decay, nesterov=nesterov)

@@ -1,0 +1,60 @@
+"""Optimizers, learning rates, gradient clipping and loss scaling."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ..guards import Argument
+from ..mapping import note, runtime, variant
+
+
+def _may_decay_by_name(args: list[Argument], keywords: Mapping[str, Argument]) -> bool:
+    decay = args[4] if len(args) > 4 else keywords.get("weight_decay")
+    return decay is not None and decay.literal != 0
+
+
+MAPPINGS = [
+    runtime(
+        "nn",
+        """Optimizer opt_init_args_register Momentum SGD ASGD Rprop LARS Adam LazyAdam AdamOffload AdamWeightDecay Lamb
+        AdaMax RMSProp Adagrad Adadelta ProximalAdagrad FTRL
+        LearningRateSchedule ExponentialDecayLR NaturalExpDecayLR InverseDecayLR CosineDecayLR PolynomialDecayLR
+        WarmUpLR piecewise_constant_lr exponential_decay_lr natural_exp_decay_lr inverse_decay_lr cosine_decay_lr
+        polynomial_decay_lr warmup_lr
+        WithLossCell WithEvalCell ParameterUpdate ClipByNorm DynamicLossScaleUpdateCell FixedLossScaleUpdateCell""",
+    ),
+    runtime("ops", "Adam AdamWeightDecay ApplyMomentum clip_by_norm clip_by_global_norm FloatStatus"),
+    runtime("amp", "LossScaler StaticLossScaler DynamicLossScaler all_finite"),
+    variant("nn.Optimizer", to="legacy.Optimizer", before="2.2"),
+    variant(
+        "nn.SGD",
+        to="legacy.SGD",
+        before="2.5",
+        differs=_may_decay_by_name,
+        warning="`weight_decay` skips parameters named `gamma` or `beta` in MindSpore 2.10, but not in 2.0",
+    ),
+    note(
+        "nn.Optimizer",
+        "In older dialects `get_lr` advances `global_step` for a subclass, as it did in MindSpore 2.0. The built-in "
+        "optimizers count every update in every dialect, and a list of learning rates that runs out is an error. "
+        "`target`, `unique` and `use_locking` cannot change a value.",
+    ),
+    note(
+        "nn.Momentum ops.ApplyMomentum",
+        "`use_nesterov` gives the documented update. MindSpore's CPU kernel ignores it.",
+    ),
+    note("nn.SGD", "A group's `weight_decay` is independent of `loss_scale`. MindSpore 2.0 multiplies the two."),
+    note("ops.ApplyMomentum", "A `gradient_scale` other than 1 is refused."),
+    note(
+        "nn.Adam nn.LazyAdam nn.AdamOffload",
+        "Gradients are always dense and the state stays beside the parameters, so `use_lazy` and `use_offload` "
+        "cannot change a value.",
+    ),
+    note("nn.Adagrad", "`update_slots=False` keeps the accumulator fixed. MindSpore's CPU kernel ignores it."),
+    note("nn.FTRL", "`l1` shrinks the weights as documented. MindSpore's CPU kernel can apply it with the wrong sign."),
+    note("nn.ClipByNorm", "With `axis`, each slice gets its own norm. MindSpore's CPU kernel mixes up the slices."),
+    note("ops.clip_by_norm", "An odd `norm_type` gives a true norm. MindSpore leaves out the absolute value."),
+    note("nn.Lamb", "Follows the documented formula, with no upper limit on the trust ratio."),
+    note("nn.LARS", "Follows the documented formula. Parameters that `lars_filter` leaves out get no weight decay."),
+    note("ops.FloatStatus", "Gives 1 if any value is infinite or NaN, on every device."),
+]
