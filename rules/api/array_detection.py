@@ -14,6 +14,8 @@ MAPPINGS = [
         "The boxes come back sorted by score, as on CPU and GPU, and boxes of equal score keep their order. "
         "Rows must have five columns.",
     ),
-    note("ops.ROIAlign", "`sample_num` must be positive."),
-    note("ops.CropAndResize ops.crop_and_resize", "`method='bilinear_v2'` is refused."),
+    note(
+        "ops.ROIAlign",
+        "`sample_num` must be positive. The gradient follows `roi_end_mode`, which MindSpore's overlooks.",
+    ),
 ]

@@ -45,6 +45,11 @@ _IN_PLACE = " ".join(f"ops.{family}{update}" for family in ("Scatter", "ScatterN
 
 MAPPINGS = [
     runtime("ops", "Slice slice StridedSlice strided_slice narrow"),
+    note(
+        "ops.StridedSlice ops.strided_slice",
+        "The masks have their documented meaning. MindSpore's CPU kernel reads the wrong elements for entries that "
+        "follow a new axis or an ellipsis of several axes, and its gradient overlooks the masks.",
+    ),
     call("ops.narrow(input, axis, start, length)", to="input.narrow(axis, start, length)"),
     runtime("ops", "Gather gather GatherD gather_d gather_elements GatherNd gather_nd index_select"),
     runtime("Tensor", "gather gather_elements gather_nd take index_select"),

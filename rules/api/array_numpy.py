@@ -19,7 +19,8 @@ MAPPINGS = [
         lowering
         for name in ("zeros", "ones")
         for lowering in (
-            constant(f"numpy.{name}(shape, dtype=None)", name, "shape", dtype=either(DTYPE, equals(None))),
+            call(f"numpy.{name}(shape)", to=f"torch.{name}(shape, device=device)"),
+            constant(f"numpy.{name}(shape, dtype)", name, "shape", dtype=DTYPE),
             call(
                 f"numpy.{name}_like(a, dtype=None)",
                 to=f"torch.{name}_like(a, dtype=dtype)",
@@ -34,15 +35,15 @@ MAPPINGS = [
         when={"stop": integer, "dtype": DTYPE},
     ),
     call(
-        "numpy.arange(start, stop, step=1, dtype=ms.int32)",
+        "numpy.arange(start, stop, step=None, dtype=ms.int32)",
         to="torch.arange(start, stop, step=step, dtype=dtype, device=device)",
         when={
             "start": equals(0),
             "stop": integer,
-            "step": literal(lambda step: type(step) is int and step > 0),
+            "step": literal(lambda step: step is None or (type(step) is int and step > 0)),
             "dtype": DTYPE,
         },
-        omit="step=1",
+        omit="step=None",
     ),
     note("numpy.arange", "Whole numbers stay exact above 2**24, where MindSpore rounds them to float32."),
     note("numpy.full", "`dtype` also applies to a tensor or list of values, where MindSpore 2.10 overlooks it."),

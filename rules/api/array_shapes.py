@@ -19,7 +19,7 @@ def written_out(argument: Argument) -> bool:
 
 
 def with_sizes(signature: str, to: str, sizes: str) -> Iterator[Lowering]:
-    """`to` holds `*sizes`. A tuple that is written out is spliced, and any other is passed whole, as it may be empty."""
+    """`to` holds `*sizes`. A tuple that is written out is spliced; any other is passed whole, as it may be empty."""
     yield call(signature, to=to, when={sizes: written_out})
     yield call(signature, to=to.replace(f"*{sizes}", sizes), when={sizes: not_tensor})
 
@@ -163,9 +163,14 @@ _JOINING = [
         to="tensor.split(split_size_or_sections, dim=axis)",
         omit="dim=0",
     ),
+    call("ops.split(x, /, axis=0, *, output_num)", to="x.chunk(output_num, dim=axis)", omit="dim=0"),
+    variant("ops.split", to="legacy.split", before="2.0"),
+    note(
+        "ops.split", "Version 1 takes `(x, axis, output_num)`. A call with `output_num=` means that in every dialect."
+    ),
     call("ops.Split(axis=0, output_num=1)(input_x)", to="input_x.chunk(output_num, dim=axis)", omit="dim=0"),
     call("ops.chunk(input, chunks, axis=0)", to="input.chunk(chunks, dim=axis)", omit="dim=0"),
-    runtime("Tensor", "split"),
+    runtime("Tensor", "split hsplit vsplit dsplit"),
     unchanged("Tensor.split(self, split_size, dim=0)"),
     call(
         "Tensor.split(self, split_size_or_sections, axis=0)",
@@ -224,7 +229,7 @@ _REORDERING = [
         for name in ("tril", "triu")
         for signature in (f"ops.{name}(input, diagonal=0)", f"ops.{name.title()}(diagonal=0)(input)")
     ),
-    runtime("Tensor", "reverse roll diag"),
+    runtime("Tensor", "reverse reverse_sequence roll diag"),
     call("Tensor.reverse(self, axis)", to="self.flip(axis)"),
     unchanged("Tensor.roll(self, shifts, dims)", when={"dims": either(NUMBER, SEQUENCE)}),
 ]

@@ -13,8 +13,9 @@ from ..methods._arrays._selection import starts_with_dim
 from ..methods._dispatch import tensor_method
 from ..ops import _arrays as ops
 from ..ops._arrays._arguments import Axes, Scalar, Sizes, as_ints, as_number, positive_axis
+from ..ops._arrays._joins import Pieces, split_evenly
 
-__all__ = ["Gather", "Range", "gather", "gather_slices", "item", "range", "repeat", "squeeze", "transpose"]
+__all__ = ["Gather", "Range", "gather", "gather_slices", "item", "range", "repeat", "split", "squeeze", "transpose"]
 
 
 @tensor_method
@@ -39,6 +40,11 @@ def squeeze(self: torch.Tensor, axis: Axes | None = None) -> torch.Tensor:
 def item(self: torch.Tensor, index: Any = None) -> torch.Tensor:
     """The element as a tensor."""
     return element(self, index).clone()
+
+
+def split(input_x: torch.Tensor, axis: int = 0, output_num: int = 1) -> Pieces:
+    """`ops.split` of version 1, which counts pieces."""
+    return split_evenly(input_x, output_num, axis)
 
 
 def gather_slices(

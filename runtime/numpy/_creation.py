@@ -87,7 +87,7 @@ def arange(start: Any, stop: Any = None, step: Any = None, dtype: Any = None) ->
         dtype = torch.int32 if whole_numbers else torch.float32
     first, last, stride = map(as_number, bounds)
     steps = torch.arange(max(math.ceil((last - first) / stride), 0), device=device_among(*bounds))
-    return (steps * stride + first).to(torch_dtype(dtype))
+    return asarray(steps * stride + first, dtype)
 
 
 def linspace(

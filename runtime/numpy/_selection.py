@@ -19,7 +19,8 @@ __all__ = ["diag", "diagonal", "take", "take_along_axis", "tril", "triu", "where
 def where(condition: Any, x: Any = None, y: Any = None) -> torch.Tensor:
     """A Python number counts as a 32-bit tensor, so it widens float16."""
     device = device_among(condition, x, y)
-    return torch.where(as_operand(condition, device).bool(), *promoted(as_operand(x, device), as_operand(y, device)))
+    chosen, other = promoted(as_operand(x, device), as_operand(y, device))
+    return torch.where(as_operand(condition, device).bool(), chosen, other)
 
 
 def take(a: torch.Tensor, indices: Any, axis: int | None = None, mode: str = "clip") -> torch.Tensor:

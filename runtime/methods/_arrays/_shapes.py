@@ -15,10 +15,11 @@ from .._dispatch import tensor_method
 from ._shared import as_in_torch
 
 __all__ = [
-    "broadcast_to", "chunk", "diag", "diagflat", "diagonal", "expand", "expand_as", "expand_dims", "flatten", "flip",
-    "fliplr", "flipud", "moveaxis", "movedim", "narrow", "permute", "ravel", "repeat", "repeat_interleave", "reshape",
-    "reshape_as", "resize", "reverse", "roll", "rot90", "split", "squeeze", "swapaxes", "swapdims", "t", "tensor_split",
-    "tile", "transpose", "tril", "triu", "unbind", "unsqueeze", "view", "view_as",
+    "broadcast_to", "chunk", "diag", "diagflat", "diagonal", "dsplit", "expand", "expand_as", "expand_dims", "flatten",
+    "flip", "fliplr", "flipud", "hsplit", "moveaxis", "movedim", "narrow", "permute", "ravel", "repeat",
+    "repeat_interleave", "reshape", "reshape_as", "resize", "reverse", "reverse_sequence", "roll", "rot90", "split",
+    "squeeze", "swapaxes", "swapdims", "t", "tensor_split", "tile", "transpose", "tril", "triu", "unbind", "unsqueeze",
+    "view", "view_as", "vsplit",
 ]  # fmt: skip
 
 
@@ -104,14 +105,14 @@ def split(
     dim: int = 0,
     *,
     split_size_or_sections: Sections | None = None,
-    axis: int | None = None,
+    axis: int = 0,
 ) -> Pieces:
-    return ops.split(self, _either(split_size, split_size_or_sections), _either(dim, axis))
+    return ops.split(self, _either(split_size, split_size_or_sections), dim or axis)
 
 
 @tensor_method
-def chunk(self: torch.Tensor, chunks: int, dim: int = 0, *, axis: int | None = None) -> Pieces:
-    return self.chunk(chunks, _either(dim, axis))
+def chunk(self: torch.Tensor, chunks: int, dim: int = 0, *, axis: int = 0) -> Pieces:
+    return self.chunk(chunks, dim or axis)
 
 
 @tensor_method
@@ -158,6 +159,10 @@ squeeze = tensor_method(ops.squeeze)
 movedim = tensor_method(ops.movedim)
 moveaxis = tensor_method(ops.movedim, "moveaxis")
 tensor_split = tensor_method(ops.tensor_split)
+hsplit = tensor_method(ops.hsplit)
+vsplit = tensor_method(ops.vsplit)
+dsplit = tensor_method(ops.dsplit)
+reverse_sequence = tensor_method(ops.reverse_sequence)
 flip = tensor_method(ops.flip)
 reverse = tensor_method(ops.reverse)
 roll = tensor_method(ops.roll)

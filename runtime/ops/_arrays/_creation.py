@@ -81,7 +81,8 @@ def arange(
         return torch.arange(first, last, stride, device=device).to(dtype=dtype)
     # MindSpore counts the elements in float32, where torch's float64 may find one more or one fewer.
     count = math.ceil((np.float32(last) - np.float32(first)) / np.float32(stride))
-    return (torch.arange(count, dtype=torch.float32, device=device) * stride + first).to(dtype=dtype)
+    points: torch.Tensor = torch.arange(count, dtype=torch.float32, device=device) * stride + first
+    return points.to(dtype=dtype)
 
 
 def range(start: Scalar, end: Scalar, step: Scalar, maxlen: int = 1000000) -> torch.Tensor:

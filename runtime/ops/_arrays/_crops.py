@@ -45,6 +45,14 @@ def _spread(first: torch.Tensor, last: torch.Tensor, count: int, length: int) ->
     return (first * (length - 1))[:, None] + torch.arange(count, device=first.device) * step[:, None]
 
 
+def _spread_over_pixels(first: torch.Tensor, last: torch.Tensor, count: int, length: int) -> torch.Tensor:
+    """As `_spread`, but whole pixels are cut out first, and then resized with half-pixel centres."""
+    start = (first * length).trunc()[:, None]
+    extent = ((last * length).trunc()[:, None] - start + 1).clamp(min=1)
+    centres = (torch.arange(count, device=first.device) + 0.5) * extent / count - 0.5
+    return (start + centres.clamp(min=0).minimum(extent - 1)).clamp(0, length - 1)
+
+
 def crop_and_resize(
     image: torch.Tensor,
     boxes: torch.Tensor,
@@ -54,11 +62,12 @@ def crop_and_resize(
     extrapolation_value: float = 0.0,
 ) -> torch.Tensor:
     """`image` is NHWC, and a box is (y1, x1, y2, x2) as fractions of its size."""
-    if method not in ("bilinear", "nearest"):
-        reject(f"ops.CropAndResize(method={method!r})")
+    if method not in ("bilinear", "bilinear_v2", "nearest"):
+        raise ValueError(f"method must be 'bilinear', 'bilinear_v2' or 'nearest', not {method!r}")
+    spread = _spread_over_pixels if method == "bilinear_v2" else _spread
     top, left, bottom, right = boxes.float().unbind(-1)
-    ys = _spread(top, bottom, crop_size[0], image.shape[1])
-    xs = _spread(left, right, crop_size[1], image.shape[2])
+    ys = spread(top, bottom, crop_size[0], image.shape[1])
+    xs = spread(left, right, crop_size[1], image.shape[2])
     outside = _outside(ys, xs, image, 0)
     if method == "nearest":
         ys, xs = (ys + 0.5).floor(), (xs + 0.5).floor()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
@@ -60,7 +61,12 @@ def unbind(input: torch.Tensor, dim: int = 0) -> Pieces:
     return input.unbind(dim)
 
 
-def split(tensor: torch.Tensor, split_size_or_sections: Sections, axis: int = 0) -> Pieces:
+def split(tensor: torch.Tensor, split_size_or_sections: Any = None, axis: int = 0, **older: int) -> Pieces:
+    """Version 1 took `(x, axis, output_num)`. Programs look for `output_num` in the signature, so it is not named."""
+    if older.keys() == {"output_num"}:
+        return split_evenly(tensor, older["output_num"], split_size_or_sections or axis)
+    if older:
+        raise TypeError(f"split() got unexpected keyword arguments: {', '.join(older)}")
     pieces: Pieces = tensor.split(split_size_or_sections, axis)
     return pieces
 

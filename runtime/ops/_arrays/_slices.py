@@ -43,7 +43,7 @@ def strided_slice(
         elif new_axis_mask & bit:
             key.append(None)
         elif shrink_axis_mask & bit:
-            key.append(start)
+            key.append(0 if begin_mask & bit else start)
         else:
             key.append(builtins.slice(None if begin_mask & bit else start, None if end_mask & bit else stop, step))
     return select_at(input_x, tuple(key))

@@ -6,7 +6,6 @@ from ..case import case, floats, given, ints, layer
 
 X = floats(2, 3)
 W = "Parameter(Tensor([1.0, 2.0]), name='scale')"
-UNTRACED = "def untraced(value):\n    return next(iter(dict(zip('a', [value])).values()))"
 
 CASES = [
     *(
@@ -32,7 +31,10 @@ CASES = [
             "x.copy(), x.value()",
         ]
     ),
-    case("ops.cast(untraced(x), ms.float64), ops.Cast()(untraced(2), ms.float32)", x=X, prelude=UNTRACED),
+    *(
+        case(f"either = x if {is_tensor} else 2\nops.cast(either, ms.float64), ops.Cast()(either, ms.int32)", x=X)
+        for is_tensor in ("x.ndim == 2", "x.ndim == 1")
+    ),
     layer("ops.DynamicShape()", X, dialect="2.0"),
     case("x.clone()", x=X, numpy=lambda x: x),
     case("y = x.copy()\ny[0] = 5\nx, y", x=ints(2)),
@@ -47,6 +49,6 @@ CASES = [
     case("self.w.value() * x", w=W, x=floats(2)),
     case("before = self.w.value()\nself.w[0] = 7\nbefore", w=W, grad=False),
     case("self.w.copy() * x, self.w.copy().name, isinstance(self.w.clone(), Parameter)", w=W, x=floats(2)),
-    case("self.w.clone('ones'), self.w.clone(init='zeros').name", w=W, grad=False),
+    case("self.w.clone(init='ones'), self.w.clone(init='zeros').name", w=W, grad=False),
     case("self.w.asnumpy(), self.w.tolist()", w=W, host=True),
 ]  # fmt: skip

@@ -30,8 +30,14 @@ CASES = [
     ),
     *(layer(f"ops.NMSWithMask({threshold})", CHAIN, grad=False, host=True) for threshold in ("", "0.2", "0.7")),
     layer("ops.ROIAlign(2, 3, 1.0)", FEATURES, REGIONS),
-    layer("ops.ROIAlign(2, 2, spatial_scale=0.5, sample_num=3, roi_end_mode=0)", FEATURES, REGIONS),
+    layer("ops.ROIAlign(2, 2, spatial_scale=0.5, sample_num=3, roi_end_mode=0)", FEATURES, REGIONS, grad=False),
+    case(  # MindSpore's gradient overlooks roi_end_mode
+        "ops.ROIAlign(1, 1, 1.0, 1, 0)(x, Tensor([[0, 0, 0, 2, 1]], ms.float32))",
+        x=floats(1, 1, 2, 3),
+        numpy=lambda x: x[..., 1:2].mean(2, keepdims=True),
+    ),
     case("ops.CropAndResize()(x, boxes, i, (2, 3))", x=IMAGES, boxes=CROPS, i=CROPPED),
     case("ops.CropAndResize('nearest', -1.0)(x, boxes, i, (3, 3))", x=IMAGES, boxes=CROPS, i=CROPPED, grad=False),
+    case("ops.CropAndResize('bilinear_v2')(x, boxes, i, (2, 3))", x=IMAGES, boxes=CROPS, i=CROPPED, grad=False),
     case("ops.crop_and_resize(x, boxes, i, (1, 2))", x=ints(2, 4, 5, 1, high=9), boxes=CROPS, i=CROPPED, grad=False),
 ]

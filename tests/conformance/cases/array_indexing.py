@@ -43,10 +43,8 @@ SLICES = [
         for code in [
             "ops.Slice()(x, (1, 1, 1), (1, 2, 3)), ops.slice(x, (0, 0, 2), (2, 1, 2)), ops.narrow(x, 1, 1, 2)",
             "ops.StridedSlice()(x, (0, 1, 0), (2, 9, -1), (1, 1, 2)), ops.StridedSlice()(x, (1,), (2,), (1,))",
-            "ops.StridedSlice(begin_mask=2, end_mask=4)(x, (1, 2, 1), (2, 2, 2), (1, 1, 1))",
             "ops.StridedSlice(shrink_axis_mask=2)(x, (0, 1, 0), (2, 2, 3), (1, 1, 1))",
             "ops.StridedSlice(shrink_axis_mask=1)(x, (-1, 0), (0, 2), (1, 1))",
-            "ops.StridedSlice(new_axis_mask=2)(x, (0, 0, 1), (1, 1, 3), (1, 1, 1))",
         ]
     ),
     # MindSpore cannot differentiate these.
@@ -54,12 +52,18 @@ SLICES = [
         case(code, x=CUBE, grad=False)
         for code in [
             "ops.Slice()(x, (1, 1, 1), (1, 2, -1)), ops.slice(x, (0, 0, 2), (-1, 1, 2))",
-            "ops.StridedSlice(ellipsis_mask=1)(x, (0, 1), (0, 2), (1, 1))",
+            "ops.StridedSlice(begin_mask=2, end_mask=4)(x, (1, 2, 1), (2, 2, 2), (1, 1, 1))",
+            "ops.StridedSlice(ellipsis_mask=2)(x, (1, 0, 1), (2, 0, 3), (1, 1, 1))",
+            "ops.StridedSlice(new_axis_mask=1)(x, (0,), (2,), (1,))",
             "ops.StridedSlice(begin_mask=2, shrink_axis_mask=2)(x, (0, 1), (2, 2), (1, 1))",
             "ops.strided_slice(x, (0, 2, 3), (1, 0, 0), (1, -1, -2))",
             "ops.strided_slice(x, (0, 1, 3), (1, 0, 0), (1, -1, -1), 2, 4)",
         ]
     ),
+    # Here MindSpore's CPU kernel reads the wrong elements, or its gradient overlooks the masks.
+    case("ops.StridedSlice(ellipsis_mask=1)(x, (0, 1), (0, 2), (1, 1))", x=CUBE, numpy=lambda x: x[..., 1:2]),
+    case("ops.StridedSlice(new_axis_mask=1)(x, (0, 1), (1, 3), (1, 1))", x=MATRIX, numpy=lambda x: x[None, 1:3]),
+    case("ops.StridedSlice(1, 2)(x, (2, 1), (2, 1), (1, 1))", x=MATRIX, numpy=lambda x: x[:2, 1:]),
 ]
 
 GATHERS = [
@@ -103,7 +107,8 @@ SCATTERS = [
     case("ops.TensorScatterUpdate()(x, i, u), ops.tensor_scatter_update(x, i, u)", x=MATRIX, i=PAIRS, u=floats(2)),
     *(
         case(
-            f"ops.TensorScatter{how}()(x, i, u), ops.tensor_scatter_{how.lower()}(x, i, u), x.scatter_{how.lower()}(i, u)",
+            f"ops.TensorScatter{how}()(x, i, u), ops.tensor_scatter_{how.lower()}(x, i, u), "
+            f"x.scatter_{how.lower()}(i, u)",
             x=MATRIX,
             i=PAIRS,
             u=divisors(2),
@@ -172,7 +177,7 @@ MASKS = [
             "ops.where(m, 1.0, 0.0), ops.where(m, 1, 0), ops.where(m, x.int(), 1.5)",
             "ops.where(m, x.int(), Tensor(3)), ops.select(m, x, Tensor(0.5, ms.float64))",
             "x.where(m, -x), x.where(m, 0.0), x.select(m, -x)",
-            "ops.masked_fill(x, m, -1.0), ops.MaskedFill()(x, m[0], 2.0), x.masked_fill(m, 0.0), x[0].masked_fill(m, 9.0)",
+            "ops.masked_fill(x, m, -1.0), ops.MaskedFill()(x, m[0], 2.0), x[0].masked_fill(m, 9.0)",
             "x.masked_fill(m, float('-inf')), x.int().masked_fill(m, 2.5), x.masked_fill(m, x[0, 0])",
             "x.astype(ms.float16).masked_fill(m, -1e9)",
         ]

@@ -44,7 +44,8 @@ CASES = [
             "mnp.hstack((x, -x)), mnp.vstack((x, x[0])), mnp.dstack((x, -x)), mnp.column_stack((x, x[:, 0]))",
             "mnp.split(x, 2), mnp.split(x=x, indices_or_sections=[1], axis=1), mnp.array_split(x, 2, 1)",
             "mnp.tile(x, (2, 1)), mnp.tile(x, 2), mnp.repeat(x, 2), mnp.repeat(x, [1, 2], axis=0)",
-            "mnp.roll(x, 1), mnp.roll(x, -1, 1), mnp.roll(x, (1, 2), (0, 1)), mnp.roll(x, 1, (0, 1)), mnp.roll(x, (1, 1), 1)",
+            "mnp.roll(x, 1), mnp.roll(x, -1, 1), mnp.roll(x, (1, 2), (0, 1)), mnp.roll(x, 1, (0, 1)), "
+            "mnp.roll(x, (1, 1), 1)",
             "mnp.pad(x, 1), mnp.pad(x, ((1, 0), (0, 2)), constant_values=(7, 8))",
             "mnp.tril(x), mnp.triu(x, 1), mnp.tril(x[0]), mnp.diag(x, 1), mnp.diag(x[0]), mnp.diagonal(x, 1)",
         ]

@@ -26,7 +26,8 @@ CASES = [
         "ops.stack((x, x * 2)), ops.stack([x, -x], -1), ops.Stack(axis=1)((x, -x))",
         "ops.hstack((x, -x)), ops.vstack((x, x[0])), ops.dstack((x, -x))",
         "ops.column_stack((x, x[:, 0])), ops.row_stack((x, -x))",
-        "ops.unstack(x), ops.unstack(x, axis=-1), ops.Unstack(1)(x), ops.Unstack(num=2)(x), ops.unbind(x, 1), x.unbind(1)",
+        "ops.unstack(x), ops.unstack(x, axis=-1), ops.Unstack(1)(x), ops.Unstack(num=2)(x), ops.unbind(x, 1), "
+        "x.unbind(1)",
         "ops.split(x, 1), ops.split(x, 2, axis=1), ops.split(x, split_size_or_sections=[1, 2], axis=-1)",
         "ops.Split(1, 3)(x), ops.Split(output_num=2)(x), ops.Split()(x)",
         "x.split(2, 1), x.split(1), x.split([2, 1], axis=1), x.split(split_size_or_sections=2, axis=1)",
@@ -48,12 +49,13 @@ CASES = [
         "ops.flatten(x), ops.Flatten()(x), ops.flatten(x, start_dim=0, end_dim=1), ops.flatten(x, 'F')",
         "x.flatten(), x.flatten(start_dim=1), x.flatten(0, 1), x.flatten('F'), x.flatten(order='C', end_dim=1)",
         "ops.transpose(x, (2, 0, 1)), ops.Transpose()(x, (0, -1, 1)), ops.permute(x, (1, 2, 0))",
-        "order = (2, 0, 1)\nops.transpose(x, order), ops.Transpose()(x, order), ops.permute(x, order), x.transpose(order)",
+        "order = (2, 0, 1)\nops.transpose(x, order), ops.Transpose()(x, order), ops.permute(x, order), "
+        "x.transpose(order)",
         "x.transpose(2, 0, 1), x.transpose((1, 0, 2)), x.transpose([0, 2, 1]), x.transpose(), x.transpose(0, 2)",
         "order = (2, 0, 1)\nx.transpose(*order), x.permute(*order), x.permute(order), x.permute(1, 0, 2)",
         "ops.swapaxes(x, 0, 1), ops.swapdims(x, -1, 1), x.swapaxes(1, 2), x.swapdims(0, 1)",
         "ops.movedim(x, 0, 2), ops.moveaxis(x, (0, 1), (2, 0)), x.movedim(2, 0), x.moveaxis(0, 1)",
-        "ops.dsplit(x, 2)",
+        "ops.dsplit(x, 2), x.dsplit(2), x.hsplit((1,)), x.vsplit(2)",
     ),
     *each(
         COLUMN,
@@ -85,7 +87,7 @@ CASES = [
     layer("ops.DepthToSpace(2)", floats(1, 8, 1, 2)),
     layer("ops.SpaceToDepth(2)", floats(1, 2, 2, 4)),
     layer("ops.ReverseSequence(seq_dim=1)", CUBE, given([2, 3], "int32")),
-    case("ops.reverse_sequence(x, lengths, 0, 2)", x=floats(3, 1, 2), lengths=given([3, 1], "int32")),
+    case("ops.reverse_sequence(x, n, 0, 2), x.reverse_sequence(n, 0, 2)", x=floats(3, 1, 2), n=given([3, 1], "int32")),
     case(
         "ops.roll(x, 1), ops.roll(x, (1, -1), (0, 1)), x.roll(1, 1), ops.Roll(2, 1)(x), ops.Roll(shift=1, axis=0)(x)",
         x=MATRIX,
@@ -100,5 +102,10 @@ CASES = [
     case("x.transpose(0, 2, 1), x.transpose(), x.transpose((1, 0, 2))", x=CUBE, dialect="2.0"),
     case("x.repeat(2, 1), x.repeat(2), x.repeat([1, 2], 0), x.repeat(2, axis=-1)", x=MATRIX, dialect="2.0"),
     case("x.repeat(2, 1), x.repeat((2, 1, 2))", x=MATRIX, numpy=lambda x: (np.tile(x, (2, 1)), np.tile(x, (2, 1, 2)))),
+    case("ops.split(x, 1, 3)", x=MATRIX, dialect="1.10", numpy=lambda x: np.split(x, 3, 1)),
+    case(
+        "ops.split(x, 1, output_num=3), ops.split(x, axis=0, output_num=2)",
+        x=MATRIX, numpy=lambda x: (np.split(x, 3, 1), np.split(x, 2)),
+    ),
     case("x.repeat(2, axis=1)", x=ints(2, 2), numpy=lambda x: x.repeat(2, axis=1)),
 ]  # fmt: skip
