@@ -1,10 +1,12 @@
 """Reductions and broadcasting agree with NumPy on seeded random shapes and axes."""
 
+import pickle
+
 import numpy as np
 import pytest
 import torch
 
-from mstorch.runtime import methods, ops
+from mstorch.runtime import methods, mint, ops
 
 SEEDS = range(40)
 
@@ -96,3 +98,8 @@ def test_a_zero_dimensional_tensor_widens_the_other_operand(function):
     half, single = torch.ones(2, dtype=torch.float16), torch.tensor(2.0)
     assert function(half, single).dtype == function(single, half).dtype == torch.float32
     assert function(half, 2.0).dtype == torch.float16
+
+
+@pytest.mark.parametrize("function", [ops.exp, ops.maximum, ops.greater, ops.mm, mint.cat, mint.randn])
+def test_generated_functions_can_be_pickled(function):
+    assert pickle.loads(pickle.dumps(function)) is function

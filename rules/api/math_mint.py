@@ -108,6 +108,9 @@ MAPPINGS = [
         for name in ("zeros", "ones")
     ),
     call("mint.arange(end, /, *, dtype=None)", to="torch.arange(end, dtype=dtype, device=device)", omit="dtype=None"),
+    runtime("ops", "SplitWithSize StackExt"),
+    call("ops.SplitWithSize()(input, split_size, dim=0)", to="input.split(split_size, dim=dim)", omit="dim=0"),
+    call("ops.StackExt(dim=0)(tensors)", to="torch.stack(tensors, dim=dim)", omit="dim=0"),
     note("mint.cdist", "`compute_mode` has no effect, as in MindSpore."),
     note(
         "mint.empty mint.empty_like mint.rand mint.rand_like mint.randint mint.randint_like mint.randn mint.randn_like",

@@ -108,7 +108,7 @@ MAPPINGS = [
         reduce_max reduce_mean reduce_min reduce_sum std std_mean sum var var_mean ArgMaxWithValue ArgMinWithValue
         Argmax Argmin ReduceAll ReduceAny ReduceMax ReduceMean ReduceMin ReduceProd ReduceStd ReduceSum MeanExt SumExt
         cummax cummin cumprod cumsum diff logcumsumexp CumProd CumSum
-        cdist cosine_similarity matrix_norm norm vector_norm L2Loss LpNorm
+        cdist cosine_similarity matrix_norm norm vector_norm LpNorm
         unsorted_segment_max unsorted_segment_min unsorted_segment_prod unsorted_segment_sum
         UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum
         argsort bincount intopk searchsorted sort top_k topk unique unique_consecutive

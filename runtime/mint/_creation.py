@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from .._unsupported import reject
-from ..ops._math._operands import same_as
+from ..ops._math._operands import from_torch, named, same_as
 
 
 def _placed(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -22,10 +22,10 @@ def _placed(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
             device = "cpu" if device.lower() == "cpu" else torch.get_default_device()
         return function(*args, **kwargs) if device is None else function(*args, device=device, **kwargs)
 
-    return make
+    return named(make, function.__name__, __name__)
 
 
-_FUNCTIONS = same_as(torch, "bernoulli full_like linspace multinomial ones_like randperm zeros_like") | {
+_FUNCTIONS = from_torch(__name__, "bernoulli full_like linspace multinomial ones_like randperm zeros_like") | {
     name: _placed(function)
     for name, function in same_as(
         torch, "empty empty_like rand rand_like randint randint_like randn randn_like"

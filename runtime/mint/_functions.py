@@ -10,10 +10,10 @@ from torch import Tensor
 
 from ..ops import _math
 from ..ops._math._extended import add_ext, mean_ext, sub_ext
-from ..ops._math._operands import same_as
+from ..ops._math._operands import from_torch, same_as
 
-_FUNCTIONS = same_as(
-    torch,
+_FUNCTIONS = from_torch(
+    __name__,
     """abs acos acosh addbmm addcdiv addcmul addmm addmv allclose amax amin arccos arccosh arcsin arcsinh arctan arctanh
     asin asinh atan atanh baddbmm bincount bitwise_not bmm broadcast_to cat ceil chunk clone concat cos cosh
     count_nonzero cummax cummin diag diff dot dstack einsum equal erf erfc erfinv exp exp2 expm1 fix

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ...ops import _math
 from ...ops._math._extended import add_ext, sub_ext
-from ...ops._math._operands import cast, same_as
+from ...ops._math._operands import cast, from_torch, same_as
 from .._dispatch import tensor_method
 from ._overloads import overloaded
 
@@ -20,7 +20,7 @@ _FUNCTIONS = same_as(
     isnan isneginf isposinf le lerp less less_equal lgamma log log10 log1p log2 logaddexp logical_and logical_not
     logical_or logical_xor logit lt maximum minimum mul multiply nan_to_num ne neg negative not_equal pow rad2deg
     reciprocal rsqrt sign signbit sin sinc sinh sqrt square subtract tan tanh trunc xlogy""",
-) | same_as(torch, "allclose bitwise_not sigmoid")
+) | from_torch(__name__, "allclose bitwise_not sigmoid")
 globals().update({name: tensor_method(function, name) for name, function in _FUNCTIONS.items()})
 
 __all__ = ["add", "div", "remainder", "round", "softmax", "sub", "true_divide"]

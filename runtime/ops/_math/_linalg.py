@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from .._primitive import Primitive, primitive
-from ._operands import same_as
+from ._operands import from_torch
 
-_FUNCTIONS = same_as(torch, "det inverse logdet matrix_power")
+_FUNCTIONS = from_torch(__name__, "det inverse logdet matrix_power")
 globals().update(_FUNCTIONS)
 
 __all__ = [

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .._primitive import Primitive, primitive
-from ._operands import Operand, on_tensors, promoted, tensors
+from ._operands import Operand, named, on_tensors, promoted, tensors
 
 __all__ = [
     "ApproximateEqual", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Equal", "EqualCount", "Greater", "GreaterEqual",
@@ -23,7 +23,7 @@ def _comparison(function: Callable[..., Tensor]) -> Callable[[Operand, Operand],
     def compare(input: Operand, other: Operand) -> Tensor:
         return function(*(promoted if isinstance(input, Tensor) else tensors)(input, other))
 
-    return compare
+    return named(compare, function.__name__)
 
 
 eq = equal = _comparison(torch.eq)
@@ -40,7 +40,10 @@ bitwise_or = on_tensors(torch.bitwise_or)
 bitwise_xor = on_tensors(torch.bitwise_xor)
 bitwise_left_shift = on_tensors(torch.bitwise_left_shift)
 bitwise_right_shift = on_tensors(torch.bitwise_right_shift)
-isclose = torch.isclose
+
+
+def isclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
+    return torch.isclose(input, other, rtol, atol, equal_nan)
 
 
 def approximate_equal(x: Tensor, y: Tensor, tolerance: float = 1e-5) -> Tensor:

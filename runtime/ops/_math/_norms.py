@@ -10,7 +10,7 @@ from torch import Tensor
 from .._primitive import Primitive
 from ._operands import Axis, cast, dims
 
-__all__ = ["L2Loss", "LpNorm", "cdist", "cosine_similarity", "matrix_norm", "norm", "vector_norm"]
+__all__ = ["LpNorm", "cdist", "cosine_similarity", "matrix_norm", "norm", "vector_norm"]
 
 _SMALLEST_NORM = 1e-12
 
@@ -62,8 +62,3 @@ class LpNorm(Primitive):
 
     def forward(self, input: Tensor) -> Tensor:
         return _lp_norm(input, self.axis, self.p, self.keep_dims, self.epsilon)
-
-
-class L2Loss(Primitive):
-    def forward(self, input_x: Tensor) -> Tensor:
-        return input_x.square().sum() / 2

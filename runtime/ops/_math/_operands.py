@@ -1,9 +1,9 @@
-"""How MindSpore reads the operands and axes of mathematical operators."""
+"""What the mathematical operators share: how they read operands and axes, and how they borrow torch's functions."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
@@ -12,11 +12,28 @@ from ..._tensors import as_tensor
 
 Operand = Tensor | float
 Axis = int | Sequence[int] | Tensor | None
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def same_as(owner: object, names: str) -> dict[str, Callable[..., Any]]:
     """The functions of `owner` that already have MindSpore's name, signature and meaning."""
     return {name: getattr(owner, name) for name in names.split()}
+
+
+def named(function: _Function, name: str, module: str = str(__package__)) -> _Function:
+    """Say where a generated function is exported, so that a cell that holds it can be pickled."""
+    function.__name__ = function.__qualname__ = name
+    function.__module__ = module
+    return function
+
+
+def from_torch(module: str, names: str) -> dict[str, Callable[..., Any]]:
+    """torch's functions of these names, for `module` to export. `inspect.signature` refuses the builtins themselves."""
+
+    def forwarding(function: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda *args, **kwargs: function(*args, **kwargs)
+
+    return {name: named(forwarding(function), name, module) for name, function in same_as(torch, names).items()}
 
 
 def is_integral(x: Operand) -> bool:
@@ -53,8 +70,7 @@ def on_tensors(function: Callable[[Tensor, Tensor], Tensor]) -> Callable[[Operan
     def call(input: Operand, other: Operand) -> Tensor:
         return function(*tensors(input, other))
 
-    call.__name__ = call.__qualname__ = function.__name__
-    return call
+    return named(call, function.__name__)
 
 
 def dims(x: Tensor, axis: Axis) -> tuple[int, ...]:

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from .._primitive import Primitive, primitive
-from ._operands import promoted, same_as
+from ._operands import from_torch, promoted
 
-_FUNCTIONS = same_as(torch, "addbmm addmm addmv einsum ger inner mm")
+_FUNCTIONS = from_torch(__name__, "addbmm addmm addmv einsum ger inner mm")
 globals().update(_FUNCTIONS)
 
 __all__ = [

@@ -6,17 +6,17 @@ import torch
 from torch import Tensor
 
 from .._primitive import Primitive, primitive
-from ._operands import is_integral, same_as
+from ._operands import from_torch, is_integral
 
-_FUNCTIONS = same_as(
-    torch,
+_FUNCTIONS = from_torch(
+    __name__,
     """abs absolute acos acosh angle arccos arccosh arcsin arcsinh arctan arctanh asin asinh atan atanh ceil cos cosh
     deg2rad digamma erf erfc erfinv exp exp2 expm1 floor frac isfinite isinf isnan isneginf isposinf lgamma log log10
     log1p log2 logical_not logit nan_to_num neg negative rad2deg real reciprocal rsqrt sign signbit sin sinc sinh
     square tan tanh trunc""",
 )
 _PRIMITIVES = {
-    name: primitive(name, _FUNCTIONS[name.lower()])
+    name: primitive(name, getattr(torch, name.lower()))
     for name in (
         "Abs", "ACos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos", "Cosh", "Erf", "Erfc", "Erfinv", "Exp",
         "Expm1", "Floor", "IsFinite", "IsInf", "IsNan", "Log", "Log1p", "Neg", "Reciprocal", "Rsqrt", "Sign", "Sin",
@@ -61,7 +61,7 @@ class Round(Primitive):
         return round(input, decimals=decimals)
 
 
-tensor_exp = torch.exp
+tensor_exp = _FUNCTIONS["exp"]
 Inv = primitive("Inv", inv)
 Invert = primitive("Invert", invert)
 LogicalNot = primitive("LogicalNot", torch.logical_not)

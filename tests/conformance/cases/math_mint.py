@@ -157,6 +157,12 @@ PRODUCTS = [
 
 ARRAYS = [
     case("mint.split(x, 2, 1), mint.split(x, [1, 2], dim=1), mint.chunk(x, 2)", x=MATRIX),
+    case(
+        "SplitWithSize()(x, [1, 2], 1), SplitWithSize()(x, (1, 1)), StackExt()((x, x)), StackExt(dim=-1)([x, x])",
+        prelude="from mindspore.ops.auto_generate import SplitWithSize, StackExt",
+        x=MATRIX,
+        numpy=lambda x: (np.split(x, [1], 1), np.split(x, 2), np.stack([x, x]), np.stack([x, x], -1)),
+    ),
     formulas({"unbind(x, 1)": "tuple(x.T)"}, x=MATRIX),
     formulas(
         as_numpy("cat:concatenate concat:concatenate stack", "(x, y), 1") | as_numpy("hstack dstack", "[x, y]"),

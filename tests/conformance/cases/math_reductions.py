@@ -145,7 +145,6 @@ NORMS = [
     case("ops.vector_norm(x), ops.vector_norm(x, 1, (0, 1), True), ops.matrix_norm(x), ops.matrix_norm(x, 1)", x=CUBE),
     *(layer(f"ops.LpNorm({settings})", CUBE) for settings in ("axis=[1, 2], p=2, keep_dims=True", "0, 1", "-1, 3")),
     layer("ops.LpNorm(1, epsilon=2.0)", MATRIX, grad=False),
-    layer("ops.L2Loss()", MATRIX),
     case("ops.cdist(x, y), ops.cdist(x, y, 1.0)", x=floats(1, 2, 3), y=floats(1, 4, 3)),
     case("ops.cosine_similarity(x, y), ops.cosine_similarity(x, y, 0, eps=2.0)", x=MATRIX, y=MATRIX),
 ]
