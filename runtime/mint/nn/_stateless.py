@@ -55,7 +55,9 @@ class GLU(torch.nn.GLU, Module): ...
 class Hardsigmoid(torch.nn.Hardsigmoid, Module): ...
 
 
-class Hardswish(torch.nn.Hardswish, Module): ...
+class Hardswish(torch.nn.Hardswish, Module):
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        return functional.hardswish(input)
 
 
 class Identity(torch.nn.Identity, Module): ...
@@ -150,4 +152,6 @@ class CrossEntropyLoss(Module):
         self.reduction, self.label_smoothing = reduction, label_smoothing
 
     def forward(self, input: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
-        return functional.cross_entropy(input, target, self.weight, self.ignore_index, self.reduction, self.label_smoothing)
+        return functional.cross_entropy(
+            input, target, self.weight, self.ignore_index, self.reduction, self.label_smoothing
+        )

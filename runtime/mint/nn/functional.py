@@ -7,12 +7,13 @@ from torch import conv1d, conv2d, conv3d, conv_transpose2d, flatten, prelu, sigm
 from torch.nn import functional as _F
 from torch.nn.functional import (
     adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d, avg_pool1d, avg_pool2d, dropout, dropout2d, elu,
-    embedding, fold, gelu, glu, group_norm, hardshrink, hardsigmoid, hardswish, hardtanh, interpolate, leaky_relu,
+    embedding, fold, gelu, glu, group_norm, hardshrink, hardsigmoid, hardtanh, interpolate, leaky_relu,
     linear, logsigmoid, max_pool2d, mish, normalize, pad, pixel_shuffle, relu, relu6, selu, silu, softplus,
     softshrink, threshold, unfold,
 )  # fmt: skip
 
 from ..._unsupported import missing_names as _missing_names
+from ...ops._neural._activations import hardswish
 from ...ops._neural._normalization import layer_norm
 from ...ops._neural._sampling import grid_sample
 
@@ -108,7 +109,9 @@ def mse_loss(input: torch.Tensor, target: torch.Tensor, reduction: str = "mean")
     return _F.mse_loss(input, target, reduction=reduction)
 
 
-def smooth_l1_loss(input: torch.Tensor, target: torch.Tensor, reduction: str = "mean", beta: float = 1.0) -> torch.Tensor:
+def smooth_l1_loss(
+    input: torch.Tensor, target: torch.Tensor, reduction: str = "mean", beta: float = 1.0
+) -> torch.Tensor:
     return _F.smooth_l1_loss(input, target, reduction=reduction, beta=beta)
 
 

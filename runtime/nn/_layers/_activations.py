@@ -29,7 +29,9 @@ class _NoArguments:
 class ReLU(_NoArguments, torch.nn.ReLU, Module): ...
 
 
-class ReLU6(_NoArguments, torch.nn.ReLU6, Module): ...
+class ReLU6(_NoArguments, torch.nn.ReLU6, Module):
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        return ops.relu6(input)
 
 
 class SeLU(_NoArguments, torch.nn.SELU, Module): ...
@@ -41,7 +43,9 @@ class SiLU(_NoArguments, torch.nn.SiLU, Module): ...
 class Mish(_NoArguments, torch.nn.Mish, Module): ...
 
 
-class HSwish(_NoArguments, torch.nn.Hardswish, Module): ...
+class HSwish(_NoArguments, torch.nn.Hardswish, Module):
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        return ops.hardswish(input)
 
 
 class HSigmoid(_NoArguments, torch.nn.Hardsigmoid, Module): ...
@@ -88,6 +92,9 @@ class LeakyReLU(torch.nn.LeakyReLU, Module):
 
     def __init__(self, alpha: float = 0.2) -> None:
         super().__init__(alpha)
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        return ops.leaky_relu(input, self.negative_slope)
 
 
 class ELU(torch.nn.ELU, Module):

@@ -6,18 +6,10 @@ import torch
 import torch.nn.functional as F
 
 from ..._module import Module
+from ...ops._neural._attention import additive_mask
 from ._linear import Dense
 
 __all__ = ["MultiheadAttention"]
-
-
-def _additive(mask: torch.Tensor | None, dtype: torch.dtype) -> torch.Tensor | None:
-    """torch wants both masks in the query's dtype. A nonzero entry of a boolean or uint8 mask hides a position."""
-    if mask is None:
-        return None
-    if mask.is_floating_point():
-        return mask.to(dtype)
-    return torch.zeros_like(mask, dtype=dtype).masked_fill(mask.bool(), -torch.inf)
 
 
 class MultiheadAttention(torch.nn.MultiheadAttention, Module):
@@ -60,8 +52,8 @@ class MultiheadAttention(torch.nn.MultiheadAttention, Module):
         output, weights = F.multi_head_attention_forward(
             query, key, value, self.embed_dim, self.num_heads, self.in_proj_weight, self.in_proj_bias, self.bias_k,
             self.bias_v, self.add_zero_attn, self.dropout, out_weight, out_bias, self.training,
-            key_padding_mask=_additive(key_padding_mask, query.dtype),
-            attn_mask=_additive(attn_mask, query.dtype),
+            key_padding_mask=additive_mask(key_padding_mask, query.dtype),
+            attn_mask=additive_mask(attn_mask, query.dtype),
             need_weights=need_weights,
             average_attn_weights=average_attn_weights,
             use_separate_proj_weight=self.in_proj_weight is None,

@@ -184,7 +184,9 @@ class Conv3dTranspose(_Conv, torch.nn.ConvTranspose3d):
         dtype: torch.dtype = torch.float32,
     ) -> None:
         window = kernel_size, stride, pad_mode, padding, dilation
-        super().__init__(in_channels, out_channels, *window, group, has_bias, weight_init, bias_init, data_format, dtype)
+        super().__init__(
+            in_channels, out_channels, *window, group, has_bias, weight_init, bias_init, data_format, dtype
+        )
         self.output_padding = per_axis(output_padding, 3)
         self.conv3d_transpose = ops.Conv3DTranspose(
             in_channels, out_channels, output_padding=output_padding, **self._settings()

@@ -99,11 +99,7 @@ class AvgPool3d(_AvgPool, torch.nn.AvgPool3d):
     _rank = 3
 
 
-class AdaptiveAvgPool1d(torch.nn.AdaptiveAvgPool1d, Module):
-    output_size: int
-
-    def forward(self, input: torch.Tensor) -> torch.Tensor:
-        return ops.adaptive_avg_pool1d(input, self.output_size)
+class AdaptiveAvgPool1d(torch.nn.AdaptiveAvgPool1d, Module): ...
 
 
 class AdaptiveAvgPool2d(torch.nn.AdaptiveAvgPool2d, Module): ...
@@ -112,14 +108,7 @@ class AdaptiveAvgPool2d(torch.nn.AdaptiveAvgPool2d, Module): ...
 class AdaptiveAvgPool3d(torch.nn.AdaptiveAvgPool3d, Module): ...
 
 
-class AdaptiveMaxPool1d(torch.nn.AdaptiveMaxPool1d, Module):
-    output_size: int
-
-    def __init__(self, output_size: int) -> None:
-        super().__init__(output_size)
-
-    def forward(self, input: torch.Tensor) -> torch.Tensor:
-        return ops.adaptive_max_pool1d(input, self.output_size)
+class AdaptiveMaxPool1d(torch.nn.AdaptiveMaxPool1d, Module): ...
 
 
 class AdaptiveMaxPool2d(torch.nn.AdaptiveMaxPool2d, Module): ...

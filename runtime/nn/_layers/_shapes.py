@@ -101,6 +101,8 @@ class OneHot(Module):
         self.on_value, self.off_value = on_value, off_value
 
     def forward(self, indices: torch.Tensor) -> torch.Tensor:
-        on, off = (torch.as_tensor(each, device=indices.device).to(self.dtype) for each in (self.on_value, self.off_value))
+        on, off = (
+            torch.as_tensor(each, device=indices.device).to(self.dtype) for each in (self.on_value, self.off_value)
+        )
         encoded: torch.Tensor = self.onehot(indices, self.depth, on, off)
         return encoded

@@ -2,6 +2,7 @@
 
 from ._activations import *
 from ._adaptive_pooling import *
+from ._attention import *
 from ._convolution import *
 from ._dropout import *
 from ._linear import *

@@ -26,11 +26,15 @@ def relu(input: torch.Tensor, inplace: bool = False) -> torch.Tensor:
 
 
 def relu6(x: torch.Tensor) -> torch.Tensor:
-    return F.relu6(x)
+    """Unlike torch's, this passes the gradient at exactly 6."""
+    return x.relu().clamp(max=6) if x.requires_grad else F.relu6(x)
 
 
 def leaky_relu(input: torch.Tensor, alpha: float = 0.2) -> torch.Tensor:
-    return F.leaky_relu(input, alpha)
+    """At exactly 0 the gradient is the mean of the two slopes, where torch takes the left one."""
+    if input.is_floating_point() and not input.requires_grad:
+        return F.leaky_relu(input, alpha)
+    return (torch.minimum if alpha > 1 else torch.maximum)(input, input * input.new_full((), alpha))
 
 
 def prelu(input: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
@@ -82,7 +86,8 @@ def mish(x: torch.Tensor) -> torch.Tensor:
 
 
 def hardswish(input: torch.Tensor) -> torch.Tensor:
-    return F.hardswish(input)
+    """At exactly -3 and 3 the gradient is the parabola's, where torch takes the straight part's."""
+    return input * (input + 3).clamp(0, 6) / 6 if input.requires_grad else F.hardswish(input)
 
 
 def hardsigmoid(input: torch.Tensor) -> torch.Tensor:
@@ -110,7 +115,8 @@ def softplus(input: torch.Tensor, beta: float = 1, threshold: float = 20) -> tor
 
 
 def hardtanh(input: torch.Tensor, min_val: float = -1.0, max_val: float = 1.0) -> torch.Tensor:
-    return F.hardtanh(input, min_val, max_val)
+    """Half of the gradient passes at a bound."""
+    return torch.minimum(torch.maximum(input, input.new_full((), min_val)), input.new_full((), max_val))
 
 
 def threshold(input: torch.Tensor, thr: float, value: float) -> torch.Tensor:

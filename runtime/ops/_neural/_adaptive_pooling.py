@@ -16,18 +16,12 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _even_windows(x: torch.Tensor, count: int) -> tuple[int, int]:
-    """The 1-D poolings use one kernel size and one stride, where torch's windows vary."""
-    stride = x.shape[-1] // count
-    return x.shape[-1] - (count - 1) * stride, stride
-
-
 def adaptive_avg_pool1d(input: torch.Tensor, output_size: int) -> torch.Tensor:
-    return F.avg_pool1d(input, *_even_windows(input, output_size))
+    return F.adaptive_avg_pool1d(input, output_size)
 
 
 def adaptive_max_pool1d(input: torch.Tensor, output_size: int) -> torch.Tensor:
-    return F.max_pool1d(input, *_even_windows(input, output_size))
+    return F.adaptive_max_pool1d_with_indices(input, output_size)[0]
 
 
 def adaptive_avg_pool2d(input: torch.Tensor, output_size: Any) -> torch.Tensor:

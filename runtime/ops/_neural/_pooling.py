@@ -48,10 +48,12 @@ class Pooling:
             padding, crop = self._same_as_ceil_mode(x)
             result = pool(x, self.kernel, self.stride, padding, ceil_mode=True, return_indices=return_indices)
             return tuple(part[crop] for part in result) if return_indices else result[crop]
-        padding = [before for before, _ in self.pads]
-        if not (return_indices or self._torch_can_pad()):
-            x, padding = pad_last_axes(x, self.pads, -math.inf), [0] * self.rank
-        return pool(x, self.kernel, self.stride, padding, per_axis(dilation, self.rank), self.ceil_mode, return_indices)
+        dilation = per_axis(dilation, self.rank)
+        if return_indices or self._torch_can_pad():
+            padding = [before for before, _ in self.pads]
+            return pool(x, self.kernel, self.stride, padding, dilation, self.ceil_mode, return_indices)
+        y = pool(pad_last_axes(x, self.pads, -math.inf), self.kernel, self.stride, 0, dilation, self.ceil_mode)
+        return self._without_windows_past(x, y)
 
     def average(self, x: torch.Tensor, count_include_pad: bool = True, divisor: int | None = None) -> torch.Tensor:
         if self.rank == 3 or divisor:
@@ -70,11 +72,19 @@ class Pooling:
 
         def pool(values: torch.Tensor, **options: Any) -> torch.Tensor:
             padded = pad_last_axes(values, pads) if any(map(any, pads)) else values
-            return _AVERAGES[self.rank](padded, self.kernel, self.stride, 0, self.ceil_mode, **options)
+            y = _AVERAGES[self.rank](padded, self.kernel, self.stride, 0, self.ceil_mode, **options)
+            return self._without_windows_past(x, y)
 
         if divisor:
             return pool(x, divisor_override=divisor)
         return pool(x) if count_include_pad else pool(x) / pool(x.new_ones(1, *x.shape[-self.rank :]))
+
+    def _without_windows_past(self, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+        """`ceil_mode` adds no window that starts after the end of `x`, which torch cannot see in a padded copy."""
+        if not self.ceil_mode or self.pad_mode == "same":
+            return y
+        axes = zip(x.shape[-self.rank :], self.pads, self.stride, strict=True)
+        return y[(..., *(slice((size + before - 1) // step + 1) for size, (before, _), step in axes))]
 
     def _pads_for(self, x: torch.Tensor) -> Pads:
         return same_pads(x.shape[-self.rank :], self.kernel, self.stride) if self.pad_mode == "same" else self.pads

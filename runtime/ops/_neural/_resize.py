@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from ..._unsupported import reject
 from .._primitive import Primitive
 from ._padding import as_list
+from ._windows import per_axis
 
 __all__ = [
     "ResizeBicubic", "ResizeBilinear", "ResizeBilinearV2", "ResizeNearestNeighbor", "ResizeNearestNeighborV2",
@@ -66,12 +67,27 @@ def resize_nearest(x: torch.Tensor, size: Size, align_corners: bool, half_pixel_
     return x
 
 
+def _cubic_weight(distance: torch.Tensor, a: float) -> torch.Tensor:
+    near = ((a + 2) * distance - (a + 3)) * distance.square() + 1
+    return torch.where(distance <= 1, near, a * (((distance - 5) * distance + 8) * distance - 4))
+
+
 def resize_cubic(x: torch.Tensor, size: Size, align_corners: bool, half_pixel_centers: bool) -> torch.Tensor:
+    """Positions are rounded to 1/1024 pixel. Half-pixel centres also soften the kernel and drop taps outside `x`."""
     _check_alignment(align_corners, half_pixel_centers)
-    if not (align_corners or half_pixel_centers):
-        reject("ops.ResizeBicubic without align_corners or half_pixel_centers")
-    result: torch.Tensor = F.interpolate(x, as_list(size), mode="bicubic", align_corners=align_corners)
-    return result
+    for axis, count in enumerate(as_list(size), 2):
+        positions = _scaled_positions(x, axis, count, align_corners)
+        if half_pixel_centers:
+            positions = positions + (x.shape[axis] / count - 1) / 2
+        offsets = torch.arange(-1, 3, device=x.device)[:, None]
+        taps, fraction = positions.floor() + offsets, ((positions - positions.floor()) * 1024).round() / 1024
+        weights = _cubic_weight((offsets - fraction).abs(), -0.5 if half_pixel_centers else -0.75)
+        if half_pixel_centers:
+            weights = weights * ((taps >= 0) & (taps < x.shape[axis]))
+            weights = weights / weights.sum(0)
+        parts = [_take(x, axis, tap) * _along(weight, x, axis) for tap, weight in zip(taps, weights, strict=True)]
+        x = sum(parts[1:], parts[0])
+    return x
 
 
 def _interpolate_before_2(
@@ -92,6 +108,15 @@ def _interpolate_before_2(
     return resize_linear(x, sizes, placement == "align_corners", placement == "half_pixel")
 
 
+def _output_sizes(x: torch.Tensor, size: Any, scale_factor: Any) -> list[int]:
+    if (size is None) == (scale_factor is None):
+        raise ValueError("interpolate needs either `size` or `scale_factor`")
+    if size is not None:
+        return list(per_axis(size, x.ndim - 2))
+    scales = zip(x.shape[2:], per_axis(scale_factor, x.ndim - 2), strict=True)
+    return [math.floor(length * scale) for length, scale in scales]
+
+
 def interpolate(
     input: torch.Tensor,
     size: int | Sequence[int] | None = None,
@@ -106,6 +131,8 @@ def interpolate(
         if size is not None or scale_factor is not None:
             raise TypeError(f"interpolate cannot take {sorted(old_keywords)} beside `size` or `scale_factor`")
         return _interpolate_before_2(input, mode, **old_keywords)
+    if mode == "bicubic":
+        return resize_cubic(input, _output_sizes(input, size, scale_factor), bool(align_corners), not align_corners)
     result: torch.Tensor = F.interpolate(input, size, scale_factor, mode, align_corners, recompute_scale_factor)
     return result
 

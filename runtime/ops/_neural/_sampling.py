@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import torch
 import torch.nn.functional as F
 
+from ..._unsupported import reject
 from .._primitive import Primitive
 from ._padding import as_list
 
@@ -107,6 +108,8 @@ class ROIAlign(Primitive):
     def __init__(
         self, pooled_height: int, pooled_width: int, spatial_scale: float, sample_num: int = 2, roi_end_mode: int = 1
     ) -> None:
+        if sample_num < 1:
+            reject(f"ops.ROIAlign(sample_num={sample_num})")
         if roi_end_mode not in (0, 1):
             raise ValueError(f"roi_end_mode is 0 or 1, not {roi_end_mode}")
         self.pooled_height, self.pooled_width, self.spatial_scale = pooled_height, pooled_width, spatial_scale
@@ -127,8 +130,6 @@ class ROIAlign(Primitive):
         start = start[:, None, None] * self.spatial_scale
         length = (end[:, None, None] + self.roi_end_mode) * self.spatial_scale - start
         step = (length if self.roi_end_mode else length.clamp(min=1)) / bins
-        counts = torch.full_like(step, self.sample_num) if self.sample_num > 0 else step.ceil().clamp(min=0)
-        samples = torch.arange(self.sample_num if self.sample_num > 0 else int(counts.max()), device=start.device)
-        divisor = counts.clamp(min=1)
-        positions = start + step * (torch.arange(bins, device=start.device)[:, None] + (samples + 0.5) / divisor)
-        return positions, ((samples < counts) & (positions >= -1) & (positions <= size)) / divisor
+        within_bin = (torch.arange(self.sample_num, device=start.device) + 0.5) / self.sample_num
+        positions = start + step * (torch.arange(bins, device=start.device)[:, None] + within_bin)
+        return positions, ((positions >= -1) & (positions <= size)) / self.sample_num

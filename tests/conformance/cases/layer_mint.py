@@ -1,0 +1,164 @@
+"""`mint.nn` and `mint.nn.functional`. Few have a CPU kernel, so most are checked against their formulas."""
+
+import math
+
+import numpy as np
+
+from ..case import case, floats, given, layer
+
+ROWS, SIGNAL, IMAGE, VOLUME = floats(3, 4), floats(2, 2, 4), floats(2, 2, 2, 4), floats(2, 2, 1, 2, 2)
+LABELS, SHARES = given([0, 2, 1], "int32"), floats(3, 4, low=0.1, high=0.9)
+
+
+def softplus(x):
+    return np.log1p(np.exp(x))
+
+
+def log_softmax(x):
+    return x - np.log(np.exp(x).sum(1, keepdims=True))
+
+
+def elu(x, alpha):
+    return np.where(x > 0, x, alpha * np.expm1(x))
+
+
+def gelu(x):
+    return x * (1 + np.vectorize(math.erf, [x.dtype])(x / math.sqrt(2))) / 2
+
+
+def standardized(x, axes):
+    return (x - x.mean(axes, keepdims=True)) / np.sqrt(x.var(axes, keepdims=True) + 1e-5)
+
+
+def batch_norm(x):
+    return standardized(x, (0, *range(2, x.ndim)))
+
+
+def spatial_mean(x):
+    return x.mean(tuple(range(2, x.ndim)), keepdims=True)
+
+
+def windows(x):
+    """The 2 x 2 windows of `IMAGE`, flattened along the last axis."""
+    return x.reshape(2, 2, 2, 2, 2).swapaxes(2, 3).reshape(2, 2, 1, 2, 4)
+
+
+def unfold(x):
+    return windows(x)[:, :, 0].swapaxes(2, 3).reshape(2, 8, 2)
+
+
+def padded(x, count, **options):
+    return np.pad(x, [(0, 0)] * (x.ndim - count) + [(1, 1)] * count, **options)
+
+
+def convolved(x, w):
+    """The kernel covers the whole input."""
+    return (x.reshape(len(x), -1) @ w.reshape(len(w), -1).T).reshape(len(x), len(w), *[1] * (x.ndim - 2))
+
+
+def spread(x, w):
+    """Transposed convolution of a single pixel."""
+    return np.tensordot(x[:, :, 0, 0], w, 1)
+
+
+def affine(formula):
+    def scaled(x, weights):
+        weight, bias = (weights[f"op.{name}"].reshape(-1, *[1] * (x.ndim - 2)) for name in ("weight", "bias"))
+        return formula(x) * weight + bias
+
+    return scaled
+
+
+def biased(formula):
+    return lambda x, weights: formula(x, weights["op.weight"]) + weights["op.bias"].reshape(-1, *[1] * (x.ndim - 2))
+
+
+def picked(x, y):
+    return -x[np.arange(len(y)), y]
+
+
+# The layer, the function, the input, and the formula where MindSpore cannot run them on a CPU.
+FORMS = [
+    ("ReLU()", "relu(x)", ROWS, None),
+    ("SiLU()", "silu(x)", ROWS, None),
+    ("Sigmoid()", "sigmoid(x)", ROWS, None),
+    ("Tanh()", "tanh(x)", ROWS, None),
+    ("GLU()", "glu(x)", ROWS, None),
+    ("Hardsigmoid()", "hardsigmoid(x)", ROWS, None),
+    ("Hardswish()", "hardswish(x)", ROWS, None),
+    ("Softmax()", "softmax(x)", SIGNAL, None),
+    ("Softmax(-1)", "softmax(x, dim=-1)", SIGNAL, None),
+    ("Dropout(0.3)", "dropout(x, 0.3, False)", ROWS, None),
+    ("Linear(4, 2)", "linear(x, x)", ROWS, None),
+    ("PReLU()", "prelu(x, x[0])", ROWS, None),
+    ("Flatten()", "flatten(x)", SIGNAL, None),
+    ("Upsample(scale_factor=2.0)", "interpolate(x, scale_factor=2.0)", IMAGE, None),
+    ("PixelShuffle(2)", "pixel_shuffle(x, 2)", floats(1, 4, 1, 2), None),
+    ("Identity()", "hardshrink(x)", ROWS, None),
+    (None, "softshrink(x, 1.0)", ROWS, None),
+    (None, "grid_sample(x, x[..., :2])", IMAGE, None),
+    ("GroupNorm(1, 2)", "group_norm(x, 1)", SIGNAL, None),
+    ("ELU(0.5)", "elu(x, 0.5)", ROWS, lambda x: elu(x, 0.5)),
+    ("SELU()", "selu(x)", ROWS, lambda x: 1.05070098 * elu(x, 1.67326324)),
+    ("GELU()", "gelu(x)", ROWS, gelu),
+    ("Mish()", "mish(x)", ROWS, lambda x: x * np.tanh(softplus(x))),
+    ("ReLU6()", "relu6(x)", floats(6, high=9.0), lambda x: x.clip(0, 6)),
+    ("LogSigmoid()", "logsigmoid(x)", ROWS, lambda x: -softplus(-x)),
+    ("LogSoftmax(1)", "log_softmax(x, 1)", ROWS, log_softmax),
+    (None, "hardtanh(x)", ROWS, lambda x: x.clip(-1, 1)),
+    (None, "leaky_relu(x)", ROWS, lambda x: np.maximum(x, 0.01 * x)),
+    (None, "softplus(x)", ROWS, softplus),
+    (None, "threshold(x, 0.5, 2)", ROWS, lambda x: np.where(x > 0.5, x, 2)),
+    (None, "normalize(x)", ROWS, lambda x: x / np.linalg.norm(x, axis=1, keepdims=True)),
+    ("Dropout2d()", "dropout2d(x, 0.3, False)", IMAGE, lambda x: x),
+    ("AdaptiveAvgPool1d(1)", "adaptive_avg_pool1d(x, 1)", SIGNAL, spatial_mean),
+    ("AdaptiveAvgPool2d(1)", "adaptive_avg_pool2d(x, 1)", IMAGE, spatial_mean),
+    ("AdaptiveAvgPool3d(1)", "adaptive_avg_pool3d(x, 1)", VOLUME, spatial_mean),
+    (None, "avg_pool1d(x, 2)", SIGNAL, lambda x: (x[..., ::2] + x[..., 1::2]) / 2),
+    ("AvgPool2d(2)", "avg_pool2d(x, 2)", IMAGE, lambda x: windows(x).mean(-1)),
+    ("MaxPool2d(2)", "max_pool2d(x, 2)", IMAGE, lambda x: windows(x).max(-1)),
+    ("Unfold(2, stride=2)", "unfold(x, 2, stride=2)", IMAGE, unfold),
+    (None, "fold(x, (1, 4), 1)", SIGNAL, lambda x: x[:, :, None]),
+    ("ConstantPad1d(1, 0.5)", "pad(x, (1, 1), value=0.5)", SIGNAL, lambda x: padded(x, 1, constant_values=0.5)),
+    ("ConstantPad2d(1, 0.5)", None, IMAGE, lambda x: padded(x, 2, constant_values=0.5)),
+    ("ZeroPad2d(1)", None, IMAGE, lambda x: padded(x, 2)),
+    ("ReflectionPad2d(1)", None, IMAGE, lambda x: padded(x, 2, mode="reflect")),
+    ("ReplicationPad2d(1)", None, IMAGE, lambda x: padded(x, 2, mode="edge")),
+    ("Conv1d(2, 3, 4)", None, SIGNAL, biased(convolved)),
+    ("Conv2d(2, 3, (2, 4))", None, IMAGE, biased(convolved)),
+    ("Conv3d(2, 3, (1, 2, 2))", None, VOLUME, biased(convolved)),
+    ("ConvTranspose2d(2, 3, 2)", None, floats(2, 2, 1, 1), biased(spread)),
+    ("LayerNorm(4)", None, ROWS, affine(lambda x: standardized(x, -1))),
+    (None, "layer_norm(x, (4,))", ROWS, lambda x: standardized(x, -1)),
+    (None, "batch_norm(x, None, None, training=True)", SIGNAL, batch_norm),
+    ("Embedding(4, 2)", None, LABELS, lambda x, weights: weights["op.weight"][x]),
+    (None, "one_hot(x, 4)", LABELS, lambda x: np.eye(4, dtype=x.dtype)[x]),
+]
+PAIRED_FORMS = [
+    ("L1Loss('sum')", "l1_loss(x, y, 'sum')", ROWS, SHARES, lambda x, y: abs(x - y).sum()),
+    ("MSELoss('none')", "mse_loss(x, y, 'none')", ROWS, SHARES, lambda x, y: (x - y) ** 2),
+    ("BCEWithLogitsLoss()", "binary_cross_entropy_with_logits(x, y)", ROWS, SHARES, None),
+    (None, "binary_cross_entropy(x, ops.stop_gradient(y))", SHARES, SHARES, None),
+    (None, "smooth_l1_loss(x, y, 'sum', 0.2)", ROWS, SHARES, None),
+    (None, "nll_loss(x, y)", ROWS, LABELS, None),
+    (
+        "CrossEntropyLoss(None, 1)", "cross_entropy(x, y, None, 1)", ROWS, LABELS,
+        lambda x, y: picked(log_softmax(x), y)[y != 1].mean(),
+    ),
+    (None, "embedding(y, x)", ROWS, LABELS, lambda x, y: x[y]),
+    (None, "conv1d(x, y)", SIGNAL, SIGNAL, lambda x, y: convolved(x, y)),
+    (None, "conv2d(x, y)", IMAGE, IMAGE, lambda x, y: convolved(x, y)),
+    (None, "conv3d(x, y)", VOLUME, VOLUME, lambda x, y: convolved(x, y)),
+    (None, "conv_transpose2d(x, y)", floats(1, 2, 1, 1), IMAGE, lambda x, y: spread(x, y)),
+]  # fmt: skip
+
+CASES = [
+    *(layer(f"mint.nn.{code}", *inputs, numpy=numpy) for code, _, *inputs, numpy in FORMS + PAIRED_FORMS if code),
+    *(case(f"mint.nn.functional.{code}", x=x, numpy=numpy) for _, code, x, numpy in FORMS if code),
+    *(case(f"mint.nn.functional.{code}", x=x, y=y, numpy=numpy) for _, code, x, y, numpy in PAIRED_FORMS),
+    *(
+        layer(f"mint.nn.BatchNorm{x_rank}d(2)", x, train=True, numpy=affine(batch_norm))
+        for x_rank, x in enumerate([SIGNAL, IMAGE, VOLUME], 1)
+    ),
+    case("[param.name for param in self.op.get_parameters()]", op="mint.nn.BatchNorm2d(2)"),
+]
