@@ -76,14 +76,14 @@ class Map:
 class HyperMap(Map):
     """`Map` for nested sequences."""
 
-    def _map(self, function: Any, *args: Any) -> Any:
+    def _map(self, function: Callable[..., Any], *args: Any) -> Any:
         if not isinstance(args[0], tuple | list):
             return function(*args)
         return tuple([self._map(function, *items) for items in zip(*args, strict=False)])
 
 
-def partial(*args: Any) -> Callable[..., Any]:
-    return functools.partial(*args)
+def partial(function: Callable[..., Any], /, *args: Any) -> Callable[..., Any]:
+    return functools.partial(function, *args)
 
 
 def stop_gradient(value: Any) -> Any:

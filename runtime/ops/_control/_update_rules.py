@@ -50,10 +50,12 @@ def _add(xs: Sequence[torch.Tensor], amount: Scalar) -> None:
 
 
 def _add_scaled(xs: Tensors, ys: Sequence[torch.Tensor], scale: Scalar) -> None:
-    if isinstance(scale, torch.Tensor):
-        torch._foreach_add_(xs, torch._foreach_mul(list(ys), scale))
-    else:
+    if not isinstance(scale, torch.Tensor):
         torch._foreach_add_(xs, list(ys), alpha=scale)
+    elif xs[0].is_cpu:  # this form needs no temporaries, but an accelerator would not fuse it
+        torch._foreach_addcmul_(xs, list(ys), [scale] * len(xs))
+    else:
+        torch._foreach_add_(xs, torch._foreach_mul(list(ys), scale))
 
 
 def _average(averages: Tensors, values: Sequence[torch.Tensor], decay: Scalar) -> None:
@@ -71,9 +73,11 @@ def _average_squares(averages: Tensors, values: Tensors, decay: Scalar) -> None:
 
 def _over_root(xs: Sequence[torch.Tensor], squares: Sequence[torch.Tensor], eps: Scalar) -> Tensors:
     """`x / (sqrt(square) + eps)`."""
-    roots = torch._foreach_sqrt(list(squares))
-    _add(roots, eps)
-    return list(torch._foreach_div(list(xs), roots))
+    results = list(torch._foreach_sqrt(list(squares)))
+    _add(results, eps)
+    torch._foreach_reciprocal_(results)
+    torch._foreach_mul_(results, list(xs))
+    return results
 
 
 def _descend(params: Tensors, steps: Tensors, lr: Scalar) -> None:

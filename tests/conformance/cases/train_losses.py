@@ -176,6 +176,10 @@ CASES = [
         layer(f"ops.CTCLoss({settings})", SCORES, *SPARSE_LABELS, given([5, 5], "int32"), host=True)
         for settings in ["", "preprocess_collapse_repeated=True"]
     ),
+    case(
+        "ops.exp(ops.ctc_loss(ops.log_softmax(x), y, n, m)[1])", x=SCORES, y=TARGETS, n=LENGTHS[0], m=LENGTHS[1],
+        host=True, grad=False,
+    ),
     # Past a sample's length, MindSpore's gradient is uninitialised memory.
     case(
         "ops.CTCLoss()(x, y, z, n)[0]", x=SCORES, y=SPARSE_LABELS[0], z=SPARSE_LABELS[1], n=LENGTHS[0],
