@@ -143,4 +143,8 @@ def _is_cheap(node: ast.expr) -> bool:
 
 
 def _position(node: ast.expr) -> tuple[int, int]:
-    return next((part.lineno, part.col_offset) for part in ast.walk(node) if isinstance(part, ast.expr) and hasattr(part, "lineno"))
+    return next(
+        (part.lineno, part.col_offset)
+        for part in ast.walk(node)
+        if isinstance(part, ast.expr) and hasattr(part, "lineno")
+    )

@@ -10,7 +10,9 @@ from .findings import Code
 from .values import Kind
 
 # Untraced objects with these names hold settings. Were one a layer after all, the line would fail rather than mislead.
-_SETTINGS = re.compile(r"(.*_)?(args?|cfgs?|conf|configs?|flags|hparams|hps?|options|opts?|settings)(_.*)?", re.IGNORECASE)
+_SETTINGS = re.compile(
+    r"(.*_)?(args?|cfgs?|conf|configs?|flags|hparams|hps?|options|opts?|settings)(_.*)?", re.IGNORECASE
+)
 
 
 def holds_settings(node: ast.expr) -> bool:

@@ -184,7 +184,9 @@ def realigned(node: cst.Call, shift: int) -> cst.Call:
         return node
     args = list(node.args)
     for index, arg in enumerate(args[:-1]):
-        if isinstance(arg.comma, cst.Comma) and isinstance(gap := arg.comma.whitespace_after, cst.ParenthesizedWhitespace):
+        if isinstance(arg.comma, cst.Comma) and isinstance(
+            gap := arg.comma.whitespace_after, cst.ParenthesizedWhitespace
+        ):
             indent = cst.SimpleWhitespace(" " * max(len(gap.last_line.value) + shift, 4))
             comma = arg.comma.with_changes(whitespace_after=gap.with_changes(last_line=indent))
             args[index] = arg.with_changes(comma=comma)
@@ -215,4 +217,6 @@ def comment_lines(comments: Sequence[cst.Comment]) -> list[cst.EmptyLine]:
 
 
 def has_effects(node: ast.AST) -> bool:
-    return any(isinstance(part, ast.Call | ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom) for part in ast.walk(node))
+    return any(
+        isinstance(part, ast.Call | ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom) for part in ast.walk(node)
+    )

@@ -130,7 +130,9 @@ class _Filler:
             return [arg.with_changes(value=value)]
         if not value.elements and argument and hasattr(argument.node, "lineno"):
             return [cst.Arg(value)]  # `reshape(())` is valid, and `reshape()` is not
-        return [cst.Arg(item.value, star="*" if isinstance(item, cst.StarredElement) else "") for item in value.elements]
+        return [
+            cst.Arg(item.value, star="*" if isinstance(item, cst.StarredElement) else "") for item in value.elements
+        ]
 
 
 def _same_literal(argument: Argument, expected: object) -> bool:

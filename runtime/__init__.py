@@ -1,15 +1,20 @@
 """What converted code calls: MindSpore's meanings on plain tensors, parameters and modules.
 
-Converted files import this package as `mst`. Modules and names that start with an underscore are private.
+Converted files import this package as `mst`. Modules that start with an underscore are private.
 """
 
-from . import amp, checks, dtypes, init, legacy, methods, mint, nn, numpy, ops
+from . import amp, checks, communication, dtypes, init, legacy, log, methods, mint, nn, numpy, ops
 from ._attributes import *
 from ._cells import *
+from ._checkpoint import *
+from ._context import *
 from ._gradients import grad, value_and_grad
 from ._indexing import indexed
+from ._marks import *
 from ._module import Module
+from ._parallel.settings import *
 from ._parameters import Parameter, ParameterTuple, name_of, parameter, set_data, set_name
+from ._products import jvp, vjp
 from ._stock import *
 from ._tensors import Tensor, from_numpy, tensor, to_numpy
 from ._unsupported import UnsupportedError, unsupported

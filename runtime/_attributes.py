@@ -18,7 +18,8 @@ _OPERATOR_NAMES = {
     "@=": "matmul", "&=": "and", "|=": "or", "^=": "xor", "<<=": "lshift", ">>=": "rshift",
 }  # fmt: skip
 _OPERATORS: dict[str, tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]] = {
-    symbol: (getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__")) for symbol, name in _OPERATOR_NAMES.items()
+    symbol: (getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__"))
+    for symbol, name in _OPERATOR_NAMES.items()
 }
 
 

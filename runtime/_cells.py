@@ -15,6 +15,7 @@ import torch
 from ._forward import forward_options
 from ._parameters import ParameterTuple, is_trainable, name_of, set_name
 from ._records import authored_name, claim, own_parameters
+from ._rewind import watch
 from ._unsupported import reject
 
 __all__ = [
@@ -150,8 +151,9 @@ def set_train(cell: _Cell, mode: bool = True) -> _Cell:
 
 @_method
 def set_grad(cell: _Cell, requires_grad: bool = True) -> _Cell:
-    """A hint for MindSpore's eager mode. The gradient functions record what they need by themselves."""
+    """Announce that a call of this cell may be followed by its gradient at the same inputs."""
     cell.__dict__["requires_grad"] = requires_grad
+    watch(cell)
     return cell
 
 

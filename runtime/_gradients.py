@@ -11,9 +11,10 @@ from typing import Any
 import torch
 
 from ._autograd import cut_older_than, next_node_number
-from ._parallel import backward_pass
+from ._parallel.data_parallel import backward_pass
 from ._parameters import name_of
 from ._records import current
+from ._rewind import rewound
 from ._tensors import as_tensor, leaves, map_tensors
 
 Positions = int | Sequence[int] | None
@@ -35,7 +36,7 @@ class Derivatives:
 
 
 @contextlib.contextmanager
-def _recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
+def recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
     """Turn gradients on, also for frozen weights that were asked for."""
     frozen = [weight for weight in weights if weight.is_floating_point() and not weight.requires_grad]
     _nesting.depth += 1
@@ -75,13 +76,13 @@ def differentiate(
         sources[id(argument)] = source
         return argument
 
-    with _recording(weights), backward_pass(weights, is_final=not keep_graph) as backward:
+    with rewound(function, args), backward_pass(weights, is_final=not keep_graph) as backward, recording(weights):
         first_node = next_node_number() if ambient and not keep_graph else None
         args = [map_tensors(watch, arg) if index in positions else arg for index, arg in enumerate(args)]
         output = function(*args, **kwargs)
         if has_aux and not (isinstance(output, tuple) and len(output) > 1):
             raise ValueError("With has_aux=True the function must return more than one value")
-        roots, seeds = _seeds(output[0] if has_aux else output, sens)
+        roots, seeds = seeds_for(output[0] if has_aux else output, sens)
         if first_node is not None:
             cut_older_than(first_node, roots)
         source_grads, weight_grads = backward(roots, seeds, list(sources.values()))
@@ -94,9 +95,9 @@ def differentiate(
     return Derivatives(output if keep_graph else map_tensors(torch.Tensor.detach, output), inputs, tuple(weight_grads))
 
 
-def _seeds(output: Any, sens: Any) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
+def seeds_for(output: Any, sens: Any) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
     outputs = leaves(output)
-    given = [None] * len(outputs) if sens is None else leaves(sens)
+    given = [sens] * len(outputs) if sens is None or isinstance(sens, int | float) else leaves(sens)
     if len(given) != len(outputs):
         raise ValueError(f"The function has {len(outputs)} outputs, but `sens` has {len(given)} values")
     pairs = [
@@ -107,7 +108,7 @@ def _seeds(output: Any, sens: Any) -> tuple[list[torch.Tensor], list[torch.Tenso
     return [y for y, _ in pairs], [seed for _, seed in pairs]
 
 
-def _as_list(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, tuple | list) else [value]
 
 
@@ -120,7 +121,7 @@ def value_and_grad(
 ) -> Callable[..., tuple[Any, Any]]:
     if grad_position is None and weights is None:
         raise ValueError("`grad_position` and `weights` cannot both be None")
-    positions, weight_list = _as_list(grad_position), _as_list(weights)
+    positions, weight_list = as_list(grad_position), as_list(weights)
 
     def run(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
         found = differentiate(fn, args, kwargs, positions, weight_list, has_aux=has_aux)
@@ -169,7 +170,7 @@ class GradOperation:
                 sens, args = (kwargs.pop("sens"), args) if "sens" in kwargs else (args[-1], args[:-1])
             tensors = [index for index, arg in enumerate(args) if isinstance(arg, torch.Tensor)]
             positions = tensors if self.get_all else [] if self.get_by_list else tensors[:1]
-            found = differentiate(fn, args, kwargs, positions, _as_list(weights) if self.get_by_list else [], sens=sens)
+            found = differentiate(fn, args, kwargs, positions, as_list(weights) if self.get_by_list else [], sens=sens)
             of_weights = found.weights[0] if isinstance(weights, torch.Tensor) and self.get_by_list else found.weights
             if self.get_by_list:
                 return (found.inputs, of_weights) if self.get_all else of_weights

@@ -8,9 +8,10 @@ from typing import Any, ClassVar, TypeVar
 import torch
 
 from . import _cells
+from ._devices import current_device
 from ._forward import forward_options, is_replaying
 from ._parameters import ParameterTuple, set_data
-from ._records import authored_name, claim, marked, record_of
+from ._records import authored_name, claim, is_new, record_of
 from ._tensors import leaves, map_tensors
 
 _Self = TypeVar("_Self", bound="Module")
@@ -38,7 +39,7 @@ class Module(torch.nn.Module):
 
     def __init__(self, auto_prefix: bool = True, flags: Mapping[str, Any] | None = None) -> None:
         super().__init__()
-        self.__dict__.update(training=False, auto_prefix=auto_prefix, device=torch.empty(0).device)
+        self.__dict__.update(training=False, auto_prefix=auto_prefix, device=current_device())
         if flags:
             _cells.add_flags(self, **flags)
         if hasattr(type(self), "bprop"):
@@ -67,8 +68,7 @@ class Module(torch.nn.Module):
             set_data(self._buffers[name], value)
             return
         super().__setattr__(name, value)
-        # An unmarked parameter in a known place is `fully_shard` swapping objects, which must stay cheap.
-        if marked(value) is not None or name not in self.__dict__.get("_mstorch_records", ()):
+        if is_new(self, name, value):
             claim(self)
 
     def _set_tensor(self, name: str, value: torch.Tensor) -> None:

@@ -9,6 +9,7 @@ from typing import Any, SupportsIndex, overload
 import torch
 
 from ._records import Record, current, mark, marked, record_of
+from ._rewind import before_write
 from ._shards import local, local_like
 from ._tensors import Device, as_tensor, tensor
 from ._unsupported import reject
@@ -85,6 +86,7 @@ def set_name(value: Any, name: Any) -> None:
 def write(target: torch.Tensor, value: Any) -> torch.Tensor:
     """Copy `value` into `target` in either gradient mode, wherever `target` now lives."""
     target = current(target)
+    before_write(target)
     with torch.no_grad():
         local(target).copy_(local_like(as_tensor(value, target), target))
     if (master := getattr(target, CAST_FROM, None)) is not None:

@@ -106,6 +106,12 @@ def claim(module: torch.nn.Module) -> None:
         pass
 
 
+def is_new(module: torch.nn.Module, key: str, parameter: torch.Tensor) -> bool:
+    """False when `fully_shard` swaps one object for another, which it does in every step."""
+    known = module.__dict__.get(_TABLE, {}).get(key)
+    return known is None or marked(parameter) not in (None, known)
+
+
 def record_of(parameter: torch.Tensor) -> Record | None:
     if marked(parameter) is None:
         for owner in list(_owners):

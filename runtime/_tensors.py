@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ._records import current
 from ._shards import whole
 
 Device = torch.device | str | None
@@ -82,7 +83,7 @@ def as_tensor(value: Any, like: torch.Tensor | None = None) -> torch.Tensor:
 
 def to_numpy(x: torch.Tensor) -> np.ndarray[Any, Any]:
     """`x.asnumpy()`. NumPy has no bfloat16, so that comes back as float32."""
-    x = whole(x.detach())
+    x = whole(current(x).detach())
     return (x.float() if x.dtype == torch.bfloat16 else x).numpy(force=True)
 
 

@@ -62,7 +62,11 @@ class Conversion:
     """The Python files of one tree. `read` is called twice for a file, so that only one project is in memory."""
 
     def __init__(
-        self, paths: Iterable[PurePosixPath], read: Callable[[PurePosixPath], Source], options: Options, root_name: str = ""
+        self,
+        paths: Iterable[PurePosixPath],
+        read: Callable[[PurePosixPath], Source],
+        options: Options,
+        root_name: str = "",
     ) -> None:
         self._paths, self._read, self._options = sorted(paths), read, options
         self._layout = Layout(self._paths, root_name)
@@ -93,7 +97,9 @@ class Conversion:
             else:
                 yield from self._project(group, reaching, imported)
 
-    def _project(self, group: list[PurePosixPath], reaching: set[PurePosixPath], imported: set[PurePosixPath]) -> Iterator[Converted]:
+    def _project(
+        self, group: list[PurePosixPath], reaching: set[PurePosixPath], imported: set[PurePosixPath]
+    ) -> Iterator[Converted]:
         def load(path: PurePosixPath) -> Module:
             source = self._read(path)
             return Module(source, source.parse(), self._surveys[path].uses_torch, path in reaching, path in imported)
@@ -108,11 +114,15 @@ class Conversion:
         try:
             text = self._rewrite(ctx, module)
         except cst.ParserSyntaxError as error:
-            finding = Finding(error.raw_line, error.raw_column + 1, Code.UNREADABLE, "uses syntax that libcst cannot parse")
+            finding = Finding(
+                error.raw_line, error.raw_column + 1, Code.UNREADABLE, "uses syntax that libcst cannot parse"
+            )
             return Converted(source.path, findings=[finding])
         except Exception as error:  # a fault in a rule costs this one file
             message = f"mstorch failed on this file ({type(error).__name__}: {error}); please report it"
-            return Converted(source.path, findings=[Finding(getattr(ctx.origin, "lineno", 1), 1, Code.INTERNAL_ERROR, message)])
+            return Converted(
+                source.path, findings=[Finding(getattr(ctx.origin, "lineno", 1), 1, Code.INTERNAL_ERROR, message)]
+            )
         findings = sorted(set(ctx.findings), key=lambda each: (each.line, each.column, each.message))
         return Converted(source.path, source, text, findings, ctx.uses)
 
@@ -123,7 +133,9 @@ class Conversion:
             return None
         text: str = after.code
         tree = parse(text)
-        own_packages = {name for name in _imported_packages(tree) if self._layout.find(module.source.path, name) is not None}
+        own_packages = {
+            name for name in _imported_packages(tree) if self._layout.find(module.source.path, name) is not None
+        }
         return add_imports(text, tree, ctx, before.default_newline, own_packages)
 
 
@@ -135,6 +147,8 @@ def _imported_packages(tree: ast.Module) -> set[str]:
 
 def convert_sources(texts: dict[str, str], options: Options | None = None) -> dict[str, Converted]:
     """Convert a tree that is given as texts by relative path."""
-    conversion = Conversion(map(PurePosixPath, texts), lambda path: Source(path, texts[str(path)]), options or Options())
+    conversion = Conversion(
+        map(PurePosixPath, texts), lambda path: Source(path, texts[str(path)]), options or Options()
+    )
     conversion.survey()
     return {str(result.path): result for result in conversion.results()}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
-
 from pathlib import PurePosixPath
 
 Parts = tuple[str, ...]
@@ -63,7 +62,9 @@ class Layout:
         """Scripts often extend `sys.path`. Take the closest match, if there is just one."""
 
         def shared(key: Parts) -> int:
-            return next((i for i, (a, b) in enumerate(zip(key, folder, strict=False)) if a != b), min(len(key), len(folder)))
+            return next(
+                (i for i, (a, b) in enumerate(zip(key, folder, strict=False)) if a != b), min(len(key), len(folder))
+            )
 
         matches = [key for key in self._by_last_part.get(parts[-1], ()) if key[-len(parts) :] == parts]
         closest = max(map(shared, matches), default=0)

@@ -12,7 +12,9 @@ from typing import Any
 
 import libcst as cst
 
-_SAME_NAME = "Assign Attribute AugAssign Call ClassDef Expr FunctionDef If Import ImportFrom Module Name Return Subscript Try"
+_SAME_NAME = (
+    "Assign Attribute AugAssign Call ClassDef Expr FunctionDef If Import ImportFrom Module Name Return Subscript Try"
+)
 _KINDS: dict[type, type] = {
     **{getattr(ast, name): getattr(cst, name) for name in _SAME_NAME.split()},
     ast.AsyncFunctionDef: cst.FunctionDef,

@@ -52,7 +52,12 @@ def _neighbours(tree: ast.Module, names: set[str], own_packages: set[str]) -> tu
     for index, statement in enumerate(tree.body):
         library = _library(statement)
         uses_names = any(getattr(node, "id", None) in names for node in ast.walk(statement))
-        if uses_names or library == "." or library in own_packages or isinstance(statement, ast.ClassDef | ast.FunctionDef):
+        if (
+            uses_names
+            or library == "."
+            or library in own_packages
+            or isinstance(statement, ast.ClassDef | ast.FunctionDef)
+        ):
             break
         if library or (index == 0 and _is_docstring(statement)):
             before = index + 1
@@ -65,4 +70,7 @@ def _after_header(lines: list[str], first: ast.stmt | None) -> int:
     is_attached = first is not None and comments < len(lines) and lines[comments].strip() and _library(first) is None
     if not is_attached:
         return comments
-    return max((i + 1 for i, line in enumerate(lines[:2]) if line.startswith("#") and re.search("^#!|coding[:=]", line)), default=0)
+    return max(
+        (i + 1 for i, line in enumerate(lines[:2]) if line.startswith("#") and re.search("^#!|coding[:=]", line)),
+        default=0,
+    )

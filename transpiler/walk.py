@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import libcst as cst
@@ -57,7 +58,10 @@ class Walk:
 
     def _children(self, node: Any) -> Any:
         if isinstance(node, cst.IndentedBlock | cst.Module):
-            return self._block(node)
+            with self._own_findings():
+                return self._block(node)
+        if isinstance(node, cst.If):
+            return syntax.map_children(node, self._branch)
         if isinstance(node, cst.SimpleStatementLine | cst.SimpleStatementSuite):
             return self._line(node)
         if not isinstance(node, cst.FormattedString):
@@ -99,10 +103,23 @@ class Walk:
         first = node.with_changes(body=body[:1], leading_lines=leading)
         return _Lines([first, *(cst.SimpleStatementLine([each]) for each in body[1:])])
 
-    def _block(self, node: cst.IndentedBlock | cst.Module) -> Any:
-        # Findings so far belong to the header of this block's own statement.
+    @contextlib.contextmanager
+    def _own_findings(self) -> Iterator[None]:
+        """Set aside the findings so far, which belong above the statement whose part is visited next."""
         header = self.ctx.findings[self._commented :]
         del self.ctx.findings[self._commented :]
+        yield
+        self.ctx.findings += header
+
+    def _branch(self, node: Any) -> Any:
+        """A child of an `if`. An `elif` takes its own TODO comments."""
+        if not isinstance(node, cst.If):
+            return self.visit(node)
+        with self._own_findings():
+            result, todos = self.visit(node), self._todos()
+        return result.with_changes(leading_lines=[*result.leading_lines, *todos]) if todos else result
+
+    def _block(self, node: cst.IndentedBlock | cst.Module) -> Any:
         body: list[Any] = []
         leftover: list[cst.EmptyLine] = []
         for statement in node.body:
@@ -117,7 +134,6 @@ class Walk:
                 first = first.with_changes(leading_lines=[*_joined(leftover, first.leading_lines), *todos])
             body += [first, *others]
             leftover = []
-        self.ctx.findings += header
         if len(body) == len(node.body) and all(new is old for new, old in zip(body, node.body, strict=True)):
             return node
         while leftover and not leftover[-1].comment:

@@ -23,12 +23,18 @@ def _is_attached_for_good(site: ast.Call, facts: Facts) -> bool:
         is_stored_into = isinstance(holder, ast.Subscript) and not isinstance(holder.ctx, ast.Load)
         if is_stored_into or isinstance(holder, ast.AugAssign) or getattr(holder, "attr", None) in _MUTATIONS:
             return False
-    calls = [facts.parent(node) for node in facts.attributes("__init__") if facts.enclosing_class(node) in facts.relatives(cls)]
+    calls = [
+        facts.parent(node)
+        for node in facts.attributes("__init__")
+        if facts.enclosing_class(node) in facts.relatives(cls)
+    ]
     return not any(isinstance(each, ast.Call) and _may_turn_prefix_off(each) for each in calls)
 
 
 def _may_turn_prefix_off(init: ast.Call) -> bool:
-    return any(k.arg == "auto_prefix" for k in init.keywords) or any(getattr(a, "value", None) is False for a in init.args)
+    return any(k.arg == "auto_prefix" for k in init.keywords) or any(
+        getattr(a, "value", None) is False for a in init.args
+    )
 
 
 MAPPINGS = [
@@ -57,7 +63,7 @@ MAPPINGS = [
     note("Cell.cells_and_names", "Empty containers are listed too; MindSpore skips them."),
     note("nn.CellList", "A slice leaves parameter names alone; MindSpore renumbers them."),
     note(
-        "Cell.set_comm_fusion Cell.set_grad Cell.set_inputs Cell.set_jit_config Cell.init_parameters_data",
+        "Cell.set_comm_fusion Cell.set_inputs Cell.set_jit_config Cell.init_parameters_data",
         "A hint for MindSpore's executor, which cannot change a value.",
     ),
 ]

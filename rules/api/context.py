@@ -11,7 +11,10 @@ MAPPINGS = [
     runtime("nn", "DistributedGradReducer"),
     runtime("ops", "AllGather AllReduce ReduceOp"),
     runtime("", "_get_device_num _get_gradients_mean _get_parallel_mode"),
-    *(alias(f"parallel._utils._get_{name}", f"_get_{name}") for name in ("device_num", "gradients_mean", "parallel_mode")),
+    *(
+        alias(f"parallel._utils._get_{name}", f"_get_{name}")
+        for name in ("device_num", "gradients_mean", "parallel_mode")
+    ),
     note(
         "set_context",
         "`device_target` and `device_id` choose the device. The other settings tune MindSpore's compiler and "

@@ -51,5 +51,7 @@ MAPPINGS = [
         "Always a non-reentrant checkpoint, so `use_reentrant`, `early_stop`, `output_recompute` and the parallel "
         "options cannot change a value. Dropout keeps its mask on replay, where MindSpore's CPU build draws a new one.",
     ),
-    note("ops.Primitive", "`recompute`, `set_device` and compiler attributes are accepted as hints, and change no value."),
+    note(
+        "ops.Primitive", "`recompute`, `set_device` and compiler attributes are accepted as hints, and change no value."
+    ),
 ]

@@ -11,7 +11,11 @@ _DTYPE_ALIASES = {
 
 
 def _is_numeric(data: object) -> bool:
-    return all(map(_is_numeric, data)) and len(data) > 0 if isinstance(data, list | tuple) else isinstance(data, int | float)
+    return (
+        all(map(_is_numeric, data)) and len(data) > 0
+        if isinstance(data, list | tuple)
+        else isinstance(data, int | float)
+    )
 
 
 MAPPINGS = [

@@ -43,7 +43,9 @@ def augmented_assignment(node: cst.AugAssign, origin: ast.AugAssign, ctx: Contex
         symbol = cst.Module([]).code_for_node(node.operator).strip()
         result = syntax.call(ctx.code("mst.augmented"), node.target, ctx.parse(f'"{symbol}"'), node.value)
     else:
-        result = cst.BinaryOperation(node.target, operator, syntax.fit(node.value, syntax.operand_level(operator, False)))
+        result = cst.BinaryOperation(
+            node.target, operator, syntax.fit(node.value, syntax.operand_level(operator, False))
+        )
     return cst.Assign([cst.AssignTarget(node.target)], result, semicolon=node.semicolon)
 
 
@@ -52,9 +54,12 @@ def _warn_of_graph_mode(ctx: Context, origin: ast.AugAssign) -> None:
         return
     places = ctx.facts.variable(origin.target)
     is_shared = any(
-        isinstance(place, ast.arg) or (isinstance(holder := ctx.facts.parent(place), ast.Assign) and holder.value is place)
+        isinstance(place, ast.arg)
+        or (isinstance(holder := ctx.facts.parent(place), ast.Assign) and holder.value is place)
         for place in places
     )
     if is_shared and ctx.facts.values(origin.target).are(Kind.TENSOR):
-        message = "converted as a new tensor; in graph mode, MindSpore 2.10 also changes the other names for this tensor"
+        message = (
+            "converted as a new tensor; in graph mode, MindSpore 2.10 also changes the other names for this tensor"
+        )
         ctx.report(Code.DIALECT, message, origin)

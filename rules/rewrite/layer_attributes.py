@@ -62,7 +62,9 @@ def _assigns_data(ctx: Context, target: ast.Attribute) -> bool:
 @rewrite(cst.Call)
 def layer_reflection(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     """`hasattr(cell, "gamma")` and its kin look through the same view."""
-    if len(origin.args) < 2 or not any(ctx.facts.is_builtin(origin.func, f"{verb}attr") for verb in ("get", "has", "set")):
+    if len(origin.args) < 2 or not any(
+        ctx.facts.is_builtin(origin.func, f"{verb}attr") for verb in ("get", "has", "set")
+    ):
         return node
     receiver, name = origin.args[0], getattr(origin.args[1], "value", None)
     if isinstance(origin.args[1], ast.Constant) and isinstance(name, str):

@@ -53,7 +53,11 @@ def parameter_rename(node: cst.Assign, origin: ast.Assign, ctx: Context) -> cst.
 @rewrite(cst.Attribute)
 def printed_shape(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """A shape that becomes text stays a plain tuple, `(2, 3)` rather than `torch.Size([2, 3])`."""
-    if origin.attr != "shape" or not _becomes_text(ctx, origin) or not ctx.facts.values(origin.value).may_be(Kind.TENSOR):
+    if (
+        origin.attr != "shape"
+        or not _becomes_text(ctx, origin)
+        or not ctx.facts.values(origin.value).may_be(Kind.TENSOR)
+    ):
         return node
     if not is_tensor(ctx, origin.value) and (holds_settings(origin.value) or _in_error_message(ctx, origin)):
         return node

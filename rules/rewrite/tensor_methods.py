@@ -68,7 +68,9 @@ def _cannot_be_tensor_call(ctx: Context, name: str, call: ast.Call, certain: boo
 
 
 def _takes_mindspore_dtype(ctx: Context, call: ast.Call) -> bool:
-    return bool(call.args) and ctx.facts.api(call.args[0]) is not None and ctx.facts.values(call.args[0]).are(Kind.DTYPE)
+    return (
+        bool(call.args) and ctx.facts.api(call.args[0]) is not None and ctx.facts.values(call.args[0]).are(Kind.DTYPE)
+    )
 
 
 def _is_tensor_like(call: ast.Call) -> bool:

@@ -3,5 +3,6 @@
 from ._arrays import *
 from ._dispatch import unsupported_method as _unsupported_method
 from ._math import *
+from ._parameters import *
 
 __getattr__ = _unsupported_method

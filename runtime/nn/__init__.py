@@ -3,6 +3,7 @@
 from .._unsupported import missing_names as _missing_names
 from ._containers import *
 from ._layers import *
+from ._steps import *
 from ._training import *
 
 __getattr__ = _missing_names("mindspore.nn")

@@ -2,9 +2,11 @@
 
 from .._unsupported import missing_names as _missing_names
 from ._arrays import *
+from ._collectives import *
 from ._control import *
 from ._math import *
 from ._neural import *
+from ._ordering import *
 from ._primitive import *
 
 __getattr__ = _missing_names("mindspore.ops")

@@ -31,7 +31,9 @@ def test_matches_mindspore(name, case, tier):
     check(name, case, lower=tier == "lowered")
 
 
-@pytest.mark.parametrize(("name", "case"), [each for each in CASES if not (each.values[1].host or each.values[1].raises)])
+@pytest.mark.parametrize(
+    ("name", "case"), [each for each in CASES if not (each.values[1].host or each.values[1].raises)]
+)
 def test_stays_on_the_device(name, case):
     cell_class = converted_cell(case, lower=False)
     with torch.device("meta"):

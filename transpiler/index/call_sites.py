@@ -35,7 +35,11 @@ class CallIndex:
     def _mentions(self, name: str) -> list[ast.expr]:
         spellings = [name, *sorted(self.project.renamed_imports.get(name, ()))]
         found: list[ast.expr] = [node for each in spellings for node in self.project.names.get(each, ())]
-        return [node for node in (*found, *self.project.attributes.get(name, ())) if isinstance(getattr(node, "ctx", None), ast.Load)]
+        return [
+            node
+            for node in (*found, *self.project.attributes.get(name, ()))
+            if isinstance(getattr(node, "ctx", None), ast.Load)
+        ]
 
     def _references(self, definition: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> list[ast.expr]:
         kind = Kind.CLASS if isinstance(definition, ast.ClassDef) else Kind.FUNCTION
@@ -68,7 +72,9 @@ class CallIndex:
 
     def _special_method(self, cls: ast.ClassDef, name: str, sites: CallSites) -> None:
         for each in self.classes.descendants(cls):
-            heir = next(base for base in self.classes.lineage(each) if name in self.project.binder.class_scope(base).bindings)
+            heir = next(
+                base for base in self.classes.lineage(each) if name in self.project.binder.class_scope(base).bindings
+            )
             for reference in self._references(each) if heir is cls else ():
                 call = self._call_of(reference)
                 if name != "__init__":
@@ -99,7 +105,9 @@ class CallIndex:
                     self._follow(use, sites, implicit, depth + 1)
         elif isinstance(target, ast.Attribute) and (cls := self.project.self_class(target.value)):
             for read in self.project.attributes[target.attr]:
-                if isinstance(read.ctx, ast.Load) and self.project.self_class(read.value) in self.classes.relatives(cls):
+                if isinstance(read.ctx, ast.Load) and self.project.self_class(read.value) in self.classes.relatives(
+                    cls
+                ):
                     self._follow(read, sites, implicit, depth + 1)
         elif self._feeds_dataset(node):
             sites.in_dataset = True

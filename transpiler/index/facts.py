@@ -79,7 +79,11 @@ class FileFacts:
     def has_comment(self, node: ast.expr) -> bool:
         if node.end_lineno == node.lineno:
             return False
-        lines = self._lines if self._project.module_of(node) is self._module else self._project.module_of(node).source.text.splitlines()
+        lines = (
+            self._lines
+            if self._project.module_of(node) is self._module
+            else self._project.module_of(node).source.text.splitlines()
+        )
         return any("#" in line for line in lines[node.lineno - 1 : (node.end_lineno or 0) - 1])
 
     def parent(self, node: ast.AST) -> ast.AST | None:

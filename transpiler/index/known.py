@@ -85,7 +85,9 @@ def arithmetic(left: Values, right: Values) -> Values:
             kinds = {a.kind, b.kind}
             winner = next((value for kind in _DOMINANCE for value in (a, b) if value.kind is kind), None)
             if winner is not None and isinstance(winner.detail, Items):
-                found.append(container(winner.kind, Values.join(v.detail.any for v in (a, b) if isinstance(v.detail, Items))))
+                found.append(
+                    container(winner.kind, Values.join(v.detail.any for v in (a, b) if isinstance(v.detail, Items)))
+                )
             elif Kind.NONE not in kinds:
                 found.append(UNKNOWN if winner is None else Values.of(winner.kind))
     return Values.join(found) if left else Values.join([TENSOR] if right.include(Kind.TENSOR) else [])
@@ -181,7 +183,11 @@ def api_call(api: str, args: Sequence[Values]) -> Values:
         return Values.of(Kind.OBJECT, api)
     if api.startswith("dataset."):
         return FOREIGN if api.endswith("()") else UNKNOWN
-    return TENSOR if api.startswith(("ops.", "numpy.", "mint.")) or (api.startswith("nn.") and api.endswith("()")) else UNKNOWN
+    return (
+        TENSOR
+        if api.startswith(("ops.", "numpy.", "mint.")) or (api.startswith("nn.") and api.endswith("()"))
+        else UNKNOWN
+    )
 
 
 def external(path: str) -> Values:
@@ -225,6 +231,6 @@ def instance_of(cls: Value) -> Values:
     kind, detail = cls
     if kind is Kind.API:
         return api_call(str(detail), []) if names.is_class(str(detail)) else UNKNOWN
-    if kind is Kind.EXTERNAL and not str(detail).startswith("typing.") or str(detail) in _TYPES:
+    if (kind is Kind.EXTERNAL and not str(detail).startswith("typing.")) or str(detail) in _TYPES:
         return _TYPES.get(str(detail)) or (UNKNOWN if detail == "builtins.object" else external(str(detail)))
     return Values.of(Kind.INSTANCE, detail) if kind is Kind.CLASS else UNKNOWN

@@ -90,7 +90,9 @@ class Project:
         return None
 
     def enclosing_class(self, node: ast.AST) -> ast.ClassDef | None:
-        classes = (p for p, child in self.ancestors(node) if isinstance(p, ast.ClassDef) and isinstance(child, ast.stmt))
+        classes = (
+            p for p, child in self.ancestors(node) if isinstance(p, ast.ClassDef) and isinstance(child, ast.stmt)
+        )
         return next(classes, None)
 
     def method_class(self, function: Function) -> ast.ClassDef | None:

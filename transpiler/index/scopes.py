@@ -223,7 +223,9 @@ class Binder(ast.NodeVisitor):
                 for part in test.values:
                     self._narrow(part, holds)
             case ast.Call(func=ast.Name(id="isinstance"), args=[ast.Name() as subject, _]) if holds:
-                self._environment[subject.id] = (self._bindings.setdefault(test, Binding(Bound.NARROWED, subject, test)),)
+                self._environment[subject.id] = (
+                    self._bindings.setdefault(test, Binding(Bound.NARROWED, subject, test)),
+                )
 
     def visit_If(self, node: ast.If | ast.IfExp) -> None:
         self.visit(node.test)

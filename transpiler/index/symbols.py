@@ -214,16 +214,23 @@ class Symbols:
             return None
         shared = self._imported_api(bindings)
         is_exported = scope is module.scope and (
-            name in (_listed_names(module) or ()) or (module.source.path.stem == "__init__" and name not in module.names)
+            name in (_listed_names(module) or ())
+            or (module.source.path.stem == "__init__" and name not in module.names)
         )
         is_looked_up = isinstance(scope.node, ast.ClassDef) or any(map(module.names.get, _READ_NAMES_AT_RUN_TIME))
         is_deleted = any(isinstance(use.ctx, ast.Del) for use in module.names.get(name, ()))
-        return ImportedApi(own if shared is None else shared, shared is None or is_exported or is_looked_up or is_deleted)
+        return ImportedApi(
+            own if shared is None else shared, shared is None or is_exported or is_looked_up or is_deleted
+        )
 
 
 def _listed_names(module: Module) -> list[str] | None:
     """`__all__`, if it is written out once and never extended."""
     bindings = module.scope.bindings.get("__all__", ())
-    if len(bindings) != 1 or len(module.names["__all__"]) != 1 or not isinstance(bindings[0].source, ast.List | ast.Tuple):
+    if (
+        len(bindings) != 1
+        or len(module.names["__all__"]) != 1
+        or not isinstance(bindings[0].source, ast.List | ast.Tuple)
+    ):
         return None
     return [str(getattr(item, "value", "")) for item in bindings[0].source.elts]

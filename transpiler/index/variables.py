@@ -48,7 +48,12 @@ class Variables:
         for place in places:
             holder = self.project.parents[place]
             outer = self.project.parents.get(holder)
-            if isinstance(holder, ast.Attribute) and isinstance(outer, ast.Call) and outer.func is holder and outer.args:
+            if (
+                isinstance(holder, ast.Attribute)
+                and isinstance(outer, ast.Call)
+                and outer.func is holder
+                and outer.args
+            ):
                 if holder.attr in _ADD_ONE | _ADD_MANY:
                     added = self.inference.of(outer.args[-1])
                     found.append(added if holder.attr in _ADD_ONE else known.item_of(added))
@@ -140,7 +145,9 @@ class Variables:
             classes = [value.detail for value in receiver if isinstance(value.detail, ast.ClassDef)]
             is_maybe = receiver.include(Kind.UNKNOWN) or receiver >= ANY_CELL
             if is_maybe or (cls and any(each in self.classes.relatives(cls) for each in classes)):
-                calls.append((call, 0 if receiver.are(Kind.CLASS) and not has_decorator(function, "classmethod") else implicit))
+                calls.append(
+                    (call, 0 if receiver.are(Kind.CLASS) and not has_decorator(function, "classmethod") else implicit)
+                )
         found = [inference.untraced(node) for node in sites.escapes]
         for call, skipped in calls:
             argument = passed(call, skipped, function, parameter)
@@ -164,7 +171,11 @@ class Variables:
         if not bindings and not stores:
             if not bases:
                 return self.inference.untraced(cls)
-            return UNKNOWN if bases <= {"nn.Cell", None} and name != "training" else known.OBJECT_ATTRIBUTES.get(name, UNKNOWN)
+            return (
+                UNKNOWN
+                if bases <= {"nn.Cell", None} and name != "training"
+                else known.OBJECT_ATTRIBUTES.get(name, UNKNOWN)
+            )
         found = Values.join([*map(self._class_member, bindings), *map(self._stored, stores)])
         if "parameter" in found.details(Kind.TENSOR):  # assigning a tensor to a parameter updates it
             found = Values(found - TENSOR)
@@ -172,17 +183,23 @@ class Variables:
             return self.inference.untraced(cls)
         if not found.include(Kind.LIST, Kind.DICT):
             return found
-        places = [node for node in self.project.attributes.get(name, ()) if self.project.self_class(node.value) in relatives]
+        places = [
+            node for node in self.project.attributes.get(name, ()) if self.project.self_class(node.value) in relatives
+        ]
         return _filled(found, self._added(places))
 
     def _class_member(self, binding: Binding) -> Values:
-        if isinstance(binding.node, ast.FunctionDef) and has_decorator(binding.node, "property", "cached_property", "setter"):
+        if isinstance(binding.node, ast.FunctionDef) and has_decorator(
+            binding.node, "property", "cached_property", "setter"
+        ):
             return self.inference.returns(binding.node)
         return self._binding(binding)
 
 
 def _filled(values: Values, added: Values) -> Values:
     return Values(
-        Value(kind, Items(Values(detail.any | added))) if kind is not Kind.TUPLE and isinstance(detail, Items) else Value(kind, detail)
+        Value(kind, Items(Values(detail.any | added)))
+        if kind is not Kind.TUPLE and isinstance(detail, Items)
+        else Value(kind, detail)
         for kind, detail in values
     )

@@ -1,0 +1,29 @@
+"""What each rank of `mstorch run` starts with: `python -m mstorch.runtime._launch SCRIPT [ARGS]`."""
+
+from __future__ import annotations
+
+import os
+import runpy
+import sys
+
+import torch
+
+from ._devices import OVERRIDE, device_for, use_device
+
+# MindSpore programs read the first name, and torch's launcher sets the second.
+_RANK_VARIABLES = {"RANK_ID": ("RANK", "0"), "RANK_SIZE": ("WORLD_SIZE", "1"), "DEVICE_ID": ("LOCAL_RANK", "0")}
+
+
+def main() -> None:
+    for name, (source, default) in _RANK_VARIABLES.items():
+        os.environ[name] = os.environ.get(source) or os.environ.get(name, default)
+    # Chosen before the script's imports run, so that their constants land on the device too.
+    if torch.cuda.is_available() or os.environ.get(OVERRIDE):
+        use_device(device_for("GPU", int(os.environ["DEVICE_ID"])))
+    sys.argv = sys.argv[1:]
+    sys.path[0] = os.path.dirname(os.path.abspath(sys.argv[0]))
+    runpy.run_path(sys.argv[0], run_name="__main__")
+
+
+if __name__ == "__main__":
+    main()

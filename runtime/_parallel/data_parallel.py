@@ -1,0 +1,188 @@
+"""Gradients under data parallelism.
+
+In MindSpore a gradient function gives each rank's own gradients, and a reducer sums them later. FSDP2 sums during the
+backward pass, which is the same only if the program does nothing to them in between. So the first step runs on plain
+replicas as a trial, and FSDP2 takes over once the reducer has received that step's gradients untouched.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import warnings
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+import torch.distributed as dist
+
+from .._autograd import gradients, or_zeros
+from .._devices import notice
+from .._records import Record, current, record_of
+from .._shards import is_distributed, is_split, local
+from . import settings, sharding
+from .units import Trial
+
+Tensors = Sequence[torch.Tensor]
+Backward = Callable[[Tensors, Tensors, Tensors], tuple[Tensors, Tensors]]
+
+_ORIGIN = "_mstorch_origin"
+_TOUCHED = "it changes the gradients before it reduces them"
+
+
+@dataclass
+class _Origin:
+    """Marks a gradient as it left a gradient function."""
+
+    version: int
+    trial: Trial | None = None
+    to_sum: float | None = None  # for one that FSDP2 has reduced: the factor that makes it the sum over ranks
+
+
+class _State:
+    trial: Trial | None = None
+    unclaimed = False  # FSDP2 reduced the last gradients, and no reducer has asked for that yet
+
+
+_broadcast: weakref.WeakSet[Record] = weakref.WeakSet()
+_decided: weakref.WeakSet[Record] = weakref.WeakSet()
+
+
+def _records(weights: Tensors) -> list[Record]:
+    return [record for record in map(record_of, weights) if record]
+
+
+@contextlib.contextmanager
+def backward_pass(weights: Tensors, is_final: bool) -> Iterator[Backward]:
+    """Around a forward pass. The function it gives takes roots, seeds and inputs, and returns their gradients."""
+    if _State.trial:
+        _State.trial.end("it takes gradients inside a gradient function")
+    if any(map(is_distributed, weights)):
+        if not is_final:
+            raise RuntimeError("FSDP2 holds these weights, and cannot take their gradients of second order")
+        yield lambda roots, seeds, sources: _through_fsdp(roots, seeds, sources, weights)
+    elif is_final and settings.is_data_parallel() and any(record not in _decided for record in _records(weights)):
+        with _trial(weights) as trial:
+            yield lambda roots, seeds, sources: _through_trial(roots, seeds, sources, weights, trial)
+    else:
+        yield lambda roots, seeds, sources: _plain(roots, seeds, sources, weights, not is_final)
+
+
+def _plain(
+    roots: Tensors, seeds: Tensors, sources: Tensors, weights: Tensors, keep_graph: bool
+) -> tuple[Tensors, Tensors]:
+    targets = [*sources, *weights]
+    grads = or_zeros(gradients(roots, seeds, targets, keep_graph), targets)
+    return grads[: len(sources)], grads[len(sources) :]
+
+
+@contextlib.contextmanager
+def _trial(weights: Tensors) -> Iterator[Trial]:
+    if settings.get_auto_parallel_context("parameter_broadcast") or settings.wants_sharded_weights():
+        for weight in weights:
+            if (record := record_of(weight)) and record not in _broadcast and not record.layerwise_parallel:
+                dist.broadcast(weight.detach(), 0)
+                _broadcast.add(record)
+    trial = _State.trial = Trial(weights)
+    try:
+        yield trial
+    finally:
+        trial.end()
+        _State.trial = None
+
+
+def _through_trial(
+    roots: Tensors, seeds: Tensors, sources: Tensors, weights: Tensors, trial: Trial
+) -> tuple[Tensors, Tensors]:
+    trial.end()
+    stand_ins = list(trial.stand_ins.values())
+    found = gradients(roots, seeds, [*sources, *weights, *stand_ins], keep_graph=False)
+    direct = found[len(sources) : len(sources) + len(weights)]
+    through_unit = dict(zip(trial.stand_ins, found[len(sources) + len(weights) :], strict=True))
+    planned = {id(weight) for own in trial.units.values() for weight in own}
+    if any(grad is not None and id(weight) in planned for weight, grad in zip(weights, direct, strict=True)):
+        trial.end("it uses a weight outside the cell that holds it")
+    grads = [
+        grad if (other := through_unit.get(id(weight))) is None else grad + other
+        for weight, grad in zip(weights, or_zeros(direct, weights), strict=True)
+    ]
+    trial.stand_ins.clear()
+    for grad in grads:
+        setattr(grad, _ORIGIN, _Origin(grad._version, trial))
+    return or_zeros(found[: len(sources)], sources), grads
+
+
+def _through_fsdp(roots: Tensors, seeds: Tensors, sources: Tensors, weights: Tensors) -> tuple[Tensors, Tensors]:
+    """`torch.autograd.grad` cannot reach FSDP2's parameters, so this borrows their `.grad`."""
+    if _State.unclaimed:
+        warnings.warn("FSDP2 summed the last gradients over all ranks, but no reducer asked for that", stacklevel=2)
+    saved = {id(weight): (weight, weight.grad) for weight in (*sharding.managed_weights(), *weights)}
+    for weight, _ in saved.values():
+        weight.grad = None
+    torch.autograd.backward(roots, seeds)
+    grads = or_zeros([weight.grad for weight in weights], weights)
+    for weight, grad in saved.values():
+        weight.grad = grad
+    grads = [grad if is_split(grad) else local(grad).detach() for grad in grads]
+    for weight, grad in zip(weights, grads, strict=True):
+        if is_distributed(weight):
+            to_sum = 1.0 if sharding.sums_gradients(weight) else float(weight.device_mesh.size())
+            setattr(grad, _ORIGIN, _Origin(grad._version, to_sum=to_sum))
+    _State.unclaimed = any(map(sharding.sums_gradients, weights))
+    return or_zeros([source.grad for source in sources], sources), grads
+
+
+def _origin(grad: torch.Tensor) -> _Origin | None:
+    origin: _Origin | None = getattr(grad, _ORIGIN, None)
+    return origin if origin and origin.version == grad._version else None
+
+
+def reduce(weights: Tensors, grads: Tensors, scale: float) -> tuple[torch.Tensor, ...]:
+    """`scale` times the sum of each gradient over the ranks."""
+    weights = [current(weight) for weight in weights]
+    _State.unclaimed = False
+    results = list(grads)
+    own_only: list[int] = []
+    for index, (weight, grad) in enumerate(zip(weights, grads, strict=True)):
+        origin, record = _origin(grad), record_of(weight)
+        if origin and origin.to_sum is not None:
+            results[index] = grad if origin.to_sum * scale == 1 else grad * (origin.to_sum * scale)
+        elif is_distributed(weight):
+            raise RuntimeError(f"FSDP2 has summed these gradients already, which is wrong for this step: {_TOUCHED}")
+        elif not (record and record.layerwise_parallel):
+            own_only.append(index)
+    for dtype in dict.fromkeys(grads[index].dtype for index in own_only):
+        indices = [index for index in own_only if grads[index].dtype == dtype]
+        for index, total in zip(indices, _summed([grads[index] for index in indices], scale), strict=True):
+            results[index] = total
+    if settings.is_data_parallel() and any(record not in _decided for record in _records(weights)):
+        _decide(weights, grads)
+    return tuple(results)
+
+
+def _summed(grads: Tensors, scale: float) -> list[torch.Tensor]:
+    flat = torch.cat([grad.detach().reshape(-1) for grad in grads])
+    dist.all_reduce(flat)
+    parts = (flat * scale).to(flat.dtype).split([grad.numel() for grad in grads])
+    return [part.view(grad.shape) for part, grad in zip(parts, grads, strict=True)]
+
+
+def _decide(weights: Tensors, grads: Tensors) -> None:
+    """Give the weights to FSDP2, unless the trial showed that it would change the numbers."""
+    _decided.update(_records(weights))
+    trials = {origin.trial if (origin := _origin(grad)) else None for grad in grads}
+    trial = trials.pop() if len(trials) == 1 else None
+    obstacle = trial.obstacle if trial else _TOUCHED
+    planned = {id(weight) for own in trial.units.values() for weight in own} if trial else set()
+    if trial and not obstacle:
+        if not planned or not planned <= set(map(id, weights)):
+            obstacle = "its reducer does not cover the weights of a cell that it calls"
+        elif any(is_distributed(weight) for unit in trial.units for weight in unit.parameters()):
+            obstacle = "another reducer shares the cell that holds these weights"
+    # Ranks that took different branches must still agree.
+    objections = torch.tensor(int(obstacle is not None), device=weights[0].device)
+    dist.all_reduce(objections)
+    if trial and not objections.item():
+        sharding.shard(trial.units, settings.wants_sharded_weights())
+    elif settings.wants_sharded_weights():
+        notice(f"each rank keeps whole weights, because {obstacle or 'another rank cannot shard them'}")

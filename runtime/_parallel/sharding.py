@@ -1,0 +1,119 @@
+"""Hand a data-parallel network to FSDP2."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import sys
+import weakref
+from collections.abc import Mapping, Sequence
+from types import TracebackType
+from typing import Any
+
+import torch
+import torch.distributed as dist
+
+from .._records import claim, current, mark, marked
+from .._shards import is_distributed, is_split, local
+
+_SUMS_GRADIENTS = "_mstorch_sums_gradients"
+_COLLECTIVE_FAILURES = ("timed out", "timeout", "connection closed", "connection reset")
+_LIKELY_CAUSE = (
+    "mstorch: a collective was not joined by every rank. The weights are sharded, so evaluating, saving or reading "
+    "them needs all ranks: move that call out of `if rank == 0:`, or turn optimizer sharding off."
+)
+
+_roots: weakref.WeakSet[torch.nn.Module] = weakref.WeakSet()
+
+
+@functools.cache
+def _mesh(device_type: str, shape: tuple[int, int], group: object) -> Any:
+    """Cached, because FSDP2 compares meshes by identity. `group` keeps a mesh from outliving its process group."""
+    from torch.distributed.device_mesh import init_device_mesh
+
+    with torch.device("cpu"):
+        return init_device_mesh(device_type, shape, mesh_dim_names=("replicate", "shard"))
+
+
+def shard(units: Mapping[torch.nn.Module, Sequence[torch.nn.Parameter]], split_weights: bool) -> None:
+    """Wrap each unit. Unless `split_weights`, every rank keeps whole weights and may evaluate or save alone."""
+    from torch.distributed.fsdp import fully_shard
+
+    weights = [weight for own in units.values() for weight in own]
+    ranks = dist.get_world_size()
+    mesh = _mesh(weights[0].device.type, (1, ranks) if split_weights else (ranks, 1), dist.group.WORLD)
+    wanted = set(map(id, weights))
+    for unit in units:
+        ignored = {weight for weight in unit.parameters() if id(weight) not in wanted and not is_distributed(weight)}
+        wrapped: Any = fully_shard(
+            unit, mesh=mesh["shard"] if split_weights else mesh, reshard_after_forward=True, ignored_params=ignored
+        )
+        wrapped.set_gradient_divide_factor(1.0)
+        wrapped.set_force_sum_reduction_for_comms(True)
+        _roots.add(unit)
+    for module in {module for unit in units for module in unit.modules()}:
+        claim(module)
+        if any(map(is_distributed, module.parameters(recurse=False))) and module not in units:
+            module.register_forward_pre_hook(_gather, prepend=True)
+            module.register_forward_hook(_release, always_call=True)
+    for weight in weights:
+        setattr(current(weight), _SUMS_GRADIENTS, True)
+        _forward_reads(weight, current(weight))
+    if split_weights:
+        _explain_hangs()
+
+
+def sums_gradients(weight: torch.Tensor) -> bool:
+    """Whether `shard` wrapped this weight. Stock `fully_shard` averages instead."""
+    return getattr(weight, _SUMS_GRADIENTS, False)
+
+
+def managed_weights() -> list[torch.nn.Parameter]:
+    return [weight for root in _roots for weight in root.parameters()]
+
+
+def _forward_reads(old: torch.Tensor, new: torch.Tensor) -> None:
+    """Programs keep lists of the objects that FSDP2 replaced. Reading one must never give stale values."""
+    if not is_split(new):
+        old.data = local(new.detach())
+        return
+    record = marked(old)
+    twin = torch.nn.Parameter(new.detach())
+    try:
+        torch.utils.swap_tensors(old, twin)
+    except RuntimeError:  # a graph still refers to it
+        old.data = old.new_full((), torch.nan).expand(old.shape)
+    if record:
+        mark(old, record)
+
+
+def _gather(module: torch.nn.Module, args: Any) -> None:
+    """A part of a unit may be called by itself, as in `net.encoder(x)`, when FSDP2 has gathered nothing."""
+    stored: dict[str, Any] = module._parameters
+    shards = {key: weight for key, weight in stored.items() if is_distributed(weight)}
+    if shards:
+        from torch.distributed.tensor import Partial
+
+        module.__dict__["_mstorch_shards"] = shards
+        for key, weight in shards.items():
+            is_local = not (is_split(weight) or torch.is_grad_enabled())
+            stored[key] = (
+                local(weight) if is_local else weight.full_tensor(grad_placements=[Partial()] * weight.device_mesh.ndim)
+            )
+
+
+def _release(module: torch.nn.Module, args: Any, output: Any) -> None:
+    module._parameters.update(module.__dict__.pop("_mstorch_shards", {}))
+
+
+@functools.cache
+def _explain_hangs() -> None:
+    previous = sys.excepthook
+
+    def explain(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        previous(kind, error, traceback)
+        if isinstance(error, RuntimeError) and any(text in str(error).lower() for text in _COLLECTIVE_FAILURES):
+            with contextlib.suppress(OSError):
+                print(_LIKELY_CAUSE, file=sys.stderr, flush=True)
+
+    sys.excepthook = explain

@@ -1,0 +1,7 @@
+"""`mindspore.log`, on the standard logger named "mstorch"."""
+
+import logging as _logging
+
+_logger = _logging.getLogger("mstorch")
+
+debug, info, warning, error, critical = _logger.debug, _logger.info, _logger.warning, _logger.error, _logger.critical

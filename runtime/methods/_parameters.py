@@ -1,0 +1,18 @@
+"""Methods that MindSpore's parameters have for their data."""
+
+from __future__ import annotations
+
+import torch
+
+from .._parameters import set_data
+from ._dispatch import tensor_method
+
+__all__ = ["assign_value", "init_data"]
+
+assign_value = tensor_method(lambda self, value: set_data(self, value), "assign_value")
+
+
+@tensor_method
+def init_data(self: torch.Tensor) -> torch.Tensor:
+    """Tensors hold their data from the start."""
+    return self
