@@ -47,6 +47,7 @@ MAPPINGS = [
     runtime("ops", "celu elu fast_gelu gelu glu gumbel_softmax hardshrink hardsigmoid hardswish hardtanh leaky_relu"),
     runtime("ops", "log_softmax logsigmoid mish prelu relu relu6 rrelu selu sigmoid silu softmax softmin softplus"),
     runtime("ops", "softshrink softsign swiglu tanhshrink threshold"),
+    alias("ops._inner_ops.SiLU", "ops.SiLU"),
     alias("ops.Gelu", "ops.GeLU"),
     alias("ops.FastGelu", "ops.FastGeLU"),
     *(entry for name, stock in _PLAIN_LAYERS.items() for entry in _layer(name, stock, "", "")),

@@ -9,7 +9,6 @@ _WINDOW = "in_channels, out_channels, kernel_size, stride=1, pad_mode='same', pa
 _WEIGHTS = "has_bias=False, weight_init=None, bias_init=None"
 _SIZES = "in_channels, out_channels, kernel_size, stride=stride"
 _REST = "dilation=dilation, groups=group, bias=has_bias"
-_FORMATS = {1: "", 2: "data_format='NCHW', ", 3: "data_format='NCDHW', "}
 
 
 def _paddings(name: str) -> dict[str, tuple[str, dict[str, Guard]]]:
@@ -23,7 +22,7 @@ def _paddings(name: str) -> dict[str, tuple[str, dict[str, Guard]]]:
 
 def _layer(rank: int) -> list[Entry]:
     api, stock = f"nn.Conv{rank}d", f"nn.Conv{rank}d"
-    signature = f"{api}({_WINDOW}, dilation=1, group=1, {_WEIGHTS}, {_FORMATS[rank]}dtype=ms.float32)"
+    signature = f"{api}({_WINDOW}, dilation=1, group=1, {_WEIGHTS})"
     pointwise = "", {"pad_mode": equals("same"), "kernel_size": _ONE}
     return [
         *(

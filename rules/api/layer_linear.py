@@ -25,7 +25,7 @@ MAPPINGS = [
     call("nn.PixelUnshuffle(downscale_factor)", to="nn.PixelUnshuffle(downscale_factor)"),
     *(
         stock_class(f"nn.{name}", f"nn.{name}")
-        for name in "Flatten Identity Linear PixelShuffle PixelUnshuffle".split()
+        for name in ["Flatten", "Identity", "Linear", "PixelShuffle", "PixelUnshuffle"]
     ),
     call("ops.dense(input, weight, bias=None)", to="F.linear(input, weight, bias=bias)", omit="bias=None"),
     call("ops.Dense()(input, weight, bias=None)", to="F.linear(input, weight, bias=bias)", omit="bias=None"),

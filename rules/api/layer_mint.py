@@ -12,18 +12,19 @@ _RESIZE = "size=None, scale_factor=None, mode='nearest', align_corners=None, rec
 # Layers that are torch's own. Dropout and batch normalisation start in another mode, and the parameters of the
 # remaining layers would be taken for those of `mindspore.nn`, which have other names.
 _STOCK_LAYERS = [
-    *(f"{name}()" for name in "Hardsigmoid Identity LogSigmoid Mish SELU Sigmoid Tanh".split()),
+    *(f"{name}()" for name in ("Hardsigmoid", "Identity", "LogSigmoid", "Mish", "SELU", "Sigmoid", "Tanh")),
     *(f"{name}(inplace=False)" for name in ("ReLU", "ReLU6", "SiLU")),
     *(f"AdaptiveAvgPool{rank}d(output_size)" for rank in (1, 2, 3)),
     *(f"Conv{rank}d(in_channels, out_channels, kernel_size, {_CONV}, bias=True)" for rank in (1, 2, 3)),
     *(f"{name}Pad2d(padding)" for name in ("Reflection", "Replication", "Zero")),
-    f"AvgPool2d({_POOL}, ceil_mode=False, count_include_pad=True)", "ELU(alpha=1.0)", "Flatten(start_dim=1, end_dim=-1)",
-    "GELU(approximate='none')", "GLU(dim=-1)", "Linear(in_features, out_features, bias=True)", "LogSoftmax(dim)",
+    f"AvgPool2d({_POOL}, ceil_mode=False, count_include_pad=True)", "ELU(alpha=1.0)",
+    "Flatten(start_dim=1, end_dim=-1)", "GELU(approximate='none')", "GLU(dim=-1)",
+    "Linear(in_features, out_features, bias=True)", "LogSoftmax(dim)",
     f"MaxPool2d({_POOL}, dilation=1, return_indices=False, ceil_mode=False)", "PixelShuffle(upscale_factor)",
     "Softmax(dim)", f"Upsample({_RESIZE})",
 ]  # fmt: skip
 _STOCK_FUNCTIONS = [
-    *(f"{name}(input)" for name in "hardsigmoid logsigmoid mish selu".split()),
+    *(f"{name}(input)" for name in ("hardsigmoid", "logsigmoid", "mish", "selu")),
     *(f"{name}(input, inplace=False)" for name in ("relu", "relu6", "silu")),
     *(f"adaptive_avg_pool{rank}d(input, output_size)" for rank in (1, 2, 3)),
     *(f"avg_pool{rank}d(input, {_POOL}, ceil_mode=False, count_include_pad=True)" for rank in (1, 2)),

@@ -88,6 +88,10 @@ MAPPINGS = [
         for name in ("avg_pool1d", "avg_pool2d")
     ),
     note(
+        "nn.AvgPool1d",
+        "'same' always gives the documented length. MindSpore returns one window if only one fits without padding.",
+    ),
+    note(
         "ops.MaxPoolWithArgmax",
         "'same' centres the windows, as `ops.MaxPool` does. MindSpore 2.10 on a CPU puts all the padding at the end.",
     ),

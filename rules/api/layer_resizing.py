@@ -29,7 +29,7 @@ MAPPINGS = [
     runtime("nn", " ".join(["Pad", "ResizeBilinear", "Upsample", *_CONSTANT_PADS, *_OTHER_PADS])),
     runtime("ops", "MirrorPad Pad PadV3 pad interpolate"),
     runtime("ops", "ResizeBicubic ResizeBilinear ResizeBilinearV2 ResizeNearestNeighbor ResizeNearestNeighborV2"),
-    runtime("ops", "CropAndResize GridSampler2D ROIAlign affine_grid crop_and_resize grid_sample"),
+    runtime("ops", "GridSampler2D affine_grid grid_sample"),
     alias("ops.upsample", "ops.interpolate"),
     *(call(f"nn.{name}(padding, value)", to=f"nn.{name}(padding, value)") for name in _CONSTANT_PADS),
     *(call(f"nn.{name}(padding)", to=f"nn.{name}(padding)") for name in _OTHER_PADS),
@@ -60,10 +60,14 @@ MAPPINGS = [
         for signature in (f"ops.ResizeBilinear(size, {_ALIGNMENT})(x)", f"ops.ResizeBilinearV2({_ALIGNMENT})(x, size)")
         for flag, option in _BILINEAR_FORMS.items()
     ),
-    call(
-        "ops.grid_sample(input, grid, mode='bilinear', padding_mode='zeros', align_corners=False)",
-        to="F.grid_sample(input, grid, mode=mode, padding_mode=padding_mode, align_corners=align_corners)",
-        omit="mode='bilinear', padding_mode='zeros'",
+    *(
+        call(
+            "ops.grid_sample(input, grid, mode='bilinear', padding_mode='zeros', align_corners=None)",
+            to=f"F.grid_sample(input, grid, mode=mode, padding_mode=padding_mode, align_corners={aligned})",
+            when={"align_corners": equals(*given)},
+            omit="mode='bilinear', padding_mode='zeros'",
+        )
+        for aligned, given in ((False, (None, False)), (True, (True,)))
     ),
     note("ops.pad", "Also takes the form of MindSpore 1.x: `paddings`, a pair for every axis from the first."),
     note(
@@ -72,9 +76,4 @@ MAPPINGS = [
         "in the 'linear' and 'bilinear' modes.",
     ),
     note("ops.ResizeNearestNeighbor", "`half_pixel_centers` works as documented. MindSpore 2.10 on a CPU ignores it."),
-    note(
-        "ops.CropAndResize ops.crop_and_resize ops.ROIAlign",
-        "Gradients are those of the result in every mode. MindSpore on a CPU returns the default mode's.",
-    ),
-    note("ops.ROIAlign", "A `sample_num` below 1 is refused."),
 ]

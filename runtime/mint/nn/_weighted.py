@@ -48,7 +48,9 @@ class PReLU(torch.nn.PReLU, _TorchNames): ...
 
 
 class _BatchNorm(torch.nn.modules.batchnorm._BatchNorm, Module):
-    _mindspore_names = {key: key for key in ("weight", "bias", "running_mean", "running_var", "num_batches_tracked")}
+    _mindspore_names: ClassVar = {
+        key: key for key in ("weight", "bias", "running_mean", "running_var", "num_batches_tracked")
+    }
 
     def __init__(
         self,

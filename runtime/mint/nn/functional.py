@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
-from torch import conv1d, conv2d, conv3d, conv_transpose2d, flatten, prelu, sigmoid, tanh
 from torch.nn import functional as _F
-from torch.nn.functional import (
-    adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d, avg_pool1d, avg_pool2d, dropout, dropout2d, elu,
-    embedding, fold, gelu, glu, group_norm, hardshrink, hardsigmoid, hardtanh, interpolate, leaky_relu,
-    linear, logsigmoid, max_pool2d, mish, normalize, pad, pixel_shuffle, relu, relu6, selu, silu, softplus,
-    softshrink, threshold, unfold,
-)  # fmt: skip
 
 from ..._unsupported import missing_names as _missing_names
-from ...ops._neural._activations import hardswish
-from ...ops._neural._normalization import layer_norm
+from ...ops._neural._activations import gelu, hardshrink, hardsigmoid, hardswish, prelu, sigmoid, softplus, softshrink
+from ...ops._neural._adaptive_pooling import adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d
+from ...ops._neural._linear import dense as linear
+from ...ops._neural._normalization import group_norm, layer_norm
+from ...ops._neural._patches import fold, pixel_shuffle, unfold
 from ...ops._neural._sampling import grid_sample
 
 __all__ = [
@@ -28,6 +27,62 @@ __all__ = [
 ]  # fmt: skip
 
 _Optional = torch.Tensor | None
+
+
+conv_transpose2d, flatten = torch.conv_transpose2d, torch.flatten
+dropout, dropout2d, embedding, interpolate = _F.dropout, _F.dropout2d, _F.embedding, _F.interpolate
+elu, glu, hardtanh, leaky_relu, mish = _F.elu, _F.glu, _F.hardtanh, _F.leaky_relu, _F.mish
+max_pool2d, normalize, pad, threshold = _F.max_pool2d, _F.normalize, _F.pad, _F.threshold
+relu, relu6, selu, silu, tanh = _F.relu, _F.relu6, _F.selu, _F.silu, _F.tanh
+
+
+def _convolution(kernel: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+    """torch's built-in function, with a signature that programs can inspect."""
+
+    def convolve(
+        input: torch.Tensor,
+        weight: torch.Tensor,
+        bias: _Optional = None,
+        stride: Any = 1,
+        padding: Any = 0,
+        dilation: Any = 1,
+        groups: int = 1,
+    ) -> torch.Tensor:
+        return kernel(input, weight, bias, stride, padding, dilation, groups)
+
+    return convolve
+
+
+conv1d, conv2d, conv3d = map(_convolution, (torch.conv1d, torch.conv2d, torch.conv3d))
+
+
+def avg_pool1d(
+    input: torch.Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+) -> torch.Tensor:
+    return _F.avg_pool1d(input, kernel_size, stride or kernel_size, padding, ceil_mode, count_include_pad)
+
+
+def avg_pool2d(
+    input: torch.Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+    divisor_override: int | None = None,
+) -> torch.Tensor:
+    return _F.avg_pool2d(
+        input, kernel_size, stride or kernel_size, padding, ceil_mode, count_include_pad, divisor_override
+    )
+
+
+def logsigmoid(input: torch.Tensor) -> torch.Tensor:
+    return _F.logsigmoid(input)
 
 
 def _dim_or_implicit(x: torch.Tensor, dim: int | None) -> int:

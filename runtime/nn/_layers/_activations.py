@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import ClassVar
 
 import torch
 
@@ -131,7 +132,7 @@ class RReLU(torch.nn.RReLU, Module):
 
 
 class PReLU(torch.nn.PReLU, Module):
-    _mindspore_names = {"weight": "w"}
+    _mindspore_names: ClassVar = {"weight": "w"}
 
     def __init__(self, channel: int = 1, w: float | Sequence[float] | torch.Tensor = 0.25) -> None:
         Module.__init__(self)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 
@@ -13,6 +15,8 @@ __all__ = ["MultiheadAttention"]
 
 
 class MultiheadAttention(torch.nn.MultiheadAttention, Module):
+    out_proj: Any
+
     def __init__(
         self,
         embed_dim: int,
@@ -33,7 +37,7 @@ class MultiheadAttention(torch.nn.MultiheadAttention, Module):
         super().__init__(embed_dim, num_heads, dropout, has_bias, *extras, kdim, vdim, batch_first, dtype=dtype)
         self.out_proj = Dense(embed_dim, embed_dim, has_bias=has_bias, dtype=dtype)  # torch zeroes this bias
 
-    def forward(
+    def forward(  # type: ignore[override]
         self,
         query: torch.Tensor,
         key: torch.Tensor,

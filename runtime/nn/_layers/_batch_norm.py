@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 import torch.nn.functional as F
@@ -23,10 +23,11 @@ __all__ = [
 class _MovingNorm(torch.nn.modules.batchnorm._NormBase, Module):
     """`momentum` weights the new value, as it does on MindSpore's built layers."""
 
-    _mindspore_names = {
+    _mindspore_names: ClassVar = {
         "running_mean": "moving_mean", "running_var": "moving_variance", "weight": "gamma", "bias": "beta"
     }  # fmt: skip
     _ranks: tuple[int, ...]
+    momentum: float
     running_mean: Any
     running_var: Any
     num_batches_tracked: Any
@@ -169,8 +170,8 @@ class _InstanceNorm(_MovingNorm):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         self._check_rank(x)
-        moving = (self.running_mean.detach(), self.running_var.detach()) if self.training else (None, None)
-        return F.instance_norm(x, *moving, self.weight, self.bias, True, self.momentum, self.eps)
+        mean, variance = (each.detach() if self.training else None for each in (self.running_mean, self.running_var))
+        return F.instance_norm(x, mean, variance, self.weight, self.bias, True, self.momentum, self.eps)
 
 
 class InstanceNorm1d(_InstanceNorm, torch.nn.InstanceNorm1d):

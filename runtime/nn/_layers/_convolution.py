@@ -127,7 +127,7 @@ class Conv3d(_Conv, torch.nn.Conv3d):
     _rank = 3
 
 
-class Conv1dTranspose(_Conv1d, torch.nn.ConvTranspose1d):
+class Conv1dTranspose(_Conv1d, torch.nn.ConvTranspose1d):  # type: ignore[misc]
     transposed = True
 
 
@@ -156,7 +156,7 @@ class Conv2dTranspose(_Conv, torch.nn.ConvTranspose2d):
         self.output_padding = per_axis(output_padding, 2)
         checked_pad_mode(pad_mode, per_side(self.output_padding, 2))
 
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
+    def forward(self, x: torch.Tensor) -> torch.Tensor:  # type: ignore[override]
         y = super().forward(x)
         # MindSpore appends zeros after the bias, where torch computes more pixels.
         return pad_last_axes(y, [(0, extra) for extra in self.output_padding]) if any(self.output_padding) else y
@@ -192,6 +192,6 @@ class Conv3dTranspose(_Conv, torch.nn.ConvTranspose3d):
             in_channels, out_channels, output_padding=output_padding, **self._settings()
         )
 
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
+    def forward(self, x: torch.Tensor) -> torch.Tensor:  # type: ignore[override]
         y: torch.Tensor = self.conv3d_transpose(x, self.weight)
         return ops.bias_add(y, self.bias) if self.has_bias and self.bias is not None else y

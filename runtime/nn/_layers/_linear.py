@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 import torch.nn.functional as F
@@ -105,7 +105,7 @@ class MatMul(Module):
 
 
 class _Table(torch.nn.Embedding, Module):
-    _mindspore_names = {"weight": "embedding_table"}
+    _mindspore_names: ClassVar = {"weight": "embedding_table"}
     vocab_size = alias("num_embeddings")
     embedding_size = alias("embedding_dim")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 
@@ -16,7 +16,7 @@ __all__ = ["LRN", "GroupNorm", "LayerNorm"]
 
 
 class LayerNorm(torch.nn.LayerNorm, Module):
-    _mindspore_names = {"weight": "gamma", "bias": "beta"}
+    _mindspore_names: ClassVar = {"weight": "gamma", "bias": "beta"}
     epsilon = alias("eps")
 
     def __init__(
@@ -42,7 +42,7 @@ class LayerNorm(torch.nn.LayerNorm, Module):
 
 
 class GroupNorm(torch.nn.GroupNorm, Module):
-    _mindspore_names = {"weight": "gamma", "bias": "beta"}
+    _mindspore_names: ClassVar = {"weight": "gamma", "bias": "beta"}
 
     def __init__(
         self,

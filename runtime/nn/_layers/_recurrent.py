@@ -66,13 +66,13 @@ class _Recurrent(torch.nn.RNNBase, Module):
         return output, torch.where(empty, hx, state)
 
 
-class RNN(_Recurrent, torch.nn.RNN): ...
+class RNN(_Recurrent, torch.nn.RNN): ...  # type: ignore[misc]
 
 
-class GRU(_Recurrent, torch.nn.GRU): ...
+class GRU(_Recurrent, torch.nn.GRU): ...  # type: ignore[misc]
 
 
-class LSTM(_Recurrent, torch.nn.LSTM): ...
+class LSTM(_Recurrent, torch.nn.LSTM): ...  # type: ignore[misc]
 
 
 class RNNCell(torch.nn.RNNCell, Module):

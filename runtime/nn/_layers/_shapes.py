@@ -84,7 +84,7 @@ class Unfold(Module):
         batch, channels, height, _ = input_x.shape
         rows = (height - span[0]) // self.stride[0] + 1
         patches = F.unfold(input_x, self.kernel_size, self.dilation, 0, self.stride)
-        return patches.unflatten(1, (channels, -1)).transpose(1, 2).reshape(batch, patches.shape[1], rows, -1)
+        return torch.unflatten(patches, 1, (channels, -1)).transpose(1, 2).reshape(batch, patches.shape[1], rows, -1)
 
 
 class OneHot(Module):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -35,7 +35,10 @@ class _Sum(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor, None]:
-        return _Sum.apply(grad, ctx.group), None
+        return _sum(grad, ctx.group), None
+
+
+_sum: Callable[[torch.Tensor, Any], torch.Tensor] = _Sum.apply
 
 
 def batch_norm_across(
@@ -49,11 +52,11 @@ def batch_norm_across(
     eps: float,
 ) -> torch.Tensor:
     wide, axes = x.to(torch.promote_types(x.dtype, torch.float32)), non_channel_axes(x)
-    totals = _Sum.apply(torch.cat([wide.sum(axes), wide.new_full((1,), x.numel() // x.shape[1])]), group)
+    totals = _sum(torch.cat([wide.sum(axes), wide.new_full((1,), x.numel() // x.shape[1])]), group)
     count = totals[-1].detach()
     mean = totals[:-1] / count
     centred = wide - along_channels(mean, x)
-    squares = _Sum.apply(centred.square().sum(axes), group)
+    squares = _sum(centred.square().sum(axes), group)
     with torch.no_grad():
         running_mean.lerp_(mean.to(running_mean.dtype), momentum)
         running_var.lerp_((squares / (count - 1)).to(running_var.dtype), momentum)

@@ -21,7 +21,7 @@ def adaptive_avg_pool1d(input: torch.Tensor, output_size: int) -> torch.Tensor:
 
 
 def adaptive_max_pool1d(input: torch.Tensor, output_size: int) -> torch.Tensor:
-    return F.adaptive_max_pool1d_with_indices(input, output_size)[0]
+    return F.adaptive_max_pool1d_with_indices(input, [output_size])[0]
 
 
 def adaptive_avg_pool2d(input: torch.Tensor, output_size: Any) -> torch.Tensor:

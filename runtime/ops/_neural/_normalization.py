@@ -87,7 +87,8 @@ def lrn(
     if norm_region != "ACROSS_CHANNELS":
         raise ValueError(f"norm_region must be 'ACROSS_CHANNELS', not {norm_region!r}")
     size = 2 * depth_radius + 1
-    return F.local_response_norm(x, size, alpha * size, beta, bias)  # torch averages the window; MindSpore sums it
+    wide = x.to(torch.promote_types(x.dtype, torch.float32))
+    return F.local_response_norm(wide, size, alpha * size, beta, bias).to(x.dtype)  # torch averages the window
 
 
 class LRN(Primitive):

@@ -21,7 +21,7 @@ def pixel_unshuffle(input: torch.Tensor, downscale_factor: int) -> torch.Tensor:
 
 
 def channel_shuffle(x: torch.Tensor, groups: int) -> torch.Tensor:
-    return x.unflatten(1, (groups, -1)).transpose(1, 2).flatten(1, 2)
+    return torch.unflatten(x, 1, (groups, -1)).transpose(1, 2).flatten(1, 2)
 
 
 def unfold(input: torch.Tensor, kernel_size: Any, dilation: Any = 1, padding: Any = 0, stride: Any = 1) -> torch.Tensor:
@@ -31,4 +31,4 @@ def unfold(input: torch.Tensor, kernel_size: Any, dilation: Any = 1, padding: An
 def fold(
     input: torch.Tensor, output_size: Any, kernel_size: Any, dilation: Any = 1, padding: Any = 0, stride: Any = 1
 ) -> torch.Tensor:
-    return F.fold(input, as_list(output_size), kernel_size, dilation, padding, stride)
+    return F.fold(input, tuple(as_list(output_size)), kernel_size, dilation, padding, stride)

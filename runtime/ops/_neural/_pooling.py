@@ -84,7 +84,8 @@ class Pooling:
         if not self.ceil_mode or self.pad_mode == "same":
             return y
         axes = zip(x.shape[-self.rank :], self.pads, self.stride, strict=True)
-        return y[(..., *(slice((size + before - 1) // step + 1) for size, (before, _), step in axes))]
+        kept: Any = (..., *(slice((size + before - 1) // step + 1) for size, (before, _), step in axes))
+        return y[kept]
 
     def _pads_for(self, x: torch.Tensor) -> Pads:
         return same_pads(x.shape[-self.rank :], self.kernel, self.stride) if self.pad_mode == "same" else self.pads

@@ -9,13 +9,13 @@ KINKS = given([[-7, -3, -2.5, -1, -0.5, -0.2, 0, 0.3, 0.5, 1, 2.5, 3, 6, 7]])
 
 KINKED_LAYERS = [
     "ReLU()", "ReLU6()", "LeakyReLU()", "LeakyReLU(alpha=0.1)", "LeakyReLU(2)", "ELU()", "CELU()", "CELU(0.5)",
-    "HSwish()", "HSigmoid()", "HShrink()", "HShrink(1.0)", "SoftShrink()", "SoftShrink(lambd=1.0)",
-    "Hardtanh()", "Hardtanh(-0.5, 3.0)", "Threshold(0.5, 20)", "Softsign()", "PReLU()", "PReLU(14, 0.1)", "LogSigmoid()",
+    "HSwish()", "HSigmoid()", "HShrink()", "HShrink(1.0)", "SoftShrink()", "SoftShrink(lambd=1.0)", "Hardtanh()",
+    "Hardtanh(-0.5, 3.0)", "Threshold(0.5, 20)", "Softsign()", "PReLU()", "PReLU(14, 0.1)", "LogSigmoid()",
 ]  # fmt: skip
 SMOOTH_LAYERS = [
-    "GELU()", "GELU(approximate=False)", "Sigmoid()", "SiLU()", "Mish()", "Tanh()", "Tanhshrink()", "FastGelu()", "GLU()",
-    "Softmax()", "Softmax(axis=1)", "Softmax((1,))", "Softmin()", "Softmin(0)", "LogSoftmax()", "LogSoftmax(1)",
-    "Softmax2d()", "PReLU(3, [0.1, 0.2, 0.3])", "RReLU(0.2, 0.2)", "get_activation('gelu')",
+    "GELU()", "GELU(approximate=False)", "Sigmoid()", "SiLU()", "Mish()", "Tanh()", "Tanhshrink()", "FastGelu()",
+    "GLU()", "Softmax()", "Softmax(axis=1)", "Softmax((1,))", "Softmin()", "Softmin(0)", "LogSoftmax()",
+    "LogSoftmax(1)", "Softmax2d()", "PReLU(3, [0.1, 0.2, 0.3])", "RReLU(0.2, 0.2)", "get_activation('gelu')",
     "get_activation('leakyrelu')", "get_activation('logsoftmax')", "get_activation('hswish')",
 ]  # fmt: skip
 KINKED_FUNCTIONS = [
@@ -56,6 +56,7 @@ CASES = [
     *(layer(code, X, numpy=selu) for code in ["nn.SeLU()", "ops.SeLU()"]),
     case("ops.selu(x)", x=X, numpy=selu),
     layer("SiLU()", X, prelude="from mindspore.ops.operations._inner_ops import SiLU"),
+    layer("ops.SiLU()", X, numpy=silu),
     layer("nn.ReLU()", ints(4, low=-2)),
     layer("nn.PReLU(3)", floats(2, 3, dtype="float16")),
     layer("ops.PReLU()", X, floats(3)),

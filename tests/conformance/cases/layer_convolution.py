@@ -62,18 +62,20 @@ CASES = [
     layer("nn.Conv2d(2, 3, 3, group=2)", IMAGE, raises=True),
     case("nn.Conv1d(2, 1, 3, weight_init=w)(x)", x=SIGNAL, w=floats(1, 2, 3), grad=False),
     case("self.op.kernel_size, self.op.stride, self.op.padding, self.op.group", op="nn.Conv2d(2, 2, 3, 2, 'pad', 1)"),
-    case("self.op.kernel_size, self.op.stride, self.op.padding, self.op.has_bias", op="nn.Conv1d(2, 2, 3, 2, 'pad', 1)"),
+    case("self.op.kernel_size, self.op.stride, self.op.padding", op="nn.Conv1d(2, 2, 3, 2, 'pad', 1)"),
+    case("self.op.has_bias, self.op.in_channels, self.op.pad_mode", op="nn.Conv2d(2, 2, 3)"),
     layer("Centred(2, 1, 3, 2, has_bias=True)", IMAGE, prelude=OWN_FORWARD),
     layer("Doubled(2, 1, 3, 2, 'pad', 1)", SIGNAL, prelude=OWN_FORWARD),
     layer("nn.Conv2dBnAct(2, 2, 3)", IMAGE),
     *(
-        layer("nn.Conv2dBnAct(2, 2, 3, 2, has_bn=True, momentum=0.5, activation='relu')", IMAGE, train=True, dialect=each)
-        for each in ("2.10", "2.0")
+        layer("nn.Conv2dBnAct(2, 2, 3, 2, has_bn=True, momentum=0.5, activation='relu')", IMAGE, train=True, dialect=v)
+        for v in ("2.10", "2.0")
     ),
     *(
         layer(f"ops.Conv2D(2, 3, {arguments})", IMAGE, floats(2, 2, 3, 3))
         for arguments in [
-            "mode=1", "pad_mode='same', stride=2", "1, 'pad', 1, 2", "1, 'pad', (0, 1, 2, 0), (1, 1, 2, 1), (1, 1, 1, 2)",
+            "mode=1", "pad_mode='same'", "pad_mode='same', stride=2", "1, 'pad', 1, 2",
+            "1, 'pad', (0, 1, 2, 0), (1, 1, 2, 1), (1, 1, 1, 2)",
         ]
     ),
     layer("ops.Conv2D(2, 2, group=2)", IMAGE, floats(2, 1, 2, 2)),
@@ -81,7 +83,10 @@ CASES = [
     layer("ops.Conv3DTranspose(2, 1, 2, stride=2)", floats(1, 2, 1, 1, 2), floats(2, 1, 2, 2, 2)),
     *(
         case("self.op(x, w, (1, 1, 4, 5))", op=f"ops.{code}", x=SMALL, w=floats(2, 1, 3, 3))
-        for code in ["Conv2DTranspose(2, 3)", "Conv2DTranspose(2, 3, 'pad', 1, stride=2)", "Conv2DBackpropInput(2, 3, 'same', stride=2)"]
+        for code in [
+            "Conv2DTranspose(2, 3)", "Conv2DTranspose(2, 3, 'pad', 1, stride=2)",
+            "Conv2DBackpropInput(2, 3, 'same', stride=2)",
+        ]
     ),
     *(
         case(f"ops.conv2d(x, w{arguments})", x=IMAGE, w=floats(2, 2, 2, 3), b=floats(2))

@@ -96,13 +96,14 @@ CASES = [
     layer("nn.GroupNorm(1, 2, 0.1)", SIGNAL),
     layer("nn.GroupNorm(2, 2, affine=False)", IMAGE),
     layer("nn.LRN(1, 2.0, 0.5, 0.75)", floats(1, 4, 1, 2)),
+    layer("nn.LRN()", floats(1, 3, 1, 2, dtype="float16")),
     layer("ops.LRN()", floats(1, 7, 1, 2)),
     case("ops.lrn(x, 2, alpha=0.1)", x=floats(1, 4, 1, 2)),
     layer("ops.L2Normalize()", SIGNAL),
     layer("ops.L2Normalize(axis=-1, epsilon=1e-12)", QUIET),
     layer("ops.L2Normalize((1,))", SIGNAL),
     layer("ops.L2Normalize(1)", FAINT, grad=False),
-    layer("ops.L2Normalize(1, 1e-3)", FAINT, numpy=lambda x: x / np.sqrt(np.maximum((x * x).sum(1, keepdims=True), 1e-3))),
+    layer("ops.L2Normalize(1, 1e-3)", FAINT, numpy=lambda x: x / np.sqrt((x * x).sum(1, keepdims=True).clip(1e-3))),
     layer("ops.LayerNorm()", SIGNAL, floats(2, 3), floats(2, 3)),
     layer("ops.LayerNorm(-1, -1, 0.1)", SIGNAL, floats(3), floats(3)),
     layer("ops.RmsNorm(0.1)", SIGNAL, floats(3), numpy=lambda x, y: rms_norm(x, y, 0.1)),
@@ -119,7 +120,10 @@ CASES = [
             "ops.BatchNorm(True, 0.1, 0.3)(x, w, b, self.mean, self.variance)[0]",
         ]
     ),
-    *(dropped("self.op(x)", op=f"nn.Dropout({each})", train=True) for each in ["", "0.8", "p=0.8", "keep_prob=1.0", "p=0"]),
+    *(
+        dropped("self.op(x)", op=f"nn.Dropout({each})", train=True)
+        for each in ["", "0.8", "p=0.8", "keep_prob=1.0", "p=0"]
+    ),
     dropped("self.op(x)", op="nn.Dropout(p=0.8)"),
     layer("nn.Dropout(0.0)", ROWS, raises=True),
     dropped("self.op(x)", 1, op="nn.Dropout1d(0.2)", train=True),

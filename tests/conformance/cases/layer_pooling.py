@@ -31,12 +31,12 @@ CASES = [
     *(
         layer(f"nn.{code}", SIGNAL)
         for code in [
-            "MaxPool1d(3)", "MaxPool1d(4, 2, 'same')", "MaxPool1d(3, 2, 'pad', 1, return_indices=True)", "AvgPool1d(3, 2)",
-            "AvgPool1d(4, 2, 'same')", "AvgPool1d(3, 2, 'pad', 1)", "AvgPool1d(3, 2, 'pad', 1, count_include_pad=False)",
-            "LPPool1d(2, 3, 2)",
+            "MaxPool1d(3)", "MaxPool1d(4, 2, 'same')", "MaxPool1d(3, 2, 'pad', 1, return_indices=True)",
+            "AvgPool1d(3, 2)", "AvgPool1d(4, 2, 'same')", "AvgPool1d(3, 2, 'pad', 1)",
+            "AvgPool1d(3, 2, 'pad', 1, count_include_pad=False)", "LPPool1d(2, 3, 2)",
         ]
     ),
-    *(layer(f"nn.{code}", floats(1, 2, 6)) for code in ["AdaptiveAvgPool1d(1)", "AdaptiveAvgPool1d(2)", "AdaptiveMaxPool1d(1)", "AdaptiveMaxPool1d(3)"]),
+    *(layer(f"nn.Adaptive{kind}Pool1d({size})", floats(1, 2, 6)) for kind in ("Avg", "Max") for size in (1, 3)),
     *(
         layer(f"nn.{code}", VOLUME)
         for code in [
@@ -45,6 +45,10 @@ CASES = [
             "AdaptiveAvgPool3d((2, 1, 3))", "AdaptiveMaxPool3d((2, 1, 3), True)",
         ]
     ),
+    layer(
+        "nn.AvgPool1d(3, 2, 'same')", floats(1, 1, 4),
+        numpy=lambda x: np.stack([x[..., :3].mean(-1), x[..., 2:].mean(-1)], -1),
+    ),
     layer("nn.MaxPool2d(2)", TIES),
     layer("nn.MaxPool2d(2, 1, 'pad', 1)", TIES),
     layer("nn.MaxPool2d(2, 2)", floats(2, 2, 4)),
@@ -52,8 +56,8 @@ CASES = [
     *(
         layer(f"ops.{code}", IMAGE)
         for code in [
-            "MaxPool(2)", "MaxPool(kernel_size=3, strides=2, pad_mode='SAME')", "MaxPool(1, 2, 'same')", "AvgPool(2, 2)",
-            "AvgPool(3, 2, 'same')", "MaxPoolWithArgmaxV2(2)",
+            "MaxPool(2)", "MaxPool(kernel_size=3, strides=2, pad_mode='SAME')", "MaxPool(1, 2, 'same')",
+            "AvgPool(2, 2)", "AvgPool(3, 2, 'same')", "MaxPoolWithArgmaxV2(2)",
             "MaxPoolWithArgmaxV2(3, 2, 1, ceil_mode=True, argmax_type=ms.int32)", "AdaptiveAvgPool2D((3, 2))",
             "AdaptiveMaxPool2D((3, 2))",
         ]
@@ -86,8 +90,8 @@ CASES = [
     *(
         case(f"ops.{code}", x=SIGNAL)
         for code in [
-            "avg_pool1d(x, 2)", "avg_pool1d(x, 3, 2, 1, True, False)", "lp_pool1d(x, 2, 2)", "adaptive_avg_pool1d(x, 1)",
-            "adaptive_max_pool1d(x, 1)",
+            "avg_pool1d(x, 2)", "avg_pool1d(x, 3, 2, 1, True, False)", "lp_pool1d(x, 2, 2)",
+            "adaptive_avg_pool1d(x, 1)", "adaptive_max_pool1d(x, 1)",
         ]
     ),
     *(
@@ -97,6 +101,8 @@ CASES = [
             "adaptive_avg_pool3d(x, (2, 1, 3))", "adaptive_max_pool3d(x, (2, 1, 3))",
         ]
     ),
-    case("y, where = ops.max_pool2d(x, 2, return_indices=True)\nops.max_unpool2d(y, where, 2)", x=floats(1, 2, 2, 4)),
-    case("y, where = ops.max_pool2d(x, 2, return_indices=True)\nself.op(y, where)", op="nn.MaxUnpool2d(2)", x=floats(1, 2, 2, 4)),
+    *(
+        case(f"y, where = ops.max_pool2d(x, 2, return_indices=True)\n{code}", x=floats(1, 2, 2, 4))
+        for code in ["ops.max_unpool2d(y, where, 2)", "nn.MaxUnpool2d(2)(y, where)"]
+    ),
 ]  # fmt: skip

@@ -6,19 +6,17 @@ from ..case import case, floats, given, ints, layer
 
 SIGNAL, IMAGE, VOLUME = floats(1, 2, 4), floats(1, 1, 3, 4), floats(1, 1, 2, 3, 2)
 GRID = floats(1, 2, 3, 2, low=-1.3, high=1.3)
-BOXES = given([[0.1, 0.2, 0.8, 0.7], [-0.2, 0.3, 0.6, 1.2], [0.9, 0.9, 0.2, 0.1]])
-CROPS = {"x": floats(2, 4, 5, 1), "boxes": BOXES, "owners": given([1, 0, 1], "int32")}
-ROIS = given([[0, 0.5, 1, 6.2, 4.3], [1, -4, 2.1, 3, 9.5], [1, 2, 2, 2.4, 2.2]])
 
 CASES = [
     *(
         layer(f"nn.{code}", IMAGE)
         for code in [
             "Pad(((0, 0), (0, 0), (1, 0), (0, 2)))", "Pad(((1, 0), (0, 1), (1, 1), (1, 1)), 'CONSTANT')",
-            "Pad(((0, 0), (0, 0), (2, 0), (1, 3)), 'REFLECT')", "Pad(((0, 1), (0, 0), (3, 0), (1, 2)), mode='SYMMETRIC')",
-            "ConstantPad1d((1, -1), 0.5)", "ConstantPad2d(1, 0)", "ConstantPad2d((0, 2), 2.0)",
-            "ConstantPad3d((1, 0, 0, 1, 1, 0), 2.5)", "ZeroPad2d((1, 0, 2, -1))", "ZeroPad2d(1)", "ReflectionPad2d(1)",
-            "ReflectionPad2d((2, 0, 1, 2))", "ReplicationPad2d((2, 0, 1, 2))",
+            "Pad(((0, 0), (0, 0), (2, 0), (1, 3)), 'REFLECT')",
+            "Pad(((0, 1), (0, 0), (3, 0), (1, 2)), mode='SYMMETRIC')", "ConstantPad1d((1, -1), 0.5)",
+            "ConstantPad2d(1, 0)", "ConstantPad2d((0, 2), 2.0)", "ConstantPad3d((1, 0, 0, 1, 1, 0), 2.5)",
+            "ZeroPad2d((1, 0, 2, -1))", "ZeroPad2d(1)", "ReflectionPad2d(1)", "ReflectionPad2d((2, 0, 1, 2))",
+            "ReplicationPad2d((2, 0, 1, 2))",
         ]
     ),
     *(layer(f"nn.{code}", SIGNAL) for code in ["ReflectionPad1d((3, 1))", "ReplicationPad1d(2)"]),
@@ -95,11 +93,4 @@ CASES = [
     ),
     layer("ops.GridSampler2D(align_corners=True)", IMAGE, GRID),
     case("ops.affine_grid(x, (1, 1, 2, 3)), ops.affine_grid(x, (1, 1, 2, 3), True)", x=floats(1, 2, 3)),
-    case("ops.crop_and_resize(x, boxes, owners, (3, 2))", **CROPS),
-    case("self.op(x, ops.stop_gradient(boxes), owners, (1, 3))", op="ops.CropAndResize('bilinear', 9.0)", **CROPS),
-    case("self.op(x, ops.stop_gradient(boxes), owners, (3, 2))", op="ops.CropAndResize('nearest')", **CROPS),
-    # For these two, MindSpore's CPU kernels return the gradient of the default mode.
-    case("self.op(x, boxes, owners, (3, 2))", op="ops.CropAndResize(method='bilinear_v2')", **CROPS, grad=False),
-    layer("ops.ROIAlign(2, 2, 0.5, 1, 0)", floats(2, 2, 3, 4), ROIS, grad=False),
-    layer("ops.ROIAlign(2, 3, 0.5)", floats(2, 2, 3, 4), ROIS),
 ]  # fmt: skip

@@ -68,7 +68,10 @@ CASES = [
     ),
     case("self.op(x, x, x)", op="nn.MultiheadAttention(4, 2)", x=STEPS),
     case("self.op(x, x, x, need_weights=False)", op="nn.MultiheadAttention(4, 2, 0.5, False)", x=floats(3, 4)),
-    case("self.op(x, x, x, padding, True, future, False)", op="nn.MultiheadAttention(4, 2)", x=STEPS, padding=PADDING, future=FUTURE),
+    case(
+        "self.op(x, x, x, padding, True, future, False)", op="nn.MultiheadAttention(4, 2)",
+        x=STEPS, padding=PADDING, future=FUTURE,
+    ),
     case("self.op(x, x, x, attn_mask=mask)", op="nn.MultiheadAttention(4, 2)", x=STEPS, mask=floats(4, 3, 3)),
     layer(
         "nn.MultiheadAttention(4, 2, add_bias_kv=True, add_zero_attn=True, kdim=3, vdim=2, batch_first=True)",
