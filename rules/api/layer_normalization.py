@@ -57,8 +57,8 @@ MAPPINGS = [
     ),
     note(
         "nn.GroupNorm nn.LayerNorm",
-        "On CUDA the stock layer may refuse an input of another dtype than its weights. `to_float` casts both; for other "
-        "half-precision inputs, use the runtime's layer.",
+        "On CUDA the stock layer may refuse an input of another dtype than its weights. `to_float` casts both; for "
+        "other half-precision inputs, use the runtime's layer.",
     ),
     note("nn.SyncBatchNorm", "Also works on CPUs, and is a plain batch normalisation in a single process."),
     note(
