@@ -3,7 +3,6 @@
 import ast
 import functools
 import inspect
-from pathlib import Path
 
 import pytest
 
@@ -15,8 +14,8 @@ from mstorch.rules.values import Values
 from mstorch.transpiler.convert import Options, convert_sources
 
 from .conformance.case import family, family_names
+from .support import PROGRAMS, read_tree
 
-PROGRAMS = Path(__file__).parents[1] / "fixtures" / "programs"
 CATALOG = catalog()
 LOWERINGS = [each for found in CATALOG.lowerings.values() for each in found]
 
@@ -33,8 +32,8 @@ def runtime_object(api):
 @pytest.fixture(scope="module")
 def exercised():
     """The APIs that conformance cases and fixture programs use, and the lowerings that they hit."""
-    programs = [(case.program, case.dialect) for name in family_names() for case in family(name)]
-    programs += [(path.read_text(encoding="utf-8"), "2.10") for path in PROGRAMS.glob("*.py")]
+    programs = [({"case.py": case.program}, case.dialect) for name in family_names() for case in family(name)]
+    programs += [(read_tree(path), "2.10") for path in PROGRAMS]
     apis, hit = set(), set()
     is_exact = lowering._is_exact
 
@@ -48,7 +47,7 @@ def exercised():
         for program, dialect in programs:
             version, _, mode = dialect.partition(" ")
             options = Options(tuple(map(int, version.split("."))), mode or "pynative")
-            apis.update(api for api, _ in convert_sources({"case.py": program}, options)["case.py"].uses)
+            apis.update(api for result in convert_sources(program, options).values() for api, _ in result.uses)
     return apis, hit
 
 

@@ -1,0 +1,66 @@
+"""Helpers that several test modules share."""
+
+import contextlib
+import io
+import os
+import runpy
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import torch
+
+import mstorch.runtime as mst
+from mstorch.transpiler.convert import Options, convert_sources
+
+ROOT = Path(__file__).parents[1]
+FIXTURES = ROOT / "fixtures"
+PROGRAMS = sorted(path for path in (FIXTURES / "programs").iterdir() if path.suffix == ".py" or (path / "main.py").exists())
+
+
+def read_tree(path):
+    """The Python files of a folder by relative path. A single file is `main.py`."""
+    files = {"main.py": path} if path.is_file() else {str(file.relative_to(path)): file for file in path.rglob("*.py")}
+    return {name: file.read_bytes().decode() for name, file in sorted(files.items())}
+
+
+def converted_tree(sources, **options):
+    results = convert_sources(sources, Options(**options))
+    assert [finding for each in results.values() for finding in each.findings if finding.code.severity == "error"] == []
+    return {name: results[name].text or text for name, text in sources.items()}
+
+
+def convert(source, **options):
+    return convert_sources({"main.py": textwrap.dedent(source)}, Options(**options))["main.py"]
+
+
+def write_tree(folder, texts):
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
+    return folder
+
+
+def run_in_process(script, run_name="__main__"):
+    """Run a script, put back what it changed globally, and return its output."""
+    output, modules, path = io.StringIO(), set(sys.modules), list(sys.path)
+    sys.path.insert(0, str(script.parent))
+    try:
+        with contextlib.redirect_stdout(output), torch.enable_grad():
+            runpy.run_path(str(script), run_name=run_name)
+    finally:
+        sys.path[:] = path
+        for name in set(sys.modules) - modules:
+            if str(script.parent) in str(vars(sys.modules[name]).get("__file__") or vars(sys.modules[name]).get("__path__")):
+                del sys.modules[name]
+        mst._context._settings.clear()
+        mst.reset_auto_parallel_context()
+        mst.communication.release()
+    return output.getvalue()
+
+
+def mstorch(*args, env=None, timeout=240, **options):
+    command = [sys.executable, "-m", "mstorch", *map(str, args)]
+    environment = {**os.environ, "OMP_NUM_THREADS": "1", **(env or {})}
+    return subprocess.run(command, capture_output=True, text=True, timeout=timeout, env=environment, **options)
