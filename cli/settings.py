@@ -40,6 +40,6 @@ def _checked(settings: dict[str, Any], file: Path) -> dict[str, Any]:
     for key, value in settings.items():
         if key not in _TYPES:
             raise Failure(f"{file}: [tool.mstorch] has no setting {key!r}; it has {', '.join(_TYPES)}")
-        if not isinstance(value, _TYPES[key]) or not all(isinstance(item, str) for item in value):
+        if not isinstance(value, _TYPES[key]) or not all(isinstance(item, str) for item in settings[key]):
             raise Failure(f"{file}: {key} must be {'a list of strings' if _TYPES[key] is list else 'a string'}")
     return settings

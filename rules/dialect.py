@@ -5,13 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from .members import words
+
 Mode = Literal["pynative", "graph"]
 
-# Public in 2.0 and gone from 2.10. Code that needs one of them was written for the older meanings.
-REMOVED_APIS = frozenset(
-    """ms_function ms_class nn.ResizeBilinear ops.ResizeBilinear ops.GatherV2 ops.Gelu ops.Pack ops.Unpack
-    ops.ScalarToArray ops.scalar_to_array ops.grad_all ops.grad_by_list nn.MatMul nn.Range""".split()  # noqa: SIM905
-)
+# Gone from 2.10. Code that needs one of them was written for the older meanings.
+REMOVED_APIS = words("ms_class ms_function nn.ResizeBilinear ops.ResizeBilinear ops.grad_all ops.grad_by_list")
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,11 @@ MODULE_ONLY_NAMES = words("""
     register_parameter requires_grad_ set_submodule share_memory train type zero_grad
 """)
 
+OPTIMIZERS = frozenset(
+    f"nn.{name}"
+    for name in words("ASGD AdaMax Adadelta Adagrad Adam AdamWeightDecay FTRL LARS Lamb Momentum Optimizer RMSProp SGD")
+)
+
 _NORM = {"gamma": "weight", "beta": "bias"}
 _BATCH_NORM = {**_NORM, "moving_mean": "running_mean", "moving_variance": "running_var"}
 

@@ -20,10 +20,8 @@ def reference(ctx: Context, api: str, site: ast.expr | ast.alias) -> cst.BaseExp
         return ctx.code(f'mst.unsupported("{names.public_name(api)}")')
     canonical = catalog().canonical(api)
     variant = variant_for(ctx, canonical, site) if isinstance(site, ast.expr) else None
-    if variant:
-        source = f"mst.{variant.target}"
-    else:
-        source = catalog().values.get(canonical) or names.runtime_path(canonical)
+    usual = catalog().values.get(canonical) or names.runtime_path(canonical)
+    source = f"mst.{variant.target}" if variant else usual
     ctx.count(api, Tier.RUNTIME if source.startswith("mst") else Tier.TORCH)
     return ctx.code(source.replace("{version}", ctx.dialect.version_text))
 

@@ -141,6 +141,13 @@ def parenthesized(node: Expression) -> Expression:
     return node if node.lpar else node.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
 
 
+def bare(node: Expression) -> Expression:
+    """An operation without the brackets that its old place needed, unless they hold a line break."""
+    if not isinstance(node, cst.BinaryOperation | cst.Comparison | cst.UnaryOperation) or not node.lpar:
+        return node
+    return node if "\n" in cst.Module([]).code_for_node(node) else node.with_changes(lpar=[], rpar=[])
+
+
 def fit(node: Expression, level: int) -> Expression:
     return node if level_of(node) >= level else parenthesized(node)
 
@@ -172,7 +179,7 @@ def call_with_receiver(node: cst.Call, function: cst.BaseExpression) -> cst.Call
         first = cst.Arg(node.func.value, comma=cst.Comma(whitespace_after=gap))
         gap = gap.with_changes(first_line=cst.TrailingWhitespace(), empty_lines=[])
     else:
-        first = cst.Arg(node.func.value)
+        first = cst.Arg(bare(node.func.value))
     if isinstance(before_dot := node.func.dot.whitespace_before, cst.ParenthesizedWhitespace):
         gap = before_dot if not isinstance(gap, cst.ParenthesizedWhitespace) else gap
     return node.with_changes(func=function, args=[first, *args], whitespace_before_args=gap)

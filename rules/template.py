@@ -71,7 +71,7 @@ class _Filler:
 
     def _substitute(self, template: Any, level: int, bracketed: bool) -> Any:
         if argument := self._argument(template):
-            value = syntax.fit(self._value(argument.node), level)
+            value = syntax.fit(syntax.bare(self._value(argument.node)), level)
             spans_lines = getattr(argument.node, "lineno", 0) != getattr(argument.node, "end_lineno", 0)
             return syntax.unbracketed(value) if spans_lines and not bracketed else value
         match template:
@@ -123,7 +123,7 @@ class _Filler:
             device = cell_device(self.ctx, self.origin)
             return [arg.with_changes(value=device)] if device else []
         omit = self.choice.lowering.omit
-        if argument and keyword in omit and _same_literal(argument, omit[keyword]):
+        if argument and keyword and keyword in omit and _same_literal(argument, omit[keyword]):
             return []
         value = self._substitute(arg.value, syntax.TERNARY, bracketed=True)
         if arg.star != "*" or not isinstance(value, cst.Tuple | cst.List):

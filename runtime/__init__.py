@@ -20,5 +20,6 @@ from ._tensors import Tensor, from_numpy, tensor, to_numpy
 from ._unsupported import UnsupportedError, unsupported
 from ._unsupported import missing_names as _missing_names
 from .dtypes import *
+from .ops import ones, zeros
 
 __getattr__ = _missing_names("mindspore")

@@ -24,7 +24,7 @@ def or_zeros(grads: Sequence[torch.Tensor | None], targets: Sequence[torch.Tenso
 
 
 def next_node_number() -> int:
-    return int(torch.autograd._get_sequence_nr())
+    return int(torch.autograd._get_sequence_nr())  # type: ignore[attr-defined]
 
 
 def cut_older_than(first_node: int, roots: Sequence[torch.Tensor]) -> None:

@@ -60,13 +60,23 @@ def named_parameters(cell: _Cell, prefix: str = "", recurse: bool = True) -> Ite
     """Each parameter once, under its path of MindSpore leaf names."""
     seen: set[int] = set()
     for path, module in _named_cells(cell, None, prefix) if recurse else [(prefix, cell)]:
-        held: dict[str, ParameterTuple] = module.__dict__.get(HELD, {})
-        held_names = {id(members[0]): key for key, members in held.items()}
-        stored = [(held_names.get(id(param), leaf), param) for leaf, param, _ in own_parameters(module)]
-        for leaf, param in (*stored, *((key, members[0]) for key, members in held.items())):
+        held: dict[str, tuple[int, ParameterTuple]] = module.__dict__.get(HELD, {})
+        stored = [(leaf, param) for leaf, param, _ in own_parameters(module)]
+        if held:
+            stored = _with_held(stored, held)
+        for leaf, param in stored:
             if id(param) not in seen:
                 seen.add(id(param))
                 yield f"{path}.{leaf}" if path else leaf, param
+
+
+def _with_held(
+    stored: list[tuple[str, torch.Tensor]], held: dict[str, tuple[int, ParameterTuple]]
+) -> list[tuple[str, torch.Tensor]]:
+    """Put the members of parameter tuples among the stored parameters, in the order that they were assigned."""
+    members = [(position, 0, name, member[0]) for name, (position, member) in held.items()]
+    others = [(position, 1, leaf, param) for position, (leaf, param) in enumerate(stored)]
+    return [(name, param) for _, _, name, param in sorted(members + others, key=lambda entry: entry[:2])]
 
 
 def rename_parameters(cell: _Cell, prefix: str, recurse: bool = True) -> None:
@@ -171,7 +181,7 @@ set_comm_fusion, set_inputs, set_jit_config = map(_hint, ("set_comm_fusion", "se
 
 
 @_method
-def add_flags(cell: _Cell, **flags: Any) -> _Cell:
+def add_flags(cell: _Cell, /, **flags: Any) -> _Cell:
     cell.__dict__.update(flags)
     for flag, dtype in _FLOAT_FLAGS.items():
         if flags.get(flag) and not isinstance(cell, torch.nn.ModuleList | torch.nn.ModuleDict):
@@ -180,7 +190,7 @@ def add_flags(cell: _Cell, **flags: Any) -> _Cell:
 
 
 @_method
-def add_flags_recursive(cell: _Cell, **flags: Any) -> _Cell:
+def add_flags_recursive(cell: _Cell, /, **flags: Any) -> _Cell:
     for module in cell.modules():
         add_flags(module, **flags)
     return cell
@@ -197,6 +207,7 @@ def to_float(cell: _Cell, dst_type: torch.dtype) -> _Cell:
 @_method
 def recompute_cell(
     cell: _Cell,
+    /,
     *,
     use_reentrant: bool = True,
     output_recompute: bool = False,

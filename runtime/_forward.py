@@ -5,20 +5,16 @@ The wrapper is an instance attribute rather than a parent module, so names and `
 
 from __future__ import annotations
 
-import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import torch
 import torch.utils.checkpoint
 
-from ._parameters import CAST_FROM
-from ._records import current, mark, marked
+from ._precision import attributes_cast, cast_floats, operands_cast
+from ._records import current
 from ._tensors import leaves, map_tensors
-
-# MindSpore's batch normalisation takes half-precision input beside float32 weights.
-_KEEP_WEIGHT_DTYPE = (torch.nn.BatchNorm1d, torch.nn.BatchNorm2d, torch.nn.BatchNorm3d, torch.nn.SyncBatchNorm)
 
 
 class _Replay:
@@ -34,6 +30,7 @@ class ForwardOptions:
     def __init__(self, module: torch.nn.Module) -> None:
         self.module = module
         self.dtype: torch.dtype | None = None
+        self.casts_on_entry = False
         self.checkpoint: dict[str, Any] | None = None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -44,16 +41,18 @@ class ForwardOptions:
     def _run(self, *args: Any, **kwargs: Any) -> Any:
         if self.dtype is None:
             return self._forward(*args, **kwargs)
-        cast = functools.partial(_cast, dtype=self.dtype)
-        with _parameters_cast(self.module, self.dtype):
-            return self._forward(*map_tensors(cast, args), **map_tensors(cast, kwargs))
+        if self.casts_on_entry:
+            with attributes_cast(self.module, self.dtype):
+                return self._forward(*cast_floats(args, self.dtype), **cast_floats(kwargs, self.dtype))
+        with operands_cast(self.dtype):
+            return self._forward(*args, **kwargs)
 
     def _forward(self, *args: Any, **kwargs: Any) -> Any:
         forward = type(self.module).forward
         if not (hasattr(self.module, "bprop") and torch.is_grad_enabled()):
             return forward(self.module, *args, **kwargs)
         call = _BpropCall(self.module, args, kwargs)
-        results = iter(_Bprop.apply(call, *call.inputs, *call.weights))
+        results = iter(_Bprop.apply(call, *call.inputs, *call.weights))  # type: ignore[no-untyped-call]
         return map_tensors(lambda _: next(results), call.output)
 
 
@@ -88,27 +87,6 @@ def _flagging_replays(function: Callable[..., Any]) -> Callable[..., Any]:
             _Replay.depth -= step
 
     return run
-
-
-def _cast(x: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-    return x.to(dtype) if x.is_floating_point() else x
-
-
-@contextlib.contextmanager
-def _parameters_cast(module: torch.nn.Module, dtype: torch.dtype) -> Iterator[None]:
-    stored: dict[str, Any] = module._parameters
-    masters = {} if isinstance(module, _KEEP_WEIGHT_DTYPE) else dict(stored)
-    for key, master in masters.items():
-        if master is not None and (cast := _cast(master, dtype)) is not master:
-            stored[key] = cast
-            if not torch.compiler.is_compiling():
-                setattr(cast, CAST_FROM, master)
-                if record := marked(master):
-                    mark(cast, record)
-    try:
-        yield
-    finally:
-        stored.update(masters)
 
 
 def _tensors_in(value: Any) -> list[torch.Tensor]:

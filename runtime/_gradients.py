@@ -97,7 +97,7 @@ def differentiate(
 
 def seeds_for(output: Any, sens: Any) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
     outputs = leaves(output)
-    given = [sens] * len(outputs) if sens is None or isinstance(sens, int | float) else leaves(sens)
+    given = [sens] * len(outputs) if not isinstance(sens, tuple | list | dict) else leaves(sens)
     if len(given) != len(outputs):
         raise ValueError(f"The function has {len(outputs)} outputs, but `sens` has {len(given)} values")
     pairs = [

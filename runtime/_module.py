@@ -29,6 +29,8 @@ class Module(torch.nn.Module):
 
     _mindspore_names: ClassVar[Mapping[str, str] | None] = None
     _torch_keys: ClassVar[Mapping[str, str]] = {}
+    auto_prefix: bool
+    device: torch.device
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -107,7 +109,7 @@ class Module(torch.nn.Module):
                 continue
             if record.name is None:
                 record.name = f"Parameter${sum(key.startswith('Parameter$') for key in held) + 1}"
-            held[record.name] = ParameterTuple([member])
+            held[record.name] = len(self._parameters), ParameterTuple([member])
             if record.module() is None and isinstance(member, torch.nn.Parameter):
                 self.register_parameter(f"{attribute}_{index}", member)
         claim(self)
@@ -118,7 +120,7 @@ class Module(torch.nn.Module):
         def move(x: torch.Tensor) -> torch.Tensor:
             return x if isinstance(x, torch.nn.Parameter) else fn(x)
 
-        super()._apply(fn, recurse)
+        super()._apply(fn, recurse)  # type: ignore[no-untyped-call]
         for name, value in self.__dict__.items():
             if name == "device" and isinstance(value, torch.device):
                 self.__dict__[name] = fn(torch.empty(0, device=value)).device

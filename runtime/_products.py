@@ -54,4 +54,4 @@ def jvp(fn: Callable[..., Any], inputs: Any, v: Any, has_aux: bool = False) -> t
         found = iter(
             or_zeros(gradients(*seeds_for(pulled, as_list(v)), as_list(seeds), keep_graph=True), as_list(seeds))
         )
-    return _released((output, map_tensors(lambda _: next(found), seeds), *aux))
+    return tuple(_released((output, map_tensors(lambda _: next(found), seeds), *aux)))

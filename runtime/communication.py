@@ -43,7 +43,7 @@ def init(backend_name: str | None = None) -> None:
         if "RANK" in os.environ:
             dist.init_process_group(backend, timeout=timeout)
         else:
-            dist.init_process_group(backend, store=dist.HashStore(), rank=0, world_size=1)
+            dist.init_process_group(backend, store=dist.HashStore(), rank=0, world_size=1)  # type: ignore[attr-defined]
     _Group.is_ours = True
     atexit.register(release)
 

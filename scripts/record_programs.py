@@ -27,7 +27,9 @@ def rank_environments(ranks):
         port = probe.getsockname()[1]
     common = {"MS_SCHED_HOST": "127.0.0.1", "MS_WORKER_IP": "127.0.0.1", "MS_SCHED_PORT": str(port)}
     common |= {"MS_WORKER_NUM": str(ranks), "RANK_SIZE": str(ranks)}
-    workers = [{**common, "MS_ROLE": "MS_WORKER", "MS_NODE_ID": str(rank), "RANK_ID": str(rank)} for rank in range(ranks)]
+    workers = [
+        {**common, "MS_ROLE": "MS_WORKER", "MS_NODE_ID": str(rank), "RANK_ID": str(rank)} for rank in range(ranks)
+    ]
     return [*workers, {**common, "MS_ROLE": "MS_SCHED"}]
 
 
@@ -38,7 +40,9 @@ def run(script, folder):
         for index, settings in enumerate(rank_environments(int(ranks[1]) if ranks else 1)):
             environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **settings}
             with (folder / f"{index}.out").open("w") as out, (folder / f"{index}.err").open("w") as err:
-                processes.append(subprocess.Popen([sys.executable, script], cwd=folder, env=environment, stdout=out, stderr=err))
+                processes.append(
+                    subprocess.Popen([sys.executable, script], cwd=folder, env=environment, stdout=out, stderr=err)
+                )
         if processes[0].wait(TIMEOUT_SECONDS):
             sys.exit(f"{script} failed:\n{(folder / '0.err').read_text()[-3000:]}")
     finally:

@@ -16,7 +16,9 @@ from mstorch.transpiler.convert import Options, convert_sources
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "fixtures"
-PROGRAMS = sorted(path for path in (FIXTURES / "programs").iterdir() if path.suffix == ".py" or (path / "main.py").exists())
+PROGRAMS = sorted(
+    path for path in (FIXTURES / "programs").iterdir() if path.suffix == ".py" or (path / "main.py").exists()
+)
 
 
 def read_tree(path):
@@ -52,7 +54,9 @@ def run_in_process(script, run_name="__main__"):
     finally:
         sys.path[:] = path
         for name in set(sys.modules) - modules:
-            if str(script.parent) in str(vars(sys.modules[name]).get("__file__") or vars(sys.modules[name]).get("__path__")):
+            if str(script.parent) in str(
+                vars(sys.modules[name]).get("__file__") or vars(sys.modules[name]).get("__path__")
+            ):
                 del sys.modules[name]
         mst._context._settings.clear()
         mst.reset_auto_parallel_context()

@@ -62,4 +62,7 @@ def test_converting_again_changes_nothing(program):
 @parametrize(ALONE)
 def test_on_cuda(program, tmp_path, cuda):
     with cuda:
-        check(program, run_in_process(write_tree(tmp_path, converted_tree(read_tree(program), version=(2, 10))) / "main.py"))
+        check(
+            program,
+            run_in_process(write_tree(tmp_path, converted_tree(read_tree(program), version=(2, 10))) / "main.py"),
+        )

@@ -15,6 +15,8 @@ from .layout import TORCH_LIBRARIES, Layout, Parts
 
 _FALLBACK_TEST = re.compile(r"hasattr|version|signature", re.IGNORECASE)
 _OLD_VERSION = (2, 0)
+# One stale file does not date a large library: this share of its MindSpore files must use removed APIs.
+_OLD_SHARE = 0.05
 
 
 @dataclass
@@ -24,6 +26,7 @@ class Survey:
     uses_mindspore: bool = False
     uses_torch: bool = False
     modes: Counter[Mode] = field(default_factory=Counter)
+    uses_new_api: bool = False
     removed_api: tuple[str, int] | None = None
 
 
@@ -95,6 +98,8 @@ def _note_dialect(found: Survey, aliases: Mapping[str, str], tree: ast.Module) -
             pending += [(child, guarded) for child in ast.iter_child_nodes(node)]
         elif api in ("GRAPH_MODE", "PYNATIVE_MODE"):
             found.modes["graph" if api == "GRAPH_MODE" else "pynative"] += 1
+        elif api.startswith("mint.") and not guarded:
+            found.uses_new_api = True
         elif api in REMOVED_APIS and not guarded and getattr(node, "id", None) not in guarded_names:
             found.removed_api = (api, getattr(node, "lineno", 1))
 
@@ -113,11 +118,13 @@ def infer_dialect(
 ) -> tuple[Dialect, list[str]]:
     """The dialect, with the evidence for each part that was not given."""
     reasons = []
-    old = next(((path, each.removed_api) for path, each in surveys.items() if each.removed_api), None)
+    old = [(path, each.removed_api) for path, each in surveys.items() if each.removed_api]
     if version is None and old:
-        path, (api, line) = old
-        version = _OLD_VERSION
-        reasons.append(f"{path}:{line} uses {api}, which 2.10 lacks")
+        path, (api, line) = old[0]
+        is_typical = len(old) >= _OLD_SHARE * sum(each.uses_mindspore for each in surveys.values())
+        is_old = is_typical and not any(each.uses_new_api for each in surveys.values())
+        version = _OLD_VERSION if is_old else None
+        reasons.append(f"{'' if is_old else 'although '}{path}:{line} uses {api}, which 2.10 lacks")
     modes = sum((each.modes for each in surveys.values()), Counter[Mode]())
     if mode is None and modes["graph"] and modes["graph"] >= modes["pynative"]:
         mode = "graph"

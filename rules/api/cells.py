@@ -38,7 +38,7 @@ def _may_turn_prefix_off(init: ast.Call) -> bool:
 
 
 MAPPINGS = [
-    runtime("nn", "Cell CellDict CellList SequentialCell TrainOneStepCell"),
+    runtime("nn", "Cell CellDict CellList SequentialCell TrainOneStepCell TrainOneStepWithLossScaleCell"),
     value("nn.Cell", to="mst.Module"),
     stock_class("nn.SequentialCell", to="nn.Sequential"),
     stock_class("nn.CellList", to="nn.ModuleList"),
@@ -61,6 +61,11 @@ MAPPINGS = [
     call("Cell.cells_and_names(self)", to="self.named_modules()"),
     call("Cell.cells(self)", to="list(self.children())"),
     note("Cell.cells_and_names", "Empty containers are listed too; MindSpore skips them."),
+    note(
+        "Cell.to_float Cell.add_flags Cell.add_flags_recursive",
+        "Casts the operands of every operator in PyNative mode, and only the cell's inputs and attributes in graph "
+        "mode, as MindSpore does. Tensors that are only reshaped or made with `*_like` keep their dtype.",
+    ),
     note("nn.CellList", "A slice leaves parameter names alone; MindSpore renumbers them."),
     note(
         "Cell.set_comm_fusion Cell.set_inputs Cell.set_jit_config Cell.init_parameters_data",

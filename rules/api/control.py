@@ -32,8 +32,10 @@ def _can_be_two_statements(site: ast.Call, facts: Facts) -> bool:
 MAPPINGS = [
     runtime("", "grad value_and_grad vjp jvp jit jit_class lazy_inline recompute mutable JitConfig"),
     runtime("ops", "GradOperation depend Depend Primitive"),
+    runtime("ops", "grad_all grad_all_with_sens grad_by_list grad_by_list_with_sens"),
     *(alias(f"ops.{name}", name) for name in ("grad", "value_and_grad", "vjp", "jvp")),
     alias("ms_function", "jit"),
+    alias("_extends.cell_attr_register", "lazy_inline"),
     alias("ms_class", "jit_class"),
     *(
         lowering

@@ -34,6 +34,7 @@ MAPPINGS = [
         for name in ("Tensor", "tensor")
     ),
     runtime("Tensor", "set_data assign_value init_data"),
+    call("Tensor.asnumpy(self)", to="mst.to_numpy(self)"),
     call("Tensor.init_data(self)", to="self"),
     note("Tensor tensor", "`const_arg` is a compiler hint. Tensors of strings or of symbolic shape are refused."),
     note("Parameter", "`parallel_optimizer` is a layout hint, and changes no value. Moving statistics are buffers."),

@@ -33,9 +33,19 @@ def cell_method_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Base
         ctx.count(api, Tier.TORCH)
         return instantiate(ctx, choice, node, origin)
     ctx.count(api, Tier.RUNTIME)
+    if ctx.dialect.mode == "graph" and _sets_precision(method.attr, origin) and not _is_super(ctx, receiver):
+        return syntax.call_with_receiver(node, ctx.code(f"mst.legacy.{method.attr}"))
     if is_own:
         return node
     return syntax.call_with_receiver(node, ctx.code(f"mst.{_FUNCTION_NAMES.get(method.attr, method.attr)}"))
+
+
+def _sets_precision(name: str, call: ast.Call) -> bool:
+    return name == "to_float" or any(keyword.arg in ("fp16", "fp32", "bf16") for keyword in call.keywords)
+
+
+def _is_super(ctx: Context, node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and ctx.facts.is_builtin(node.func, "super")
 
 
 def _is_plain(ctx: Context, method: ast.Attribute) -> bool:
@@ -55,8 +65,7 @@ def unsupported_cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Con
     is_listed = name in UNSUPPORTED_CELL_MEMBERS or name in ("state_dict", "load_state_dict")
     if not (is_listed and isinstance(origin.ctx, ast.Load) and is_cell(ctx, origin.value)):
         return node
-    is_super = isinstance(origin.value, ast.Call) and ctx.facts.is_builtin(origin.value.func, "super")
-    if not is_super and any(defines(ctx, cls, name) for cls in own_classes(ctx, origin.value)):
+    if not _is_super(ctx, origin.value) and any(defines(ctx, cls, name) for cls in own_classes(ctx, origin.value)):
         return node
     if name not in UNSUPPORTED_CELL_MEMBERS:
         message = f"`{name}` has torch's keys here, such as `weight` for `gamma`; `parameters_dict` has MindSpore's"

@@ -1,22 +1,27 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Collection
 
 import libcst as cst
 
 from .. import syntax
 from ..context import Context, rewrite
 from ..findings import Code
-from ..members import MODULE_ONLY_NAMES
+from ..members import MODULE_ONLY_NAMES, OPTIMIZERS
 from ..receivers import built_in_cells, defines, is_cell, may_be_any_cell, own_classes
 from ..values import Kind
 
 _TORCH_NAMES = {"construct": "forward", "_cells": "_modules", "_params": "_parameters"}
 
 
+def _is_optimizer(bases: Collection[str | None]) -> bool:
+    return not OPTIMIZERS.isdisjoint(bases)
+
+
 def _is_reserved(ctx: Context, cls: ast.ClassDef, name: str) -> bool:
     # An optimizer's `parameters` is MindSpore's own attribute, which the runtime keeps.
-    is_inherited = name == "parameters" and set(ctx.facts.outside_bases(cls)) - {"nn.Cell", "nn.LossBase"}
+    is_inherited = name in ("parameters", "_parameters") and _is_optimizer(ctx.facts.outside_bases(cls))
     return name in MODULE_ONLY_NAMES and ctx.facts.is_cell(cls) and not is_inherited
 
 
@@ -66,6 +71,10 @@ def cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst
     name, receiver = origin.attr, origin.value
     if name in _TORCH_NAMES:
         return node.with_changes(attr=cst.Name(_TORCH_NAMES[name])) if _means_cells(ctx, origin) else node
+    if name == "_parameters" and any(
+        map(_is_optimizer, (ctx.facts.outside_bases(cls) for cls in own_classes(ctx, receiver)))
+    ):
+        return node.with_changes(attr=cst.Name("parameters"))
     if name not in MODULE_ONLY_NAMES or not (clashing := clashing_cells(ctx, name)) or ctx.facts.api(origin):
         return node
     classes = own_classes(ctx, receiver)

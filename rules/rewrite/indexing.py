@@ -13,14 +13,29 @@ from ..values import Kind, Values
 
 @rewrite(cst.Subscript)
 def tensor_index(node: cst.Subscript, origin: ast.Subscript, ctx: Context) -> cst.Subscript:
-    """Negative steps, and writes that torch would refuse, go through `mst.indexed`."""
+    """Negative steps, mixed indices, and writes that torch would refuse, go through `mst.indexed`."""
     parts = origin.slice.elts if isinstance(origin.slice, ast.Tuple) else [origin.slice]
     is_write = isinstance(origin.ctx, ast.Store)
-    if not (is_write or any(_may_step_backwards(ctx, part) for part in parts)) or not may_be_tensor(ctx, origin.value):
+    differs = any(_may_step_backwards(ctx, part) for part in parts) or _may_reorder_axes(ctx, parts)
+    if not (is_write or differs) or not may_be_tensor(ctx, origin.value):
         return node
-    if is_write and not any(_may_step_backwards(ctx, part) for part in parts) and _is_plain_write(ctx, origin, parts):
+    if not differs and _is_plain_write(ctx, origin, parts):
         return node
     return node.with_changes(value=syntax.call(ctx.code("mst.indexed"), node.value))
+
+
+def _may_reorder_axes(ctx: Context, parts: list[ast.expr]) -> bool:
+    """In `x[0, :, index]` the indexed axis comes first in MindSpore, as in NumPy, but stays last in torch."""
+    picks = [
+        i
+        for i, part in enumerate(parts)
+        if not isinstance(part, ast.Slice) and getattr(part, "value", 0) not in (None, ...)
+    ]
+    if len(picks) < 2 or picks[-1] - picks[0] == len(picks) - 1:
+        return False
+    values = [ctx.facts.values(parts[i]) for i in picks]
+    has_array = any(each.may_be(Kind.TENSOR, Kind.NUMPY, Kind.LIST) for each in values)
+    return has_array and any(each.may_be(Kind.NUMBER) for each in values)
 
 
 def _may_step_backwards(ctx: Context, part: ast.expr) -> bool:
@@ -39,7 +54,7 @@ def _is_plain_write(ctx: Context, target: ast.Subscript, parts: list[ast.expr]) 
     if any(facts.values(part).are(Kind.STRING) for part in parts):
         return True
     if not receiver.include(Kind.TENSOR):
-        return getattr(target.value, "attr", None) not in ("weight", "bias", "gamma", "beta", "embedding_table")
+        return True
     if "parameter" in receiver.details(Kind.TENSOR):
         return False
     statement = facts.parent(target)

@@ -20,7 +20,7 @@ for _table in (RENAMED_LAYER_ATTRIBUTES, DERIVED_LAYER_ATTRIBUTES):
 
 def _may_be_lost(ctx: Context, receiver: ast.expr, name: str) -> bool:
     """Whether the receiver may have become a stock layer that lacks this attribute."""
-    owners = [api for api in _OWNERS.get(name, ()) if api == "nn.Cell" or api in catalog().stock_classes]
+    owners = [api for api in _OWNERS.get(name, ()) if api == "nn.Cell" or catalog().lowerings.get(api)]
     known = built_in_cells(ctx, receiver)
     if any(api in known or (api == "nn.Cell" and known) for api in owners):
         return True

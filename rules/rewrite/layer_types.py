@@ -46,8 +46,8 @@ def layer_type_test(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
         if may_be_stock_layer(ctx, instance) and not _is_spelled_out(ctx, classes):
             return node.with_changes(func=ctx.code("mst.is_instance"))
     elif len(origin.args) == 1 and facts.is_builtin(origin.func, "type"):
-        if _decides_by_type(ctx, origin.args[0], origin):
-            return node.with_changes(func=ctx.code("mst.cell_type"))
+        decides = _decides_by_type(ctx, origin.args[0], origin)
+        return node.with_changes(func=ctx.code("mst.cell_type")) if decides else node
     return node
 
 

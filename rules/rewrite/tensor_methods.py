@@ -16,7 +16,7 @@ from ..template import instantiate
 from ..values import Kind
 
 _IN_PLACE = words("assign_value init_data itemset set_data set_dtype")
-_TAKE_STRINGS = words("astype flatten move_to norm ravel to type")
+_TAKE_STRINGS = words("astype clone flatten move_to norm ravel to type")
 
 
 @rewrite(cst.Call)

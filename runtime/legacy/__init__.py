@@ -1,6 +1,7 @@
 """APIs with the meaning that they had in older MindSpore versions, or still have in graph mode."""
 
 from ._arrays import *
+from ._cells import *
 from ._layers import *
 from ._math import *
 from ._training import *

@@ -16,11 +16,16 @@ from ..ops._math._operands import Axis, Operand, cast
 from ..ops._primitive import primitive
 
 __all__ = [
-    "ArgMaxWithValue", "ArgMinWithValue", "Div", "clamp", "clip", "div", "max", "min", "ops_clamp", "ops_div",
+    "ArgMaxWithValue", "ArgMinWithValue", "Div", "clamp", "clip", "div", "divide", "max", "min", "ops_clamp", "ops_div",
     "ops_max", "ops_min", "ops_prod", "ops_sum", "prod", "sum",
 ]  # fmt: skip
 
 Pair = tuple[Tensor, Tensor]
+
+
+def divide(left: Any, right: Any) -> Any:
+    """The `/` operator, which truncated when a tensor and its partner were both integers."""
+    return ops_div(left, right) if isinstance(left, Tensor) or isinstance(right, Tensor) else left / right
 
 
 def ops_div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:

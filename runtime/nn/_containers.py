@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -20,20 +21,27 @@ class _Container(Module):
     """A new member takes the prefix that the earlier members' names show. The first member gets none."""
 
     def _prefix(self) -> str:
-        for key, member in self._modules.items():
-            for path, param in named_parameters(member) if member is not None else ():
-                name: str = name_of(param)
-                if name.endswith(f"{key}.{path}"):
-                    return name.removesuffix(f"{key}.{path}")
-                parts = name.split(".")
-                return "".join(f"{part}." for part in parts[: parts.index(key)]) if key in parts else ""
-        return ""
+        """What precedes the first member's key in its names. If the key occurs twice, the second member decides."""
+        firsts = (
+            (key, next(named_parameters(member), None)) for key, member in self._modules.items() if member is not None
+        )
+        samples = [
+            (key, name_of(first[1]).split("."))
+            for key, first in itertools.islice((pair for pair in firsts if pair[1]), 2)
+            if first
+        ]
+        if not samples:
+            return ""
+        (key, parts), *second = samples
+        places = [index for index, part in enumerate(parts) if part == key]
+        confirmed = [index for index in places for other, names in second if names[index : index + 1] == [other]]
+        return "".join(f"{part}." for part in parts[: (confirmed[:1] or places[-1:] or [0])[0]])
 
-    def _put(self, key: str, member: torch.nn.Module) -> None:
+    def _put(self, key: str, member: torch.nn.Module, prefix: str | None = None) -> None:
         if not isinstance(member, torch.nn.Module):
             raise TypeError(f"{type(self).__name__} holds cells, not {type(member).__name__}")
         if self.auto_prefix:
-            rename_parameters(member, f"{self._prefix()}{key}.")
+            rename_parameters(member, f"{self._prefix() if prefix is None else prefix}{key}.")
         self._modules[key] = member
 
     def _renumber(self, members: list[Any]) -> None:
@@ -52,9 +60,7 @@ class _Container(Module):
     def _fill(self, members: Iterable[tuple[Any, torch.nn.Module]]) -> None:
         """Name the first members without looking for a prefix, which their old names could suggest."""
         for key, member in members:
-            self.add_module(str(key), member)
-            if self.auto_prefix:
-                rename_parameters(member, f"{key}.")
+            self._put(str(key), member, prefix="")
 
 
 class SequentialCell(torch.nn.Sequential, _Container):
@@ -66,6 +72,11 @@ class SequentialCell(torch.nn.Sequential, _Container):
     @property
     def cell_list(self) -> list[torch.nn.Module]:
         return list(self)
+
+    @cell_list.setter
+    def cell_list(self, cells: Iterable[torch.nn.Module]) -> None:
+        if (members := list(cells)) != list(self):
+            self._renumber(members)
 
     def append(self, cell: torch.nn.Module) -> SequentialCell:
         self._put(str(len(self)), cell)
@@ -96,8 +107,9 @@ class CellList(torch.nn.ModuleList, _Container):
         return self
 
     def extend(self, cells: Iterable[torch.nn.Module]) -> CellList:
+        prefix = self._prefix()
         for cell in cells:
-            self.append(cell)
+            self._put(str(len(self)), cell, prefix)
         return self
 
     def insert(self, index: int, cell: torch.nn.Module) -> None:

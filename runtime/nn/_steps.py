@@ -7,15 +7,16 @@ from typing import Any
 
 import torch
 
-from .. import communication
+from .. import communication, ops
 from .._cells import set_grad
 from .._gradients import GradOperation, differentiate
 from .._module import Module
 from .._parallel import data_parallel, settings
-from .._parameters import name_of
-from .._tensors import map_tensors
+from .._parameters import name_of, parameter, set_data
+from .._shards import local
+from .._tensors import map_tensors, tensor
 
-__all__ = ["DistributedGradReducer", "TrainOneStepCell"]
+__all__ = ["DistributedGradReducer", "TrainOneStepCell", "TrainOneStepWithLossScaleCell"]
 
 
 class DistributedGradReducer(Module):
@@ -62,10 +63,53 @@ class TrainOneStepCell(Module):
         )
 
     def forward(self, *inputs: Any) -> Any:
-        inputs = map_tensors(lambda x: x.to(self.device), inputs)
+        inputs = self._on_device(inputs)
         found = differentiate(self.network, inputs, {}, (), self.weights, sens=None if self.sens == 1 else self.sens)
         grads = self.grad_reducer(found.weights)
         self.optimizer(grads)
         if self.return_grad:
             return found.output, dict(zip(map(name_of, self.weights), grads, strict=True))
         return found.output
+
+    def _on_device(self, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(map_tensors(lambda x: x.to(self.device), inputs))
+
+
+class TrainOneStepWithLossScaleCell(TrainOneStepCell):
+    """Skips the update when a gradient is not finite, as MindSpore does on a GPU."""
+
+    def __init__(self, network: torch.nn.Module, optimizer: Any, scale_sense: Any) -> None:
+        super().__init__(network, optimizer)
+        is_managed = isinstance(scale_sense, torch.nn.Module)
+        if not is_managed and not (isinstance(scale_sense, torch.Tensor) and scale_sense.numel() == 1):
+            raise TypeError("`scale_sense` is an update cell, or a tensor with one element")
+        self.loss_scaling_manager = scale_sense if is_managed else None
+        self.scale_sense = parameter(float(scale_sense.get_loss_scale()) if is_managed else scale_sense, "scale_sense")
+        self.is_distributed = self.reducer_flag
+        # Subclasses build their own step from these.
+        self.hyper_map, self.allreduce = ops.HyperMap(), ops.AllReduce()
+        self.reduce_sum, self.less_equal = ops.ReduceSum(), ops.LessEqual()
+        self.base = tensor(1.0)
+
+    def forward(self, *inputs: Any) -> Any:
+        scale = self.scale_sense.detach().clone()
+        found = differentiate(self.network, self._on_device(inputs), {}, (), self.weights, sens=scale.reshape(()))
+        grads = [grad * scale.reshape(()).reciprocal().to(grad.dtype) for grad in self.grad_reducer(found.weights)]
+        overflow = self.get_overflow_status(None, grads)
+        if not self.process_loss_scale(overflow):
+            self.optimizer(tuple(grads))
+        return found.output, overflow, self.scale_sense
+
+    def set_sense_scale(self, sens: torch.Tensor) -> None:
+        set_data(self.scale_sense, sens)
+
+    def start_overflow_check(self, pre_cond: Any, compute_input: Any) -> tuple[torch.Tensor, Any]:
+        return torch.zeros(8, dtype=torch.int32, device=self.device), compute_input
+
+    def get_overflow_status(self, status: Any, compute_output: Sequence[torch.Tensor]) -> torch.Tensor:
+        faults = torch.stack([~local(grad).isfinite().all() for grad in compute_output]).sum()
+        total: torch.Tensor = self.allreduce(faults) if self.is_distributed else faults
+        return total > 0
+
+    def process_loss_scale(self, overflow: torch.Tensor) -> Any:
+        return overflow if self.loss_scaling_manager is None else self.loss_scaling_manager(self.scale_sense, overflow)

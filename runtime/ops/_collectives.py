@@ -57,7 +57,7 @@ class AllReduce(Primitive):
 
     def forward(self, input_x: torch.Tensor) -> torch.Tensor:
         get_group_size(self.group)  # refuses a group other than the world
-        result: torch.Tensor = _AllReduce.apply(input_x, self.op)
+        result: torch.Tensor = _AllReduce.apply(input_x, self.op)  # type: ignore[no-untyped-call]
         return result
 
 
@@ -66,5 +66,5 @@ class AllGather(Primitive):
         self.group, self.rank_size = group, get_group_size(group)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        result: torch.Tensor = _AllGather.apply(x)
+        result: torch.Tensor = _AllGather.apply(x)  # type: ignore[no-untyped-call]
         return result

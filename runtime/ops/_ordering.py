@@ -8,7 +8,19 @@ from .._gradients import GradOperation, grad, value_and_grad
 from .._products import jvp, vjp
 from ._primitive import primitive
 
-__all__ = ["Depend", "GradOperation", "depend", "grad", "jvp", "value_and_grad", "vjp"]
+__all__ = [
+    "Depend",
+    "GradOperation",
+    "depend",
+    "grad",
+    "grad_all",
+    "grad_all_with_sens",
+    "grad_by_list",
+    "grad_by_list_with_sens",
+    "jvp",
+    "value_and_grad",
+    "vjp",
+]
 
 _T = TypeVar("_T")
 
@@ -19,3 +31,7 @@ def depend(value: _T, expr: object) -> _T:
 
 
 Depend = primitive("Depend", depend)
+
+# Ready-made instances, which MindSpore had before 1.0.
+grad_all, grad_all_with_sens = GradOperation(get_all=True), GradOperation(get_all=True, sens_param=True)
+grad_by_list, grad_by_list_with_sens = GradOperation(get_by_list=True), GradOperation(get_by_list=True, sens_param=True)

@@ -127,6 +127,8 @@ class Inference:
             return known.OBJECT_ATTRIBUTES.get(name, UNKNOWN)
         if kind is Kind.NONE:
             return Values()
+        if kind is Kind.UNKNOWN and name in ("weight", "bias", "embedding_table"):
+            return Values(known.PARAMETER | UNKNOWN)
         return Values.of(kind) if kind in (Kind.NUMPY, Kind.TORCH, Kind.UNKNOWN) else FOREIGN
 
     def _call(self, node: ast.Call) -> Values:

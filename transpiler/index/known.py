@@ -141,7 +141,8 @@ METHOD_RESULTS = _table([
 ])  # fmt: skip
 RETURN_RECEIVER = words("add_flags add_flags_recursive add_prim_attr set_device set_grad set_train shard to_float")
 TENSOR_ATTRIBUTE_RESULTS = _table([
-    (SHAPE, "shape"), (DTYPE, "dtype"), (NUMBER, "ndim size requires_grad itemsize nbytes"), (TENSOR, "T mT"), (STRING, "name"),
+    (SHAPE, "shape"), (DTYPE, "dtype"), (TENSOR, "T mT"), (STRING, "name"),
+    (NUMBER, "ndim size requires_grad itemsize nbytes"),
 ])  # fmt: skip
 OBJECT_ATTRIBUTES = {
     **dict.fromkeys(LAYER_PARAMETERS | {"global_step"}, PARAMETER),

@@ -222,6 +222,13 @@ class Binder(ast.NodeVisitor):
             case ast.BoolOp() if isinstance(test.op, ast.And) == holds:
                 for part in test.values:
                     self._narrow(part, holds)
+            case ast.BoolOp() if holds:  # `isinstance(x, A) or isinstance(x, B)`
+                before, outcomes = self._environment, []
+                for part in test.values:
+                    self._environment = dict(before)
+                    self._narrow(part, holds)
+                    outcomes.append(self._environment)
+                self._environment = _merged(outcomes)
             case ast.Call(func=ast.Name(id="isinstance"), args=[ast.Name() as subject, _]) if holds:
                 self._environment[subject.id] = (
                     self._bindings.setdefault(test, Binding(Bound.NARROWED, subject, test)),

@@ -76,8 +76,7 @@ class Symbols:
         targets = [self.import_target(star, star.module or "") for star in reversed(module.scope.stars)]
         for kind, detail in targets:
             if kind is Kind.API and catalog().knows(api := names.member(str(detail), name)) and api != detail:
-                # MindSpore's `__all__` lists leave out some names that hide builtins.
-                if name not in ("range", "slice", "float", "int", "bool"):
+                if name not in ("float", "int", "bool"):  # dtypes that `mindspore.__all__` leaves out
                     return [Value(Kind.API, api)]
             elif isinstance(detail, tuple) and (other := self._module(detail)):
                 listed = _listed_names(other)

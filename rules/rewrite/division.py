@@ -1,0 +1,52 @@
+from __future__ import annotations
+
+import ast
+
+import libcst as cst
+
+from .. import syntax
+from ..context import Context, rewrite
+from ..findings import Tier
+from ..members import RENAMED_LAYER_ATTRIBUTES
+from ..receivers import built_in_cells
+from ..values import Kind
+
+_TRUE_DIVISION_SINCE = (2, 5)
+_GIVE_FLOATS = {"exp", "log", "mean", "norm", "rsqrt", "sigmoid", "softmax", "sqrt", "std", "var"}
+
+
+@rewrite(cst.BinaryOperation)
+def integer_division(node: cst.BinaryOperation, origin: ast.BinOp, ctx: Context) -> cst.BaseExpression:
+    """In older versions, `/` truncates integer tensors. It stays only where an operand shows that it is a float."""
+    if ctx.dialect.version >= _TRUE_DIVISION_SINCE or not isinstance(origin.op, ast.Div):
+        return node
+    operands = [origin.left, origin.right]
+    if not any(ctx.facts.values(each).include(Kind.TENSOR) for each in operands) or any(
+        _is_float(ctx, each) for each in operands
+    ):
+        return node
+    ctx.count("Tensor.div", Tier.RUNTIME)
+    return syntax.call(ctx.code("mst.legacy.divide"), syntax.bare(node.left), syntax.bare(node.right))
+
+
+def _is_float(ctx: Context, node: ast.expr, depth: int = 3) -> bool:
+    facts = ctx.facts
+    match node:
+        case ast.Constant():
+            return isinstance(node.value, float)
+        case ast.BinOp():
+            return _is_float(ctx, node.left, depth) or _is_float(ctx, node.right, depth)
+        case ast.UnaryOp(operand=inner) | ast.Subscript(value=inner):
+            return _is_float(ctx, inner, depth)
+        case ast.Call():
+            name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+            is_cast = any((facts.api(arg) or "").startswith("float") for arg in node.args)
+            is_layer = any(api in RENAMED_LAYER_ATTRIBUTES for api in built_in_cells(ctx, node.func))
+            return is_cast or is_layer or name.lower() in _GIVE_FLOATS or name == "float"
+        case ast.Name() if depth:
+            bound = [place for place in facts.variable(node) if not isinstance(getattr(place, "ctx", None), ast.Load)]
+            holders = list(map(facts.parent, bound))
+            return bool(bound) and all(
+                isinstance(each, ast.Assign) and _is_float(ctx, each.value, depth - 1) for each in holders
+            )
+    return False

@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+import ast
+
+import libcst as cst
+
+from .. import syntax
+from ..context import Context, rewrite
+from ..values import Kind
+
+
+@rewrite(cst.Call)
+def repeated_forward(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
+    """Graph mode runs `net(x)` and `grad(net)(x)` as one pass. PyNative needs `set_grad` for that, and so do we."""
+    facts, callee = ctx.facts, origin.func
+    if not (isinstance(callee, ast.Attribute) and facts.self_class(callee.value) and facts.mentions("GradOperation")):
+        return node
+    cls, function = facts.enclosing_class(origin), facts.enclosing_function(origin)
+    if not ctx.in_graph(origin) or any(facts.enclosing_class(each) is cls for each in facts.attributes("set_grad")):
+        return node
+    for use in facts.attributes(callee.attr):
+        holder = facts.parent(use)
+        is_first_argument = isinstance(holder, ast.Call) and holder.args[:1] == [use]
+        if is_first_argument and isinstance(holder, ast.Call) and facts.enclosing_function(use) is function:
+            differentiates = "ops.GradOperation" in facts.values(holder.func).details(Kind.OBJECT)
+            if differentiates and use.lineno >= origin.lineno:
+                return node.with_changes(func=syntax.call(ctx.code("mst.set_grad"), node.func))
+    return node
