@@ -9,7 +9,8 @@ MAPPINGS = [
     runtime(
         "ops",
         """assign assign_add assign_sub Assign AssignAdd AssignSub stop_gradient StopGradient partial Partial HyperMap
-        Map MultitypeFuncGraph constexpr make_range tuple_len mixed_precision_cast Print print_ add_flags""",
+        Map MultitypeFuncGraph constexpr make_range tuple_len mixed_precision_cast Print print_ add_flags
+        HistogramSummary ImageSummary ScalarSummary TensorSummary""",
     ),
     runtime(
         "_checkparam",
@@ -29,6 +30,10 @@ MAPPINGS = [
             call(signature, to="print(*input_x)", when={"input_x": length(1)}),
             call(signature, to='print(*input_x, sep="\\n")'),
         )
+    ),
+    note(
+        "ops.HistogramSummary ops.ImageSummary ops.ScalarSummary ops.TensorSummary",
+        "Records nothing, as in MindSpore without a `SummaryRecord` or a `SummaryCollector`, which are not supported.",
     ),
     note("ops.Print ops.print_", "Tensors are printed in torch's format."),
     note(

@@ -21,7 +21,8 @@ MAPPINGS = [
         LearningRateSchedule ExponentialDecayLR NaturalExpDecayLR InverseDecayLR CosineDecayLR PolynomialDecayLR
         WarmUpLR piecewise_constant_lr exponential_decay_lr natural_exp_decay_lr inverse_decay_lr cosine_decay_lr
         polynomial_decay_lr warmup_lr
-        WithLossCell WithEvalCell ParameterUpdate ClipByNorm DynamicLossScaleUpdateCell FixedLossScaleUpdateCell""",
+        WithLossCell WithEvalCell ParameterUpdate ClipByNorm DynamicLossScaleUpdateCell FixedLossScaleUpdateCell
+        ForwardValueAndGrad WithGradCell""",
     ),
     runtime("ops", "Adam AdamWeightDecay ApplyMomentum clip_by_norm clip_by_global_norm FloatStatus"),
     runtime("amp", "LossScaler StaticLossScaler DynamicLossScaler all_finite"),

@@ -6,6 +6,7 @@ from ._class_losses import *
 from ._descent import *
 from ._image_quality import *
 from ._loss_base import *
+from ._operator_cells import *
 from ._optimizer import *
 from ._rate_lists import *
 from ._regression_losses import *

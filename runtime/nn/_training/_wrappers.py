@@ -8,15 +8,17 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..._cells import trainable_params
+from ..._gradients import GradOperation, Weights
 from ..._module import Module
-from ..._parameters import parameter
-from ..._tensors import as_tensor
+from ..._parameters import ParameterTuple, parameter
+from ..._tensors import as_tensor, map_tensors
 from ...ops._control import assign, mixed_precision_cast
 from ...ops._control._clipping import clip_along
 
 __all__ = [
-    "ClipByNorm", "DynamicLossScaleUpdateCell", "FixedLossScaleUpdateCell", "ParameterUpdate", "WithEvalCell",
-    "WithLossCell",
+    "ClipByNorm", "DynamicLossScaleUpdateCell", "FixedLossScaleUpdateCell", "ForwardValueAndGrad",
+    "ParameterUpdate", "WithEvalCell", "WithGradCell", "WithLossCell",
 ]  # fmt: skip
 
 
@@ -46,6 +48,45 @@ class WithEvalCell(Module):
         if self.add_cast_fp32:
             outputs, label = outputs.float(), mixed_precision_cast(torch.float32, label)
         return self._loss_fn(outputs, label), outputs, label
+
+
+class ForwardValueAndGrad(Module):
+    def __init__(
+        self,
+        network: Callable[..., Any],
+        weights: Weights = None,
+        get_all: bool = False,
+        get_by_list: bool = False,
+        sens_param: bool = False,
+    ) -> None:
+        super().__init__(auto_prefix=False)
+        self.network = network
+        self.weights = weights
+        self.get_all, self.get_by_list, self.sens_param = get_all, get_by_list, sens_param
+        self.grad = GradOperation(get_all, get_by_list, sens_param)
+
+    def forward(self, *inputs: Any) -> tuple[Any, Any]:
+        outputs = []
+
+        def keep_output(*args: Any) -> Any:
+            outputs.append(self.network(*args))
+            return outputs[0]
+
+        grads = self.grad(keep_output, self.weights)(*inputs)
+        return map_tensors(Tensor.detach, outputs[0]), grads
+
+
+class WithGradCell(Module):
+    def __init__(self, network: torch.nn.Module, loss_fn: Callable[..., Any] | None = None, sens: Any = None) -> None:
+        super().__init__(auto_prefix=False)
+        self.network, self.loss_fn, self.sens = network, loss_fn, sens
+        self.weights = ParameterTuple(trainable_params(network))
+        self.grad = GradOperation(get_by_list=True, sens_param=sens is not None)
+        self.network_with_loss = (network if loss_fn is None else WithLossCell(network, loss_fn)).train()
+
+    def forward(self, *inputs: Any) -> Any:
+        sens = () if self.sens is None else (self.sens,)
+        return self.grad(self.network_with_loss, self.weights)(*inputs, *sens)
 
 
 class ParameterUpdate(Module):

@@ -1,4 +1,4 @@
-"""Printing, and the detection of overflow."""
+"""Printing, summaries, and the detection of overflow."""
 
 from __future__ import annotations
 
@@ -11,11 +11,15 @@ from ..._shards import local
 from .._primitive import primitive
 from ._layout import reduce_over_ranks, settled
 
-__all__ = ["FloatStatus", "Print", "print_"]
+__all__ = ["FloatStatus", "HistogramSummary", "ImageSummary", "Print", "ScalarSummary", "TensorSummary", "print_"]
 
 
 def print_(*input_x: Any) -> None:
     print(*input_x, sep="\n")
+
+
+def _summary(name: str, value: torch.Tensor) -> None:
+    """MindSpore drops the value too, unless a summary writer is open, and those are refused where they are made."""
 
 
 def any_overflow(tensors: Sequence[torch.Tensor]) -> torch.Tensor:
@@ -31,3 +35,7 @@ def _float_status(x: torch.Tensor) -> torch.Tensor:
 
 FloatStatus = primitive("FloatStatus", _float_status)
 Print = primitive("Print", print_)
+HistogramSummary = primitive("HistogramSummary", _summary)
+ImageSummary = primitive("ImageSummary", _summary)
+ScalarSummary = primitive("ScalarSummary", _summary)
+TensorSummary = primitive("TensorSummary", _summary)

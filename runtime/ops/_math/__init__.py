@@ -11,5 +11,6 @@ from ._products import *
 from ._reductions import *
 from ._scans import *
 from ._segments import *
+from ._signal import *
 from ._sorting import *
 from ._unary import *

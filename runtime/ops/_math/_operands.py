@@ -27,13 +27,13 @@ def named(function: _Function, name: str, module: str = str(__package__)) -> _Fu
     return function
 
 
-def from_torch(module: str, names: str) -> dict[str, Callable[..., Any]]:
+def from_torch(module: str, names: str, owner: object = torch) -> dict[str, Callable[..., Any]]:
     """torch's functions of these names, for `module` to export. `inspect.signature` refuses the builtins themselves."""
 
     def forwarding(function: Callable[..., Any]) -> Callable[..., Any]:
         return lambda *args, **kwargs: function(*args, **kwargs)
 
-    return {name: named(forwarding(function), name, module) for name, function in same_as(torch, names).items()}
+    return {name: named(forwarding(function), name, module) for name, function in same_as(owner, names).items()}
 
 
 def is_integral(x: Operand) -> bool:

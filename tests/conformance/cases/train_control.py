@@ -73,6 +73,16 @@ CASES = [
         )
         for call in ["Print()('a')", "Print()('a', 2)", "print_('a')", "print_('a', 2.5)"]
     ),
+    case(
+        """
+        ops.ScalarSummary()("a", x.sum())
+        ops.TensorSummary()("b", x)
+        ops.HistogramSummary()("c", x)
+        ops.ImageSummary()("d", x)
+        x * 2
+        """,
+        x=floats(1, 1, 2, 2),
+    ),
     case(", ".join(f"validator.{name}" for name in RELATIONS), prelude=CHECKS),
     *(
         case(f"validator.{name}({arguments.format(value)})", prelude=CHECKS, raises=value != good)

@@ -1,0 +1,45 @@
+"""Complex numbers, Fourier transforms and window functions."""
+
+from ..case import case, floats
+
+PARTS = {"x": floats(2, 3, 4), "y": floats(2, 3, 4)}
+
+
+def spectral(code, **options):
+    """`code` reads the complex `z`. Its result is split, since only real outputs are differentiated."""
+    return case(f"z = ops.Complex()(x, y)\nw = {code}\nops.Real()(w), ops.Imag()(w)", **PARTS, **options)
+
+
+def to_real(code, **options):
+    return case(f"z = ops.Complex()(x, y)\n{code}", **PARTS, **options)
+
+
+CASES = [
+    to_real("z, ops.ComplexAbs()(z), ops.Angle()(z), ops.Imag()(ops.Conj()(z))", grad=False),
+    to_real("ops.ComplexAbs()(z), ops.Angle()(z), ops.Imag()(ops.Conj()(z))"),
+    to_real("ops.view_as_real(z), ops.polar(x.abs(), y)", grad=False),
+    *(
+        (to_real if name == "irfft" else spectral)(f"ops.{name}{rank}({'x' if name == 'rfft' else 'z'}{arguments})")
+        for name in ("fft", "ifft", "rfft", "irfft")
+        for rank, others in (("", ", 5, 1, 'ortho'"), ("2", ", (3, 2), (0, 1), 'forward'"), ("n", ", dim=(2, 0)"))
+        for arguments in ("", others)
+    ),
+    case("ops.fftshift(x), ops.fftshift(x, 1), ops.ifftshift(x), ops.ifftshift(x, (1, 2))", x=PARTS["x"]),
+    spectral("ops.FFTWithSize(1, False, False)(z)"),
+    spectral("ops.FFTWithSize(2, True, False, 'ortho')(z)"),
+    spectral("ops.FFTWithSize(3, False, True)(x)"),
+    spectral("ops.FFTWithSize(2, False, True, 'forward', onesided=False)(x)"),
+    to_real("ops.FFTWithSize(3, True, True, 'ortho')(z)"),
+    to_real("ops.FFTWithSize(2, True, True, signal_sizes=(3, 7))(z)"),
+    to_real("ops.FFTWithSize(1, True, True, onesided=False)(z)"),
+    *(
+        case(f"ops.{name}({length}), ops.{name}({length}, False{more}, dtype=ms.float32)", host=length != "6")
+        for name, length, more in (
+            ("hann_window", "6", ""),
+            ("hamming_window", "6", ", 0.6, 0.4"),
+            ("kaiser_window", "6", ", 4.0"),
+            ("blackman_window", "Tensor(6)", ""),
+            ("bartlett_window", "Tensor(6)", ""),
+        )
+    ),
+]
