@@ -40,7 +40,7 @@ def augmented_assignment(node: cst.AugAssign, origin: ast.AugAssign, ctx: Contex
     operator: Any = getattr(cst, type(node.operator).__name__.removesuffix("Assign"))()
     result: cst.BaseExpression
     if target.include(*_MUTABLE) or (target.may_be() and not is_model_code):
-        symbol = cst.Module([]).code_for_node(node.operator).strip()
+        symbol = cst.Module([]).code_for_node(type(node.operator)()).strip()
         result = syntax.call(ctx.code("mst.augmented"), node.target, ctx.parse(f'"{symbol}"'), node.value)
     else:
         result = cst.BinaryOperation(
