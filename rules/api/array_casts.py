@@ -26,7 +26,7 @@ MAPPINGS = [
         )
     ),
     call("ops.identity(input_x)", to="input_x"),
-    call("ops.Identity()(input_x)", to="input_x"),
+    call("ops.Identity()(input_x)", to="input_x.clone()"),
     call("ops.deepcopy(input_x)", to="input_x.clone()"),
     runtime("ops", "DType dtype Shape shape TensorShape dyn_shape Size size numel Rank rank"),
     runtime("ops", "is_tensor is_floating_point is_complex"),

@@ -80,4 +80,4 @@ Shape = primitive("Shape", shape)
 TensorShape = DynamicShape = primitive("TensorShape", dyn_shape)
 Size = primitive("Size", size)
 Rank = primitive("Rank", rank)
-Identity = primitive("Identity", identity)
+Identity = primitive("Identity", deepcopy)  # unlike the function, it copies

@@ -15,6 +15,7 @@ CASES = [
             "ops.cast(2.7, ms.int32), ops.cast(3, ms.float32), ops.cast(True, ms.float32)",
             "ops.Cast()(x, ms.float16)", "ops.Cast()(3, ms.float32)", "ops.Cast()(1e9, ms.float16)",
             "ops.identity(x), ops.Identity()(x), ops.deepcopy(x)",
+            "y = ops.Identity()(x)\ny[0] = 7.0\nx, y",
             "ops.dtype(x), ops.DType()(x), ops.shape(x), ops.Shape()(x), ops.shape(x)[:1] + (1,)",
             "ops.size(x), ops.Size()(x), ops.numel(x), ops.rank(x), ops.Rank()(x)",
             "ops.TensorShape()(x), ops.dyn_shape(x)",
