@@ -33,14 +33,13 @@ def _mode(text: str | None) -> Mode | None:
 
 
 def _check_report_path(report: Path, source: Path, force: bool) -> None:
-    if report.resolve() == source.resolve() or (report.exists() and report.suffix != ".json" and not force):
-        raise Failure(f"the report would overwrite {report}; choose a .json file")
-    if (
-        report.exists()
-        and report.resolve().is_relative_to(source.resolve())
-        and b'"format_version"' not in report.read_bytes()[:64]
-    ):
+    """An earlier report may always be replaced."""
+    if not report.is_file() or b'"format_version"' in report.read_bytes()[:64]:
+        return
+    if report.resolve().is_relative_to(source.resolve()):
         raise Failure(f"the report would overwrite {report}, which is part of the source")
+    if report.stat().st_size and not force:
+        raise Failure(f"{report} exists; pass --force to overwrite")
 
 
 @click.command()

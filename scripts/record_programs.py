@@ -38,13 +38,15 @@ def run(script, folder):
     processes = []
     try:
         for index, settings in enumerate(rank_environments(int(ranks[1]) if ranks else 1)):
-            environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **settings}
+            environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "PYTHONFAULTHANDLER": "1", **settings}
             with (folder / f"{index}.out").open("w") as out, (folder / f"{index}.err").open("w") as err:
                 processes.append(
                     subprocess.Popen([sys.executable, script], cwd=folder, env=environment, stdout=out, stderr=err)
                 )
-        if processes[0].wait(TIMEOUT_SECONDS):
-            sys.exit(f"{script} failed:\n{(folder / '0.err').read_text()[-3000:]}")
+        status = processes[0].wait(TIMEOUT_SECONDS)
+        # A rank sometimes dies of a signal while the cluster shuts down, after it has answered.
+        if status > 0 or (status < 0 and not (ranks and (folder / "0.out").read_text().endswith("}\n"))):
+            sys.exit(f"{script} failed:\n{(folder / '0.err').read_text()[-6000:]}")
     finally:
         for process in processes:
             process.kill()

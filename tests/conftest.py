@@ -1,6 +1,8 @@
 import pytest
 import torch
 
+from .support import FIXTURES, converted_tree, load_module, read_tree
+
 torch.set_num_threads(1)
 
 
@@ -11,3 +13,9 @@ def cuda():
     # TF32 convolutions are only accurate to three digits.
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
         yield torch.device("cuda")
+
+
+@pytest.fixture(scope="session")
+def demo_model():
+    """The module of the converted demo transformer."""
+    return load_module(converted_tree(read_tree(FIXTURES / "programs" / "demo"))["model.py"], "demo_model")

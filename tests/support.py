@@ -7,11 +7,14 @@ import runpy
 import subprocess
 import sys
 import textwrap
+import types
 from pathlib import Path
 
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import mstorch.runtime as mst
+from mstorch.runtime._tensors import leaves
 from mstorch.transpiler.convert import Options, convert_sources
 
 ROOT = Path(__file__).parents[1]
@@ -62,6 +65,21 @@ def run_in_process(script, run_name="__main__"):
         mst.reset_auto_parallel_context()
         mst.communication.release()
     return output.getvalue()
+
+
+class NoStrayTensors(TorchDispatchMode):
+    """Fails where an operator mixes devices, which CUDA refuses and the meta device often lets pass."""
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        tensors = [x for x in leaves([args, kwargs or {}]) if isinstance(x, torch.Tensor) and x.ndim > 0]
+        assert len({x.device for x in tensors}) <= 1 or func is torch.ops.aten.copy_.default, f"{func} mixes devices"
+        return func(*args, **(kwargs or {}))
+
+
+def load_module(text, name="converted"):
+    module = sys.modules[name] = types.ModuleType(name)
+    exec(compile(text, f"{name}.py", "exec"), vars(module))
+    return module
 
 
 def mstorch(*args, env=None, timeout=240, **options):

@@ -132,6 +132,8 @@ class Conversion:
         if after is before:
             return None
         text: str = after.code
+        if module.source.text.endswith("\r") and not text.endswith("\r"):  # libcst drops it
+            text += "\r"
         tree = parse(text)
         own_packages = {
             name for name in _imported_packages(tree) if self._layout.find(module.source.path, name) is not None

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 _SKIPPED_FOLDERS = {".git", ".hg", ".svn", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
+_MARKER = ".mstorch-output"
 
 
 class UsageError(Exception):
@@ -54,8 +55,8 @@ def _is_excluded(path: PurePosixPath, patterns: Sequence[str]) -> bool:
 
 
 def _is_skipped(folder: Path, skip: Path | None) -> bool:
-    is_environment = (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").is_dir()
-    return folder.name in _SKIPPED_FOLDERS or is_environment or folder == skip
+    is_generated = any((folder / name).exists() for name in ("pyvenv.cfg", "conda-meta", _MARKER))
+    return folder.name in _SKIPPED_FOLDERS or is_generated or folder == skip
 
 
 class Output:
@@ -69,6 +70,15 @@ class Output:
             raise UsageError(f"the output {target} is or contains the source {source}, which is never written to")
         if self.is_tree and self.target.exists() and not self.target.is_dir():
             raise UsageError(f"the output {target} is a file, but the source is a folder")
+        # Inside the source, only an earlier output may be replaced; any other folder there is source too.
+        self._is_inside = self.is_tree and self.target.is_relative_to(self.source)
+        if (
+            self._is_inside
+            and self.target.exists()
+            and any(self.target.iterdir())
+            and not (self.target / _MARKER).exists()
+        ):
+            raise UsageError(f"the output {target} is part of the source, which is never written to")
 
     def path(self, relative: PurePosixPath) -> Path:
         return self.target / relative if self.is_tree else self.target
@@ -87,6 +97,8 @@ class Output:
     def make_folders(self, tree: Tree) -> None:
         for folder in (self.target if self.is_tree else self.target.parent, *map(self.path, tree.folders)):
             folder.mkdir(parents=True, exist_ok=True)
+        if self._is_inside:
+            (self.target / _MARKER).touch()
 
     def write(self, relative: PurePosixPath, original: Path, data: bytes | None) -> None:
         """Write `data`, or a copy of `original` if there is none, with the mode of `original`."""

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 import libcst as cst
 
@@ -14,7 +15,13 @@ from ..primitives import inlined, is_dead
 from ..receivers import is_called
 from ..references import reference, warn_of_dialect
 from ..template import cell_device, instantiate
+from ..values import Items, Kind
 
+# These take sizes and numbers, so an untraced argument of theirs is no tensor.
+_CREATES = re.compile(
+    r"\.(zeros|ones|fill|full|eye|a?range|linspace|rand(n|int)?|standard.*|uniform.*|tuple_?to_?array|scalar_?to_?tensor)$",
+    re.I,
+)
 _CONSTRUCTORS = {"Tensor": "mst.tensor", "tensor": "mst.tensor", "Parameter": "mst.parameter"}
 
 
@@ -35,7 +42,7 @@ def api_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpressi
     if api in _CONSTRUCTORS:
         ctx.count(api, Tier.RUNTIME)
         return _on_cell_device(ctx, syntax.with_function(node, ctx.code(_CONSTRUCTORS[api])), origin)
-    return syntax.with_function(node, reference(ctx, api, origin))
+    return _moved_if_new(ctx, syntax.with_function(node, reference(ctx, api, origin)), origin)
 
 
 @rewrite(cst.Call)
@@ -43,7 +50,7 @@ def primitive_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseEx
     """A call of a primitive is inlined, unless the project does more with that primitive than call it."""
     found = inlined(ctx, origin)
     if found is None:
-        return node
+        return node if ctx.facts.api(origin.func) is not None else _moved_if_new(ctx, node, origin)
     api, choice = found
     ctx.count(api, _tier(choice.lowering.template))
     return instantiate(ctx, choice, node, origin)
@@ -68,6 +75,24 @@ def _on_cell_device(ctx: Context, node: cst.Call, origin: ast.Call) -> cst.Call:
     *others, last = node.args
     last = last.with_changes(value=syntax.fit(last.value, syntax.TERNARY))
     return node.with_changes(args=[*others, last, cst.Arg(device, cst.Name("device"), equal)])
+
+
+def _moved_if_new(ctx: Context, node: cst.Call, origin: ast.Call) -> cst.Call:
+    """An operator that is given no tensor makes one on the default device, which need not be the cell's."""
+    facts = ctx.facts
+    if not facts.in_construct(origin):
+        return node
+    callee = facts.values(origin.func)
+    apis = [str(api) for api in (*callee.details(Kind.API), *callee.details(Kind.OBJECT))]
+    if not (apis and all(api.startswith(("ops.", "numpy.", "mint.")) and catalog().knows(api) for api in apis)):
+        return node
+    given = [facts.values(arg) for arg in (*origin.args, *(keyword.value for keyword in origin.keywords))]
+    given += [value.detail.any for values in given for value in values if isinstance(value.detail, Items)]
+    is_new = facts.values(origin).are(Kind.TENSOR) and not any(values.include(Kind.TENSOR) for values in given)
+    if not is_new or (any(values.may_be() for values in given) and not all(map(_CREATES.search, apis))):
+        return node
+    device = cell_device(ctx, origin)
+    return syntax.call(cst.Attribute(node.with_changes(lpar=[], rpar=[]), cst.Name("to")), device) if device else node
 
 
 def _needs_runtime_layer(ctx: Context, api: str, call: ast.Call) -> bool:

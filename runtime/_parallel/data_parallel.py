@@ -184,5 +184,7 @@ def _decide(weights: Tensors, grads: Tensors) -> None:
     dist.all_reduce(objections)
     if trial and not objections.item():
         sharding.shard(trial.units, settings.wants_sharded_weights())
+        if settings.wants_sharded_weights():
+            notice(f"FSDP2 splits the weights between {dist.get_world_size()} ranks")
     elif settings.wants_sharded_weights():
         notice(f"each rank keeps whole weights, because {obstacle or 'another rank cannot shard them'}")

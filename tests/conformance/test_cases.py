@@ -3,6 +3,7 @@
 import pytest
 import torch
 
+from ..support import NoStrayTensors
 from .case import family, family_names
 from .expected import assert_same, from_formula, recorded, tolerance_for
 from .load import converted_cell
@@ -36,7 +37,7 @@ def test_matches_mindspore(name, case, tier):
 )
 def test_stays_on_the_device(name, case):
     cell_class = converted_cell(case, lower=False)
-    with torch.device("meta"):
+    with torch.device("meta"), NoStrayTensors():
         output = cell_class().train(case.train)(*map(TorchSide.tensor, case.arrays()))
     assert all(y.is_meta for y in flatten(output) if isinstance(y, torch.Tensor))
 

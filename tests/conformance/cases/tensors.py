@@ -10,7 +10,8 @@ CASES = [
             "np.array([0.25, 1.5])", "np.arange(2, dtype=np.int32)", "np.float64(2.5)", "np.int32(2)",
             "np.arange(4.0)[::-1]", "[np.ones(2), np.zeros(2)]", "[np.float32(1), np.float32(2)]",
             "[np.float16(1), np.float16(2)]", "[np.int32(1), np.int32(2)]", "np.array([1.9, -1.9]), ms.int32",
-            "1.9, ms.int32", "[1, 0], ms.bool_", "3, dtype=ms.float16", "np.array(3)", "[np.int8(1)]", "[np.uint8(1)]", "[np.ones(2, np.int16)]",
+            "1.9, ms.int32", "[1, 0], ms.bool_", "3, dtype=ms.float16", "np.array(3)",
+            "[np.int8(1)]", "[np.uint8(1)]", "[np.ones(2, np.int16)]",
         ]
     ),
     case("Tensor(x)", x=floats(2)),

@@ -1,0 +1,48 @@
+PYTHON ?= python3
+TORCH ?= torch==2.13.0
+# `make oracle` needs this Python for MindSpore 2.0.
+PYTHON39 ?= python3.9
+
+VENV := .venv
+BIN := $(VENV)/bin
+DEMO := build/demo
+
+.PHONY: test check demo docs oracle
+
+test: $(VENV)/ready
+	$(BIN)/python -m pytest -q -n 2
+
+check: $(VENV)/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	PYTHON=$(BIN)/python scripts/typecheck
+
+demo: $(VENV)/ready
+	rm -rf $(DEMO)
+	$(BIN)/mstorch convert fixtures/programs/demo -o $(DEMO) --diff
+	DEVICE_TARGET=$$($(BIN)/python -c "import torch; print('GPU' if torch.cuda.device_count() > 1 else 'CPU')") \
+		$(BIN)/mstorch run --nproc 2 $(DEMO)/main.py
+
+docs: $(VENV)/ready
+	$(BIN)/python -m scripts.api_reference
+
+oracle: .venv-oracle/ready .venv-oracle-2.0/ready
+	.venv-oracle/bin/python -m tests.conformance.record --all
+	.venv-oracle-2.0/bin/python -m tests.conformance.record --all
+	.venv-oracle/bin/python scripts/record_programs.py
+	.venv-oracle/bin/python scripts/record_checkpoints.py
+
+$(VENV)/ready: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q "$(TORCH)" -e ".[torch,dev]"
+	touch $@
+
+.venv-oracle/ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install -q mindspore==2.10.0 "numpy<2"
+	touch $@
+
+.venv-oracle-2.0/ready:
+	$(PYTHON39) -m venv $(@D)
+	$(@D)/bin/python -m pip install -q mindspore==2.0.0 "numpy<2" "pillow<10"
+	touch $@

@@ -1,0 +1,127 @@
+"""Files keep their encoding, line ends and layout, and the dialect is inferred from the tree."""
+
+import ast
+import sys
+from pathlib import PurePosixPath
+
+import pytest
+from click.testing import CliRunner
+
+from mstorch.main import main
+from mstorch.rules.findings import Code
+from mstorch.transpiler import convert as converter
+from mstorch.transpiler.source import Source
+
+from .support import convert
+
+BEFORE = "# 模型\nfrom mindspore import ops\n\n\ndef f(x):\n    y = x  # kept\n    return ops.exp(y)\n"
+AFTER = "# 模型\n\nimport torch\n\n\ndef f(x):\n    y = x  # kept\n    return torch.exp(y)\n"
+
+FORMS = {
+    "plain": lambda text: text.encode(),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "gbk": lambda text: ("# coding: gbk\n" + text).encode("gbk"),
+    "tabs": lambda text: text.replace("    ", "\t").encode(),
+    "no final newline": lambda text: text.rstrip("\n").encode(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_file_keeps_its_form(form, tmp_path):
+    (tmp_path / "a.py").write_bytes(FORMS[form](BEFORE))
+    assert CliRunner().invoke(main, ["convert", str(tmp_path / "a.py"), "-o", str(tmp_path / "b.py")]).exit_code == 0
+    assert (tmp_path / "b.py").read_bytes() == FORMS[form](AFTER)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "    return " + " + ".join(["ops.exp(x)"] * 1000),
+        "    if x == 0:\n        pass\n" + "    elif x == 1:\n        return ops.exp(x)\n" * 500,
+        "    return ops.exp(x), (" + '"a" ' * 1000 + ")",
+    ],
+    ids=["additions", "elifs", "strings"],
+)
+def test_deep_trees(body):
+    result = convert(f"from mindspore import ops\n\ndef f(x):\n{body}\n")
+    assert (result.findings, result.text.count("torch.exp(x)")) == ([], body.count("ops.exp"))
+
+
+SYNTAX = """\
+import mindspore as ms
+
+@deco(ms.int8)
+async def f(a: ms.int8 = ms.int16, /, *b: ms.int32, c=ms.int64, **d) -> ms.uint8:
+    global g
+    g(x=ms.float16, *ms.float32)
+    with a as (b, c), ms.float64 as d.e:
+        print({ms.int8: a, **b}, f"{ms.int16!r:>{ms.int32}}", [ms.int64 async for a in b if (c := ms.uint8)])
+    match ms.int8:
+        case {"k": [a, *b], ms.int16: C(x=ms.int32) as c} if ms.int64:
+            raise a from ms.uint8
+    try:
+        del a[ms.int8:, ...]
+    except (A, B) as error:
+        yield lambda a=ms.int16: ms.int32 if a else ms.int64
+
+class C(A, *ms.int16, metaclass=ms.int8):
+    x: ms.int32
+"""
+
+
+def test_every_kind_of_node_is_reached():
+    source = SYNTAX + ("type T[U: ms.int8] = ms.int16\n" if sys.version_info >= (3, 12) else "")
+    expected = source.replace("import mindspore as ms", "import torch").replace("ms.", "torch.")
+    assert ast.dump(ast.parse(convert(source).text)) == ast.dump(ast.parse(expected))
+
+
+def test_a_fault_in_a_rule_costs_one_file(monkeypatch):
+    def add_imports(text, *args):
+        return 1 / 0 if "fault" in text else text
+
+    monkeypatch.setattr(converter, "add_imports", add_imports)
+    results = converter.convert_sources({"a.py": BEFORE + "fault = 1\n", "b.py": BEFORE})
+    assert (results["a.py"].text, results["a.py"].findings[0].code) == (None, Code.INTERNAL_ERROR)
+    assert "torch.exp" in results["b.py"].text
+
+
+IMPORT = "import mindspore as ms\n"
+OLD = IMPORT + "ms.nn.ResizeBilinear()\n"
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        ([IMPORT], "2.10 in PyNative"),
+        ([IMPORT + "ms.set_context(mode=ms.GRAPH_MODE)\n"], "2.10 in graph"),
+        ([IMPORT + "ms.get_context('mode') == ms.GRAPH_MODE\n"], "2.10 in PyNative"),
+        ([OLD, IMPORT], "2.0 in PyNative"),
+        ([OLD, IMPORT + "ms.mint.ones(1)\n"], "2.10 in PyNative"),
+        ([OLD, *[IMPORT] * 30], "2.10 in PyNative"),
+        ([IMPORT + "if hasattr(ms, 'jit'):\n    pass\nelse:\n    ms.ms_function\n"], "2.10 in PyNative"),
+        (
+            [
+                "try:\n    from mindspore import jit\nexcept ImportError:\n    from mindspore import ms_function as jit\njit\n"
+            ],
+            "2.10",
+        ),
+    ],
+)
+def test_the_dialect_is_inferred(texts, expected):
+    sources = {PurePosixPath(f"{index}.py"): text for index, text in enumerate(texts)}
+    conversion = converter.Conversion(sources, lambda path: Source(path, sources[path]), converter.Options())
+    conversion.survey()
+    assert str(conversion.dialect).startswith(f"MindSpore {expected}")
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [({}, "x.max(1)"), ({"version": (2, 0)}, "mst.legacy.max(x, 1)"), ({"mode": "graph"}, "mst.legacy.max(x, 1)")],
+)
+def test_the_dialect_shows_at_the_call_site_with_a_warning(options, expected):
+    source = "from mindspore import nn\nclass A(nn.Cell):\n    def construct(self, x):\n        return x.max(1)\n"
+    result = convert(source, **options)
+    assert f"return {expected}" in result.text
+    assert [(finding.code, finding.line) for finding in result.findings] == [(Code.DIALECT, 4)]
