@@ -4,7 +4,7 @@ from ..mapping import note, runtime
 
 MAPPINGS = [
     runtime("ops", "IOU iou BoundingBoxEncode bounding_box_encode BoundingBoxDecode bounding_box_decode"),
-    runtime("ops", "CheckValid check_valid NMSWithMask ROIAlign CropAndResize crop_and_resize"),
+    runtime("ops", "CheckValid check_valid NMSWithMask ROIAlign CropAndResize crop_and_resize deformable_conv2d"),
     note(
         "ops.IOU ops.iou ops.BoundingBoxEncode ops.BoundingBoxDecode ops.NMSWithMask ops.ROIAlign",
         "Follows MindSpore's CPU kernel. Half-precision boxes are computed in float32.",

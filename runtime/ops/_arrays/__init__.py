@@ -4,6 +4,7 @@ from ._boxes import *
 from ._casts import *
 from ._creation import *
 from ._crops import *
+from ._deformable import *
 from ._diagonals import *
 from ._gather import *
 from ._joins import *

@@ -15,6 +15,19 @@ CROPS = given([[0.1, 0.2, 0.9, 0.7], [0.8, -0.2, 0.3, 1.1], [0.05, 0.1, 0.4, 0.4
 CROPPED = given([0, 1, 1], "int32")
 
 CASES = [
+    case(
+        "ops.deformable_conv2d(x, w, offsets, (2, 2), (1, 1, 1, 1), (0, 0, 0, 0))",
+        x=floats(2, 2, 3, 4),
+        w=floats(3, 2, 2, 2),
+        offsets=floats(2, 12, 2, 3),
+    ),
+    case(
+        "ops.deformable_conv2d(x, w, offsets, (2, 3), (1, 1, 2, 1), (1, 0, 2, 1), b, (1, 1, 1, 2), 2, 2)",
+        x=floats(1, 4, 3, 4),
+        w=floats(2, 2, 2, 3),
+        offsets=floats(1, 36, 2, 3),
+        b=floats(2),
+    ),
     layer("ops.IOU()", ANCHORS, given([[0, 0, 1, 1], [2, 1, 12, 7]])),
     case("ops.IOU('iof')(a, b), ops.iou(a, b), ops.iou(a, b, mode='iof')", a=ANCHORS, b=TRUTHS),
     layer("ops.BoundingBoxEncode()", ANCHORS, TRUTHS, grad=False),
