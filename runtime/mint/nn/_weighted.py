@@ -10,6 +10,7 @@ import torch
 from ..._module import Module
 from ..._records import claim
 from ...nn._layers._linear import Linear
+from ...ops._neural._normalization import with_contiguous_gradient
 
 __all__ = [
     "BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "Conv1d", "Conv2d", "Conv3d", "ConvTranspose2d", "Embedding",
@@ -63,6 +64,9 @@ class _BatchNorm(torch.nn.modules.batchnorm._BatchNorm, Module):
     ) -> None:
         super().__init__(num_features, eps, momentum, affine, track_running_stats, dtype=dtype)
         claim(self)
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        return with_contiguous_gradient(super().forward(input))
 
 
 class BatchNorm1d(_BatchNorm, torch.nn.BatchNorm1d): ...

@@ -13,6 +13,7 @@ from ...ops._neural._activations import gelu, hardshrink, hardsigmoid, hardswish
 from ...ops._neural._adaptive_pooling import adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d
 from ...ops._neural._linear import dense as linear
 from ...ops._neural._normalization import group_norm, layer_norm
+from ...ops._neural._normalization import with_contiguous_gradient as _with_contiguous_gradient
 from ...ops._neural._patches import fold, pixel_shuffle, unfold
 from ...ops._neural._sampling import grid_sample
 
@@ -116,7 +117,7 @@ def batch_norm(
     eps: float = 1e-5,
 ) -> torch.Tensor:
     mean, variance = (None if each is None else each.detach() for each in (running_mean, running_var))
-    return _F.batch_norm(input, mean, variance, weight, bias, training, momentum, eps)
+    return _with_contiguous_gradient(_F.batch_norm(input, mean, variance, weight, bias, training, momentum, eps))
 
 
 def cross_entropy(

@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from ... import ops
 from ..._module import Module
 from ..._parameters import set_name
+from ...ops._neural._normalization import with_contiguous_gradient
 from ...ops._neural._windows import require_channels_first
 from ._synchronized import batch_norm_across, own_group
 from ._weights import initial, new_weight
@@ -171,7 +172,8 @@ class _InstanceNorm(_MovingNorm):
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         self._check_rank(x)
         mean, variance = (each.detach() if self.training else None for each in (self.running_mean, self.running_var))
-        return F.instance_norm(x, mean, variance, self.weight, self.bias, True, self.momentum, self.eps)
+        y = F.instance_norm(x, mean, variance, self.weight, self.bias, True, self.momentum, self.eps)
+        return with_contiguous_gradient(y)
 
 
 class InstanceNorm1d(_InstanceNorm, torch.nn.InstanceNorm1d):

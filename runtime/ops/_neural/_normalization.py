@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -21,6 +22,14 @@ def non_channel_axes(x: torch.Tensor) -> list[int]:
     return [0, *range(2, x.ndim)]
 
 
+def with_contiguous_gradient(y: torch.Tensor) -> torch.Tensor:
+    """For a batch of one, torch's CPU kernel for batch and instance norms misreads a channels-last gradient."""
+    if y.requires_grad and y.is_cpu and y.ndim > 3 and y.shape[0] == 1 and not torch.compiler.is_compiling():
+        hooked: Any = y
+        hooked.register_hook(lambda gradient: None if gradient is None else gradient.contiguous())
+    return y
+
+
 def batch_norm(
     input_x: torch.Tensor,
     running_mean: torch.Tensor,
@@ -37,7 +46,7 @@ def batch_norm(
         mean.lerp_(input_x.detach().flatten().to(mean.dtype), momentum)
         variance.mul_(1 - momentum)
         return (input_x * 0 * along_channels(weight, input_x) + along_channels(bias, input_x)).to(input_x.dtype)
-    return F.batch_norm(input_x, mean, variance, weight, bias, training, momentum, eps)
+    return with_contiguous_gradient(F.batch_norm(input_x, mean, variance, weight, bias, training, momentum, eps))
 
 
 def layer_norm(

@@ -160,5 +160,12 @@ CASES = [
         layer(f"mint.nn.BatchNorm{x_rank}d(2)", x, train=True, numpy=affine(batch_norm))
         for x_rank, x in enumerate([SIGNAL, IMAGE, VOLUME], 1)
     ),
+    case(
+        "[y.flatten(start_dim=2).transpose(0, 2, 1) for y in "
+        "(self.op(x), mint.nn.functional.batch_norm(x, None, None, training=True))]",
+        op="mint.nn.BatchNorm2d(3, affine=False, track_running_stats=False)",
+        x=floats(1, 3, 2, 2),
+        numpy=lambda x: [batch_norm(x).reshape(1, 3, 4).transpose(0, 2, 1)] * 2,
+    ),
     case("[param.name for param in self.op.get_parameters()]", op="mint.nn.BatchNorm2d(2)"),
 ]

@@ -9,6 +9,7 @@ QUIET = floats(2, 3, low=-1e-2, high=1e-2)
 FAINT = given([[0.001, -0.002], [0, 0], [3, 4]])
 STATE = {name: f"Parameter(Tensor([1.0, 2.0]), '{name}', requires_grad=False)" for name in ("mean", "variance")}
 
+AS_TOKENS = "self.op(x).flatten(start_dim=2).transpose(0, 2, 1)"
 OWN_FORWARD = """
 class ChannelsFirst(nn.LayerNorm):
     def construct(self, x):
@@ -85,6 +86,14 @@ CASES = [
     layer("nn.InstanceNorm1d(2)", SIGNAL, numpy=per_instance),
     layer("nn.InstanceNorm2d(2)", IMAGE, numpy=per_instance, train=True),
     layer("nn.InstanceNorm2d(2, affine=False)", IMAGE, numpy=per_instance),
+    # One image whose gradient arrives channels-last.
+    *(case(AS_TOKENS, op="nn.BatchNorm2d(3)", x=floats(1, 3, 2, 2), train=train) for train in (False, True)),
+    case(
+        AS_TOKENS,
+        op="nn.InstanceNorm2d(3)",
+        x=floats(1, 3, 2, 2),
+        numpy=lambda x, weights: per_instance(x, weights).reshape(1, 3, 4).transpose(0, 2, 1),
+    ),
     layer("nn.InstanceNorm3d(2)", VOLUME, numpy=per_instance),
     layer("nn.LayerNorm((3,))", QUIET),
     layer("nn.LayerNorm([3], epsilon=1e-5)", QUIET),
