@@ -81,10 +81,12 @@ RENAMED_LAYER_ATTRIBUTES: dict[str, dict[str, str]] = {
 # What else `mstorch.runtime.as_cell` works out for a stock layer.
 DERIVED_LAYER_ATTRIBUTES: dict[str, frozenset[str]] = {
     "nn.Cell": words("cls_name"),
-    "nn.Conv1d": words("has_bias pad_mode"),
-    "nn.Conv2d": words("has_bias pad_mode"),
-    "nn.Conv3d": words("has_bias pad_mode"),
+    "nn.Conv1d": words("has_bias pad_mode padding"),
+    "nn.Conv2d": words("has_bias pad_mode padding"),
+    "nn.Conv3d": words("has_bias pad_mode padding"),
     "nn.Dense": words("has_bias"),
     "nn.SequentialCell": words("cell_list"),
 }
+# MindSpore reads most of these only while it builds a layer, and torch reads them in every call.
+LAYER_SETTINGS = words("alpha axis dilation eps epsilon has_bias kernel_size momentum pad_mode padding stride")
 LAYER_PARAMETERS = words("beta bias embedding_table gamma moving_mean moving_variance weight")

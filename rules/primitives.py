@@ -108,9 +108,11 @@ def _held_attribute(ctx: Context, cls: ast.ClassDef, name: str) -> Held | None:
     found = _held_in(ctx, own, needed_elsewhere=False)
     if found is None or facts.is_reflected(name) or any(_binds_in_body(other, name) for other in relatives):
         return None
+    if any(_reflects(ctx, other, "setattr") for other in relatives):
+        return None
     bases = {base for other in relatives for base in facts.outside_bases(other)}
     # A built-in or unseen base class may call the attribute itself.
-    needed = not bases <= {"nn.Cell"}
+    needed = not bases <= {"nn.Cell"} or any(_reflects(ctx, other, "getattr") for other in relatives)
     for node in facts.attributes(name):
         if facts.self_class(node.value) or facts.api(node):
             continue
@@ -123,6 +125,17 @@ def _held_attribute(ctx: Context, cls: ast.ClassDef, name: str) -> Held | None:
                 return None
             needed = True
     return Held(found.api, found.constructor, found.calls, needed)
+
+
+def _reflects(ctx: Context, cls: ast.ClassDef, function: str) -> bool:
+    """Whether the class gives `getattr` or `setattr` itself and a variable, which could name any attribute."""
+
+    def is_open(node: ast.AST) -> bool:
+        if not (isinstance(node, ast.Call) and ctx.facts.is_builtin(node.func, function) and len(node.args) > 1):
+            return False
+        return bool(ctx.facts.self_class(node.args[0])) and isinstance(node.args[1], ast.Name | ast.Attribute)
+
+    return ctx.memo((function, cls), lambda: ctx.facts.mentions(function) and any(map(is_open, ast.walk(cls))))
 
 
 def _connected(ctx: Context, cls: ast.ClassDef) -> set[ast.ClassDef]:

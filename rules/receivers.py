@@ -11,12 +11,15 @@ from .values import Kind
 
 # Untraced objects with these names hold settings. Were one a layer after all, the line would fail rather than mislead.
 _SETTINGS = re.compile(
-    r"(.*_)?(args?|cfgs?|conf|configs?|flags|hparams|hps?|options|opts?|settings)(_.*)?", re.IGNORECASE
+    r"(.*_)?(args?|cfgs?|configs?|flags|hparams|hps?|options|opts?|settings)(_.*)?|conf", re.IGNORECASE
 )
+_REPORTERS = {"critical", "debug", "error", "info", "print", "warn", "warning", "write"}
 
 
 def holds_settings(node: ast.expr) -> bool:
     while isinstance(node, ast.Attribute | ast.Subscript):
+        if isinstance(node, ast.Subscript) and not isinstance(getattr(node.slice, "value", None), str):
+            return False  # such as `args[0]`
         if isinstance(node, ast.Attribute) and _SETTINGS.fullmatch(node.attr):
             return True
         node = node.value
@@ -74,6 +77,14 @@ def defines(ctx: Context, cls: ast.ClassDef, name: str) -> bool:
 def is_called(ctx: Context, node: ast.AST) -> bool:
     parent = ctx.facts.parent(node)
     return isinstance(parent, ast.Call) and parent.func is node
+
+
+def is_message(ctx: Context, node: ast.AST | None) -> bool:
+    """Whether an expression only serves an error message, or a line that is printed or logged."""
+    while node is not None and not isinstance(node, ast.stmt):
+        node = ctx.facts.parent(node)
+    callee = getattr(node.value, "func", None) if isinstance(node, ast.Expr) else None
+    return isinstance(node, ast.Raise) or getattr(callee, "id", getattr(callee, "attr", "")) in _REPORTERS
 
 
 def is_ambiguous(ctx: Context, attribute: ast.Attribute) -> bool:

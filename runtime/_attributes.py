@@ -9,9 +9,10 @@ from typing import Any, NoReturn
 import torch
 
 from ._parameters import is_parameter
+from ._tensors import to_numpy
 from ._unsupported import reject
 
-__all__ = ["augmented", "data_of", "refusing", "size_of"]
+__all__ = ["augmented", "data_of", "inverted", "refusing", "size_of", "text_of", "unshared"]
 
 _OPERATOR_NAMES = {
     "+=": "add", "-=": "sub", "*=": "mul", "/=": "truediv", "//=": "floordiv", "%=": "mod", "**=": "pow",
@@ -37,6 +38,23 @@ def size_of(value: Any) -> Any:
 def data_of(value: Any) -> Any:
     """`value.data`, which for a parameter is the parameter itself, gradient and name included."""
     return value if is_parameter(value) else value.data
+
+
+def inverted(value: Any) -> Any:
+    """`~value`, which for a tensor of any dtype is the logical negation."""
+    return value.logical_not() if isinstance(value, torch.Tensor) else ~value
+
+
+def unshared(value: Any) -> Any:
+    """A copy of a tensor that is about to be written to, which in graph mode no other name sees. Parameters stay."""
+    return value.clone() if isinstance(value, torch.Tensor) and not is_parameter(value) else value
+
+
+def text_of(value: Any) -> str:
+    """`str(value)`: "Float32" for a dtype, and the bare numbers for a tensor."""
+    if isinstance(value, torch.dtype):
+        return str(value).removeprefix("torch.").title().replace("Uint", "UInt").replace("Bfloat", "BFloat")
+    return str(to_numpy(value) if isinstance(value, torch.Tensor) else value)
 
 
 class _Refusal:

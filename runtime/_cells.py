@@ -12,6 +12,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import torch
 
+from ._devices import current_device
 from ._forward import forward_options
 from ._parameters import ParameterTuple, is_trainable, name_of, set_name
 from ._records import authored_name, claim, own_parameters
@@ -32,6 +33,7 @@ _Cell = torch.nn.Module
 
 METHODS: dict[str, Callable[..., Any]] = {}
 HELD = "_mstorch_held"
+RUNNING = "_mstorch_running"
 _FLOAT_FLAGS = {"fp16": torch.float16, "fp32": torch.float32, "bf16": torch.bfloat16}
 _PARALLEL_RECOMPUTE_HINTS = {"mp_comm_recompute", "parallel_optimizer_comm_recompute", "recompute_slice_activation"}
 
@@ -82,6 +84,34 @@ def _with_held(
 def rename_parameters(cell: _Cell, prefix: str, recurse: bool = True) -> None:
     for path, param in named_parameters(cell, recurse=recurse):
         set_name(param, prefix + path)
+
+
+def keep_running(cell: _Cell) -> None:
+    """Let a sequence go on running the cells that it has now, as MindSpore's does when its children change by name."""
+    from .nn import SequentialCell
+
+    if type(cell) is torch.nn.Sequential:
+        cell.__class__ = SequentialCell
+        cell.__dict__.update(auto_prefix=True, device=current_device())
+    if isinstance(cell, SequentialCell):
+        cell.__dict__[RUNNING] = cell.cell_list
+
+
+def check_names_at_first_call(cell: _Cell) -> None:
+    """If two parameters then share a name, all of them take their paths, as in MindSpore."""
+    if _make_names_unique not in cell._forward_pre_hooks.values():
+        cell.register_forward_pre_hook(_make_names_unique)
+
+
+def _make_names_unique(cell: _Cell, args: object) -> None:
+    if torch.compiler.is_compiling():
+        return
+    hooks = cell._forward_pre_hooks
+    for key in [key for key, hook in hooks.items() if hook is _make_names_unique]:
+        del hooks[key]
+    names = [name_of(param) for param in dict(named_parameters(cell)).values()]
+    if len(set(names)) < len(names):
+        rename_parameters(cell, "")
 
 
 @_method
@@ -138,7 +168,9 @@ def cells(cell: _Cell) -> ValuesView[_Cell]:
 @_method
 def insert_child_to_cell(cell: _Cell, child_name: str, child_cell: _Cell | None) -> None:
     """Unlike assignment, this leaves the child's parameter names as they are."""
+    keep_running(cell)
     cell.add_module(child_name, child_cell)
+    check_names_at_first_call(cell)
     if child_cell is not None:
         for module in child_cell.modules():
             claim(module)

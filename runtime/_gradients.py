@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,12 +11,16 @@ from typing import Any
 
 import torch
 
+from . import log
 from ._autograd import cut_older_than, next_node_number
+from ._cells import trainable_params
+from ._context import GRAPH_MODE, get_context
 from ._parallel.data_parallel import backward_pass
 from ._parameters import name_of
-from ._records import current
+from ._records import current, marked
 from ._rewind import rewound
 from ._tensors import as_tensor, leaves, map_tensors
+from ._unsupported import reject
 
 Positions = int | Sequence[int] | None
 Weights = torch.Tensor | Sequence[torch.Tensor] | None
@@ -35,10 +40,20 @@ class Derivatives:
     weights: tuple[torch.Tensor, ...]
 
 
+@functools.cache
+def _explain_frozen(name: str | None) -> None:
+    log.warning("%s is frozen, so its gradient is zero, as in PyNative mode. Compiled code would train it.", name)
+
+
 @contextlib.contextmanager
 def recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
-    """Turn gradients on, also for frozen weights that were asked for."""
+    """Turn gradients on. A frozen weight that was asked for gets one too if the program chose graph mode."""
     frozen = [weight for weight in weights if weight.is_floating_point() and not weight.requires_grad]
+    if frozen and get_context("mode") != GRAPH_MODE:
+        for weight in frozen:
+            if isinstance(weight, torch.nn.Parameter) and (record := marked(weight)):
+                _explain_frozen(record.name)
+        frozen = []
     _nesting.depth += 1
     try:
         for weight in frozen:
@@ -164,6 +179,11 @@ class GradOperation:
     sens_param: bool = False
 
     def __call__(self, fn: Callable[..., Any], weights: Weights = None) -> Callable[..., Any]:
+        if self.get_by_list and weights is None:
+            if not isinstance(fn, torch.nn.Module):
+                reject("GradOperation(get_by_list=True) of a function, without its weights,")
+            weights = trainable_params(fn)
+
         def run(*args: Any, **kwargs: Any) -> Any:
             sens = None
             if self.sens_param:

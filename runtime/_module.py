@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, TypeVar
 
@@ -11,7 +12,7 @@ from . import _cells
 from ._devices import current_device
 from ._forward import forward_options, is_replaying
 from ._parameters import ParameterTuple, set_data
-from ._records import authored_name, claim, is_new, record_of
+from ._records import authored_name, claim, is_new, marked, record_of
 from ._tensors import leaves, map_tensors
 
 _Self = TypeVar("_Self", bound="Module")
@@ -59,7 +60,9 @@ class Module(torch.nn.Module):
         if isinstance(value, torch.nn.Parameter):
             self._set_parameter(name, value)
         elif isinstance(value, torch.Tensor):
-            self._set_tensor(name, value)
+            # What `__init__` computes from a parameter is a constant, even if gradient mode is on.
+            is_constant = not torch.compiler.is_compiling() and sys._getframe(1).f_code.co_name == "__init__"
+            self._set_tensor(name, value.detach() if is_constant and value.grad_fn else value)
         elif self._parameters.get(name) is not None and isinstance(value, int | float):
             self._set_tensor(name, torch.full_like(getattr(self, name), value))
         else:
@@ -98,13 +101,18 @@ class Module(torch.nn.Module):
             if self.auto_prefix:
                 _cells.rename_parameters(value, f"{authored_name(name)}.")
             else:
-                _cells.insert_child_to_cell(self, name, value)
+                for module in value.modules():
+                    claim(module)
+            # Members that join an empty container later get no prefix.
+            is_container = isinstance(value, torch.nn.Sequential | torch.nn.ModuleList | torch.nn.ModuleDict)
+            if not self.auto_prefix or (is_container and next(value.parameters(), None) is None):
+                _cells.check_names_at_first_call(self)
 
     def _hold(self, attribute: str, members: ParameterTuple) -> None:
         """List the members under their own names. Those that no module stores yet are stored here."""
         held = self.__dict__.setdefault(_cells.HELD, {})
         for index, member in enumerate(members):
-            record = record_of(member)
+            record = marked(member) or record_of(member)
             if record is None:
                 continue
             if record.name is None:

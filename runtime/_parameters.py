@@ -10,7 +10,7 @@ import torch
 
 from ._records import Record, current, mark, marked, record_of
 from ._rewind import before_write
-from ._shards import local, local_like
+from ._shards import is_distributed, local, local_like
 from ._tensors import Device, as_tensor, tensor
 from ._unsupported import reject
 
@@ -77,7 +77,7 @@ def set_name(value: Any, name: Any) -> None:
     """`value.name = name`."""
     if not isinstance(value, torch.Tensor):
         value.name = name
-    elif record := record_of(value):
+    elif record := marked(value) or record_of(value):
         record.name = name
     else:
         mark(value, Record(name))
@@ -100,14 +100,24 @@ def set_data(param: Any, data: Any, slice_shape: bool = False) -> Any:
         return param.set_data(data, slice_shape) if slice_shape else param.set_data(data)
     param = current(param)
     data = as_tensor(data, param)
-    if data.shape == param.shape:
-        return write(param, data)
     if data.ndim == 4 and data.squeeze(2).shape == param.shape:  # MindSpore's 1-D kernels have a unit height
-        return write(param, data.squeeze(2))
+        data = data.squeeze(2)
+    if data.shape == param.shape:
+        _leave_readers_behind(param)
+        return write(param, data)
     if local(param) is not param:
         raise ValueError(f"Cannot give the sharded parameter {name_of(param)} the new shape {tuple(data.shape)}")
     param.data = data.detach().to(param.device, param.dtype, copy=True)
     return param
+
+
+def _leave_readers_behind(param: torch.Tensor) -> None:
+    """Move to new memory, so that an earlier `asnumpy()` or view keeps the old values. FSDP2's memory must stay."""
+    if torch.compiler.is_compiling() or is_distributed(param) or param.grad_fn:
+        return
+    record = marked(param)
+    if not getattr(record.module() if record else None, "_is_fsdp_managed_module", False):
+        param.data = param.detach().clone()
 
 
 def clone_parameter(param: torch.Tensor, init: Any = "same") -> torch.nn.Parameter:

@@ -113,7 +113,8 @@ def is_new(module: torch.nn.Module, key: str, parameter: torch.Tensor) -> bool:
 
 
 def record_of(parameter: torch.Tensor) -> Record | None:
-    if marked(parameter) is None:
+    record = marked(parameter)
+    if record is None or record.name is None:
         for owner in list(_owners):
             claim(owner)
     return marked(parameter)

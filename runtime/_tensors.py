@@ -10,6 +10,7 @@ import torch
 
 from ._records import current
 from ._shards import whole
+from ._unsupported import missing_names, reject
 
 Device = torch.device | str | None
 
@@ -61,6 +62,16 @@ class _TensorType(type):
 
     def __instancecheck__(cls, instance: object) -> bool:
         return isinstance(instance, torch.Tensor)
+
+    def __getattr__(cls, name: str) -> Any:
+        from . import methods
+
+        if name.startswith("_") or name not in vars(methods):
+            missing_names("mindspore.Tensor")(name)
+        return vars(methods)[name]
+
+    def __setattr__(cls, name: str, value: Any) -> None:
+        reject(f"Replacing or adding the method Tensor.{name}")
 
 
 class Tensor(metaclass=_TensorType):

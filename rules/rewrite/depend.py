@@ -14,8 +14,12 @@ def depend_statement(
     node: cst.Assign | cst.Return | cst.Expr, origin: ast.Assign | ast.Return | ast.Expr, ctx: Context
 ) -> cst.BaseSmallStatement | Statements:
     """`return depend(loss, optimizer(grads))` becomes two statements, in the order that it evaluates them."""
+    if not (isinstance(origin.value, ast.Call) and is_depend(origin.value, ctx.facts)):
+        return node
+    if isinstance(node, cst.Assign) and isinstance(node.value, cst.Name) and len(node.targets) == 1:
+        return Statements() if node.targets[0].target.deep_equals(node.value) else node
     pair = node.value.value if isinstance(node.value, cst.Subscript) else None
-    if not (isinstance(pair, cst.Tuple) and isinstance(origin.value, ast.Call) and is_depend(origin.value, ctx.facts)):
+    if not isinstance(pair, cst.Tuple):
         return node
     value, effect = (syntax.unbracketed(element.value) for element in pair.elements)
     if not isinstance(value, cst.Name):

@@ -7,7 +7,8 @@ import libcst as cst
 from .. import syntax
 from ..catalog import catalog
 from ..context import Context, rewrite
-from ..members import DERIVED_LAYER_ATTRIBUTES, RENAMED_LAYER_ATTRIBUTES
+from ..findings import Code
+from ..members import DERIVED_LAYER_ATTRIBUTES, LAYER_SETTINGS, OPTIMIZERS, RENAMED_LAYER_ATTRIBUTES
 from ..receivers import built_in_cells, may_be_any_cell, may_be_stock_layer
 from ..values import Kind
 
@@ -18,13 +19,14 @@ for _table in (RENAMED_LAYER_ATTRIBUTES, DERIVED_LAYER_ATTRIBUTES):
             _OWNERS.setdefault(_attribute, set()).add(_api)
 
 
-def _may_be_lost(ctx: Context, receiver: ast.expr, name: str) -> bool:
+def may_be_lost(ctx: Context, receiver: ast.expr, name: str) -> bool:
     """Whether the receiver may have become a stock layer that lacks this attribute."""
     owners = [api for api in _OWNERS.get(name, ()) if api == "nn.Cell" or catalog().lowerings.get(api)]
     known = built_in_cells(ctx, receiver)
     if any(api in known or (api == "nn.Cell" and known) for api in owners):
         return True
-    return may_be_any_cell(ctx, receiver) and any(ctx.facts.mentions(api.removeprefix("nn.")) for api in owners)
+    is_reached = "nn.Cell" in known or (may_be_any_cell(ctx, receiver) and name != "padding")  # too common a word
+    return is_reached and any(ctx.facts.mentions(api.removeprefix("nn.")) for api in owners)
 
 
 def _as_cell(ctx: Context, receiver: cst.BaseExpression) -> cst.Call:
@@ -35,6 +37,11 @@ def _as_cell(ctx: Context, receiver: cst.BaseExpression) -> cst.Call:
 def layer_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.Attribute:
     """`norm.gamma` becomes `norm.weight`. A layer of unknown class is read through a view with MindSpore's names."""
     name, receiver = origin.attr, origin.value
+    if name in LAYER_SETTINGS and isinstance(origin.ctx, ast.Store) and _is_built_in_layer(ctx, receiver):
+        message = (
+            f"setting `{name}` on a finished layer may act otherwise than in MindSpore; give it to the constructor"
+        )
+        ctx.report(Code.DIFFERENCE, message, origin)
     if (name not in _OWNERS and name not in ("weight", "bias")) or ctx.facts.api(origin) is not None:
         return node
     if _assigns_data(ctx, origin):
@@ -45,7 +52,11 @@ def layer_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) ->
     targets = {RENAMED_LAYER_ATTRIBUTES.get(api, {}).get(name) for api in known}
     if values.are(Kind.OBJECT) and len(targets) == 1 and (target := targets.pop()):
         return node.with_changes(attr=cst.Name(target))
-    return node.with_changes(value=_as_cell(ctx, node.value)) if _may_be_lost(ctx, receiver, name) else node
+    return node.with_changes(value=_as_cell(ctx, node.value)) if may_be_lost(ctx, receiver, name) else node
+
+
+def _is_built_in_layer(ctx: Context, node: ast.expr) -> bool:
+    return any(api not in OPTIMIZERS for api in built_in_cells(ctx, node))
 
 
 def _assigns_data(ctx: Context, target: ast.Attribute) -> bool:
@@ -57,27 +68,3 @@ def _assigns_data(ctx: Context, target: ast.Attribute) -> bool:
         return True
     values = ctx.facts.values(statement.value)
     return values.may_be() or any(detail != "parameter" for detail in values.details(Kind.TENSOR))
-
-
-@rewrite(cst.Call)
-def layer_reflection(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
-    """`hasattr(cell, "gamma")` and its kin look through the same view."""
-    if len(origin.args) < 2 or not any(
-        ctx.facts.is_builtin(origin.func, f"{verb}attr") for verb in ("get", "has", "set")
-    ):
-        return node
-    receiver, name = origin.args[0], getattr(origin.args[1], "value", None)
-    if isinstance(origin.args[1], ast.Constant) and isinstance(name, str):
-        is_method = name == "construct" or f"Cell.{name}" in catalog().supported
-        needed = _may_be_lost(ctx, receiver, name) or (is_method and _may_be_cell(ctx, receiver))
-    else:
-        known = built_in_cells(ctx, receiver)
-        needed = any(api in RENAMED_LAYER_ATTRIBUTES or api == "nn.Cell" for api in known)
-    if not needed:
-        return node
-    first, *others = node.args
-    return node.with_changes(args=[first.with_changes(value=_as_cell(ctx, first.value)), *others])
-
-
-def _may_be_cell(ctx: Context, receiver: ast.expr) -> bool:
-    return may_be_stock_layer(ctx, receiver) or ctx.facts.values(receiver).include(Kind.INSTANCE)

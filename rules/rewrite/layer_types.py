@@ -5,8 +5,9 @@ import ast
 import libcst as cst
 
 from .. import syntax
+from ..catalog import catalog
 from ..context import Context, rewrite
-from ..receivers import built_in_cells, may_be_stock_layer
+from ..receivers import built_in_cells, is_message, may_be_stock_layer
 from ..values import Items, Kind, Values
 
 
@@ -18,10 +19,14 @@ def _holds_layer_class(values: Values) -> bool:
 
 
 def _is_spelled_out(ctx: Context, classes: ast.expr) -> bool:
+    if isinstance(classes, ast.BinOp):
+        return _is_spelled_out(ctx, classes.left) and _is_spelled_out(ctx, classes.right)
     if isinstance(classes, ast.Tuple):
         return all(_is_spelled_out(ctx, item) for item in classes.elts)
     values = ctx.facts.values(classes)
-    return ctx.facts.api(classes) is not None or not (values.may_be() or _holds_layer_class(values))
+    if (api := ctx.facts.api(classes)) is not None:
+        return catalog().canonical(api) != "nn.LossBase"  # the stock losses have no such base
+    return not (values.may_be() or _holds_layer_class(values))
 
 
 def _decides_by_type(ctx: Context, instance: ast.expr, use: ast.expr) -> bool:
@@ -33,8 +38,10 @@ def _decides_by_type(ctx: Context, instance: ast.expr, use: ast.expr) -> bool:
         others = [ctx.facts.values(side) for side in (holder.left, *holder.comparators) if side is not use]
         return bool(built_in_cells(ctx, instance)) or any(map(_holds_layer_class, others))
     if isinstance(holder, ast.Attribute) and holder.attr == "__name__":
-        return bool(built_in_cells(ctx, instance)) or isinstance(ctx.facts.parent(holder), ast.Assign | ast.Compare)
-    return bool(built_in_cells(ctx, instance))
+        is_tested = isinstance(ctx.facts.parent(holder), ast.Assign | ast.Compare | ast.Attribute | ast.Subscript)
+        return bool(built_in_cells(ctx, instance)) or (is_tested and not is_message(ctx, holder))
+    is_key = isinstance(holder, ast.Subscript) or getattr(getattr(holder, "func", None), "attr", None) == "get"
+    return bool(built_in_cells(ctx, instance)) or is_key
 
 
 @rewrite(cst.Call)

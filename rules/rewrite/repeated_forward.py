@@ -16,7 +16,7 @@ def repeated_forward(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call
     if not (isinstance(callee, ast.Attribute) and facts.self_class(callee.value) and facts.mentions("GradOperation")):
         return node
     cls, function = facts.enclosing_class(origin), facts.enclosing_function(origin)
-    if not ctx.in_graph(origin) or any(facts.enclosing_class(each) is cls for each in facts.attributes("set_grad")):
+    if not ctx.in_graph(origin) or any(_announces(ctx, each, callee, cls) for each in facts.attributes("set_grad")):
         return node
     for use in facts.attributes(callee.attr):
         holder = facts.parent(use)
@@ -26,3 +26,13 @@ def repeated_forward(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call
             if differentiates and use.lineno >= origin.lineno:
                 return node.with_changes(func=syntax.call(ctx.code("mst.set_grad"), node.func))
     return node
+
+
+def _announces(ctx: Context, method: ast.Attribute, cell: ast.Attribute, cls: ast.ClassDef | None) -> bool:
+    """Whether this is an unconditional `self.cell.set_grad()` of the same class."""
+    call = ctx.facts.parent(method)
+    if not isinstance(call, ast.Call) or call.args or call.keywords or ctx.facts.enclosing_class(method) is not cls:
+        return False
+    statement = ctx.facts.parent(call)
+    is_sure = statement is not None and isinstance(ctx.facts.parent(statement), ast.FunctionDef)
+    return is_sure and getattr(method.value, "attr", getattr(method.value, "id", None)) == cell.attr

@@ -7,11 +7,13 @@ import libcst as cst
 from .. import syntax
 from ..context import Context, Statements, rewrite
 from ..findings import Code, Tier
-from ..members import TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
+from ..members import TENSOR_ATTRIBUTES, TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
 from ..receivers import holds_settings, is_ambiguous, is_called, is_tensor, may_be_tensor
 from ..values import Kind
 
 _HELPERS = {"size": "mst.size_of", "name": "mst.name_of", "data": "mst.data_of"}
+_DETACHED_DATA_SINCE = (2, 5)
+_OF_PARAMETERS = ("name", "requires_grad", "set_data")
 
 
 def _may_be_tensor_attribute(ctx: Context, origin: ast.Attribute) -> bool:
@@ -23,13 +25,15 @@ def _may_be_tensor_attribute(ctx: Context, origin: ast.Attribute) -> bool:
 
 @rewrite(cst.Attribute)
 def tensor_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
-    """`size` is an element count, `name` is a parameter's MindSpore name, and a parameter's `data` is itself."""
+    """`size` is an element count and `name` a parameter's MindSpore name. Its `data` was once the parameter itself."""
     name = origin.attr
     if name not in _HELPERS or not isinstance(origin.ctx, ast.Load) or is_called(ctx, origin):
         return node
     if not _may_be_tensor_attribute(ctx, origin) or (name != "name" and is_ambiguous(ctx, origin)):
         return node
     values = ctx.facts.values(origin.value)
+    if name == "data" and _is_detached_data(ctx, origin):
+        return node
     if name == "size" and values.are(Kind.TENSOR) and ctx.lower:
         ctx.count("Tensor.size", Tier.TORCH)
         return cst.Call(node.with_changes(attr=cst.Name("numel"), lpar=[], rpar=[]))
@@ -37,6 +41,18 @@ def tensor_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -
         return node.value
     ctx.count(f"Tensor.{name}", Tier.RUNTIME)
     return syntax.call(ctx.code(_HELPERS[name]), node.value)
+
+
+def _is_detached_data(ctx: Context, origin: ast.Attribute) -> bool:
+    """Whether `data` is torch's, as in 2.10. Code that uses it as a parameter was written for an older version."""
+    used_as = getattr(ctx.facts.parent(origin), "attr", None)
+    is_new = ctx.dialect.version >= _DETACHED_DATA_SINCE and not ctx.in_graph(origin)
+    if not (is_new and ctx.facts.in_construct(origin)) or used_as in _OF_PARAMETERS:
+        return False
+    if "parameter" in ctx.facts.values(origin.value).details(Kind.TENSOR) and used_as not in TENSOR_ATTRIBUTES:
+        message = f"no gradient flows through `.data`, though it did in older versions; converted for {ctx.dialect}"
+        ctx.report(Code.DIALECT, message, origin, "Tensor.data")
+    return True
 
 
 @rewrite(cst.Assign)

@@ -27,10 +27,14 @@ def tensor_method(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExp
         return node
     name, receiver = method.attr, method.value
     api = f"Tensor.{name}"
-    if not (name in TENSOR_METHODS or catalog().knows(api)) or not may_be_tensor(ctx, receiver):
+    if not (name in TENSOR_METHODS or catalog().knows(api)):
+        return node
+    if not may_be_tensor(ctx, receiver) and (name != "asnumpy" or ctx.facts.definers(name)):
         return node
     certain = is_tensor(ctx, receiver)
-    if _cannot_be_tensor_call(ctx, name, origin, certain) or (not certain and holds_settings(receiver)):
+    if _cannot_be_tensor_call(ctx, name, origin, certain) or (
+        name == "copy" and not certain and holds_settings(receiver)
+    ):
         return node
     canonical = catalog().canonical(api)
     choice = choose(ctx, api, origin, receiver=receiver)

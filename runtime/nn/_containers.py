@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from .._cells import named_parameters, rename_parameters
+from .._cells import RUNNING, keep_running, named_parameters, rename_parameters
 from .._module import Module
 from .._parameters import name_of
 
@@ -43,6 +43,7 @@ class _Container(Module):
         if self.auto_prefix:
             rename_parameters(member, f"{self._prefix() if prefix is None else prefix}{key}.")
         self._modules[key] = member
+        self.__dict__.pop(RUNNING, None)
 
     def _renumber(self, members: list[Any]) -> None:
         prefix = self._prefix()
@@ -71,12 +72,26 @@ class SequentialCell(torch.nn.Sequential, _Container):
 
     @property
     def cell_list(self) -> list[torch.nn.Module]:
-        return list(self)
+        """The cells that run. A child that is inserted or assigned by name joins them only at the next renewal."""
+        running: list[torch.nn.Module] = self.__dict__.get(RUNNING, list(self))
+        return running
 
     @cell_list.setter
     def cell_list(self, cells: Iterable[torch.nn.Module]) -> None:
-        if (members := list(cells)) != list(self):
-            self._renumber(members)
+        self.__dict__[RUNNING] = list(cells)
+        if self.cell_list == list(self):
+            del self.__dict__[RUNNING]
+
+    def forward(self, input_data: Any) -> Any:
+        for cell in self.__dict__.get(RUNNING, self):
+            input_data = cell(input_data)
+        return input_data
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # PyTorch's tools replace children by assignment, and expect the new one to run.
+        if isinstance(value, torch.nn.Module) and name not in self._modules:
+            keep_running(self)
+        super().__setattr__(name, value)
 
     def append(self, cell: torch.nn.Module) -> SequentialCell:
         self._put(str(len(self)), cell)
@@ -86,6 +101,7 @@ class SequentialCell(torch.nn.Sequential, _Container):
         self._put(list(self._modules)[index], cell)
 
     def __delitem__(self, index: int | slice) -> None:
+        self.__dict__.pop(RUNNING, None)
         if all(key.isdigit() for key in self._modules):
             self._renumber(self._without(index))
             return

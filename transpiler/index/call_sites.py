@@ -7,14 +7,18 @@ import functools
 from dataclasses import dataclass, field
 
 from ...rules.facts import Function
+from ...rules.members import words
 from ...rules.values import Kind
 from .classes import Classes
-from .project import Project, positional_parameters
+from .project import Module, Project, positional_parameters
 from .symbols import Symbols
 
 # A function given to one of these dataset methods receives NumPy arrays.
 _DATASET_METHODS = {"map", "batch", "filter", "GeneratorDataset"}
-_HARMLESS_DECORATORS = {"staticmethod", "classmethod", "property", "constexpr", "jit", "ms_function", "abstractmethod"}
+_HARMLESS_DECORATORS = words("""
+    abstractmethod cache classmethod constexpr contextmanager jit lru_cache ms_function njit
+    property setter staticmethod
+""")
 
 
 @dataclass
@@ -31,6 +35,14 @@ class CallIndex:
     def __init__(self, project: Project, symbols: Symbols, classes: Classes) -> None:
         self.project, self.symbols, self.classes = project, symbols, classes
         self.sites = functools.cache(self._sites)
+
+    @functools.cached_property
+    def searched_modules(self) -> set[Module | None]:
+        """The modules in which code that reaches MindSpore looks functions up with `getattr`."""
+        calls = [call for node in self.project.names.get("getattr", ()) if (call := self._call_of(node)) and call.args]
+        subjects = [call.args[0] for call in calls if self.project.module_of(call).reaches_mindspore]
+        keys = [key for node in subjects for key in self.symbols.of(node).details(Kind.MODULE)]
+        return {self.symbols.module(key) for key in keys if isinstance(key, tuple)}
 
     def _mentions(self, name: str) -> list[ast.expr]:
         spellings = [name, *sorted(self.project.renamed_imports.get(name, ()))]
@@ -55,8 +67,10 @@ class CallIndex:
         if isinstance(function, ast.Lambda):
             self._follow(function, sites, 0)
             return sites
-        decorators = [getattr(each, "func", each) for each in function.decorator_list]
-        sites.escapes += [d for d in decorators if getattr(d, "id", getattr(d, "attr", "")) not in _HARMLESS_DECORATORS]
+        for decorator in function.decorator_list:
+            named = getattr(decorator, "func", decorator)
+            if getattr(named, "id", getattr(named, "attr", "")) not in _HARMLESS_DECORATORS:
+                sites.escapes.append(decorator)
         if cls and function.name in ("__init__", "__call__", "construct"):
             self._special_method(cls, function.name, sites)
         elif isinstance(self.project.parents[function], ast.ClassDef):

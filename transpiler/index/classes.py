@@ -97,7 +97,26 @@ class Classes:
 
     @functools.cached_property
     def computing_functions(self) -> set[Function]:
-        return self.jit_functions | self._called_from(list(filter(self.is_construct, self.project.functions)))
+        roots = [*filter(self.is_construct, self.project.functions), *self._overloads(), *self._differentiated()]
+        return self.jit_functions | self._called_from(roots)
+
+    def _overloads(self) -> Iterator[Function]:
+        """The functions that are registered with a `MultitypeFuncGraph`."""
+        for function in self.project.functions:
+            for decorator in function.decorator_list:
+                match decorator:
+                    case ast.Call(func=ast.Attribute(attr="register", value=ast.Name() as table)):
+                        sources = [getattr(each, "source", None) for each in self.symbols.name_bindings(table)]
+                        makers = [self.symbols.api(each.func) for each in sources if isinstance(each, ast.Call)]
+                        if "ops.MultitypeFuncGraph" in makers:
+                            yield function
+
+    def _differentiated(self) -> Iterator[Function]:
+        for name in ("grad", "value_and_grad"):
+            for node in (*self.project.names.get(name, ()), *self.project.attributes.get(name, ())):
+                call = self.project.parents[node]
+                if isinstance(call, ast.Call) and call.args and self.symbols.api(call.func):
+                    yield from self._callees(call.args[0])
 
     def _called_from(self, roots: list[Function]) -> set[Function]:
         found, pending = set(roots), list(roots)

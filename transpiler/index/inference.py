@@ -27,7 +27,13 @@ class Inference:
 
     def untraced(self, node: ast.AST) -> Values:
         """What a value of unknown origin may be, in the file where `node` stands."""
-        return UNKNOWN if self.project.module_of(node).reaches_mindspore else FOREIGN
+        module = self.project.module_of(node)
+        return UNKNOWN if module.reaches_mindspore or module in self.project.handle_tensors else FOREIGN
+
+    def handed_in(self, node: ast.AST) -> Values:
+        """What a caller that the index cannot follow may give to the definition around `node`."""
+        is_exposed = self.project.is_named_by_mindspore_code(self.project.top_statement(node))
+        return UNKNOWN if is_exposed else self.untraced(node)
 
     def in_construct(self, node: ast.AST) -> bool:
         return any(parent in self.classes.computing_functions for parent, _ in self.project.ancestors(node))
@@ -129,6 +135,8 @@ class Inference:
             return Values()
         if kind is Kind.UNKNOWN and name in ("weight", "bias", "embedding_table"):
             return Values(known.PARAMETER | UNKNOWN)
+        if kind is Kind.FOREIGN and self.variables.is_given_tensors(name):
+            return UNKNOWN
         return Values.of(kind) if kind in (Kind.NUMPY, Kind.TORCH, Kind.UNKNOWN) else FOREIGN
 
     def _call(self, node: ast.Call) -> Values:
@@ -163,9 +171,12 @@ class Inference:
             return container(Kind.LIST, STRING)
         if kind in (Kind.TENSOR, Kind.NUMPY, Kind.STRING, Kind.TORCH, Kind.NUMBER):
             return Values.of(kind)
-        if kind is Kind.FOREIGN and not (name in ("get", "pop") and known.is_tainted(self.join(call.args))):
+        if kind is Kind.FOREIGN and not (name in known.RETURN_ARGUMENTS and self._is_given_tainted(call)):
             return FOREIGN
         return self.untraced(detail) if isinstance(detail, ast.ClassDef) else UNKNOWN
+
+    def _is_given_tainted(self, call: ast.Call) -> bool:
+        return known.is_tainted(self.join([*call.args, *(keyword.value for keyword in call.keywords)]))
 
     def _container_method(self, base: Value, items: Items, name: str, call: ast.Call) -> Values:
         found = items.any or self.untraced(call)
@@ -174,7 +185,7 @@ class Inference:
                 return container(Kind.LIST, known.fixed_tuple(FOREIGN, found))
             case "values" | "keys":
                 return container(Kind.LIST, found if name == "values" else FOREIGN)
-            case "get" | "pop" | "popleft" | "setdefault":
+            case "get" | "get_nowait" | "pop" | "popleft" | "setdefault":
                 return Values.join([found, self.join(call.args[1:])])
             case "index" | "count":
                 return NUMBER
@@ -185,7 +196,9 @@ class Inference:
     def _apply(self, callee: Value, call: ast.Call) -> Values:
         kind, detail = callee
         if isinstance(detail, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
-            return self.returns(detail)
+            found = self.returns(detail)
+            is_plain = not found.include(Kind.TENSOR, Kind.INSTANCE, Kind.OBJECT)
+            return Values.join([found, self.untraced(call) if is_plain and self._is_wrapped(detail) else ()])
         if isinstance(detail, ast.ClassDef):
             return Values.of(Kind.INSTANCE, detail) if kind is Kind.CLASS else self._call_instance(detail)
         if kind is Kind.EXTERNAL:
@@ -193,9 +206,14 @@ class Inference:
         if kind in (Kind.API, Kind.OBJECT):
             api = f"{detail}()" if kind is Kind.OBJECT else str(detail)
             return known.api_call(api, [self.of(arg) for arg in call.args[:1] if api in known.PASS_THROUGH])
-        if kind is Kind.FOREIGN and not known.is_tainted(self.join(call.args)):
+        if kind is Kind.FOREIGN and not self._is_given_tainted(call):
             return FOREIGN
         return Values() if kind is Kind.NONE else Values.of(kind) if kind in (Kind.TORCH, Kind.TENSOR) else UNKNOWN
+
+    def _is_wrapped(self, function: Function) -> bool:
+        """Whether one of the project's own decorators may change what the function returns."""
+        decorators = [getattr(each, "func", each) for each in getattr(function, "decorator_list", ())]
+        return any(self.symbols.of(each).include(Kind.FUNCTION) for each in decorators)
 
     def _call_instance(self, cls: ast.ClassDef) -> Values:
         is_cell = self.classes.is_cell(cls)
@@ -215,6 +233,8 @@ class Inference:
             if isinstance(name, str):
                 return Values.join([*(self.attribute(base, name) for base in bases), self.join(call.args[2:])])
             return Values.of(Kind.API, "nn.Cell") if bases == Values.of(Kind.API, "nn") else self.untraced(call)
+        if path in known.RECORDS and self._is_given_tainted(call):
+            return UNKNOWN
         needs_args = path.partition(".")[0] in known.GENERIC_LIBRARIES
         args = [*call.args, *(keyword.value for keyword in call.keywords if path.endswith("ict"))] if needs_args else []
         found = known.external_call(path, [self.of(arg) for arg in args])

@@ -166,6 +166,8 @@ _EXTERNAL_RESULTS = _table([
 _REARRANGE = words("builtins.list builtins.sorted builtins.reversed builtins.iter builtins.set collections.deque")
 # The only libraries whose functions may hand back an object that they were given.
 GENERIC_LIBRARIES = words("builtins collections copy functools heapq itertools operator queue random tqdm typing")
+RECORDS = words("argparse.Namespace easydict.EasyDict types.SimpleNamespace")
+RETURN_ARGUMENTS = words("_replace apply apply_async get map pop submit")
 
 
 def api_value(api: str) -> Values:
@@ -215,8 +217,10 @@ def external_call(path: str, args: Sequence[Values]) -> Values:
             return container(Kind.LIST, fixed_tuple(NUMBER, items))
         case "dict" | "collections.OrderedDict" | "collections.defaultdict":
             return container(Kind.DICT, UNKNOWN if any(map(is_tainted, args)) else FOREIGN if args else Values())
+        case "queue.Queue" | "queue.LifoQueue" | "queue.PriorityQueue" | "queue.SimpleQueue":
+            return container(Kind.LIST, Values())
         case "next" | "sum" | "random.choice":
-            return items
+            return Values.join([items, *args[1:]])
         case "min" | "max":
             return Values.join(args) if len(args) > 1 else items
         case "functools.partial":

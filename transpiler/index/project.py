@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -45,6 +46,9 @@ class Project:
         for module in self.modules.values():
             module.scope = self.binder.bind_module(module.tree)
             self._gather(module)
+        self.is_named_by_mindspore_code = functools.cache(self._is_named_by_mindspore_code)
+        # A file that calls this method handles MindSpore's tensors, whatever it imports.
+        self.handle_tensors = {self.module_of(node) for node in self.attributes.get("asnumpy", ())}
 
     def _gather(self, module: Module) -> None:
         pending: list[ast.AST] = [module.tree]
@@ -79,6 +83,15 @@ class Project:
         while not isinstance(node, ast.Module):
             node = self.parents[node]
         return self._by_tree[node]
+
+    def top_statement(self, node: ast.AST) -> ast.AST:
+        return next((child for parent, child in self.ancestors(node) if isinstance(parent, ast.Module)), node)
+
+    def _is_named_by_mindspore_code(self, statement: ast.AST) -> bool:
+        """Whether a file that reaches MindSpore mentions what this top-level statement defines."""
+        name = getattr(getattr(statement, "targets", [statement])[0], "id", None) or getattr(statement, "name", "")
+        mentions = [node for each in (name, *self.renamed_imports.get(name, ())) for node in self.names.get(each, ())]
+        return any(self.module_of(node).reaches_mindspore for node in (*mentions, *self.attributes.get(name, ())))
 
     def enclosing_function(self, node: ast.AST) -> Function | None:
         """The function whose body holds `node`. Defaults, annotations and decorators belong to the code around it."""

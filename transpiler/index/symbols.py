@@ -33,7 +33,7 @@ class Symbols:
         self._active: set[Any] = set()
         self.api = functools.cache(self._api)
 
-    def _module(self, key: Parts) -> Module | None:
+    def module(self, key: Parts) -> Module | None:
         return self.project.modules.get(self.project.layout.files.get(key))  # type: ignore[arg-type]
 
     def import_target(self, statement: ast.Import | ast.ImportFrom, path: str) -> Value:
@@ -58,7 +58,7 @@ class Symbols:
 
     def module_variable(self, key: Parts, name: str) -> list[Binding | Value]:
         """What a module's global `name` is bound by: its own bindings, or those that a star import brings."""
-        module = self._module(key)
+        module = self.module(key)
         return self.global_variable(module, name) if module else []
 
     def global_variable(self, module: Module, name: str) -> list[Binding | Value]:
@@ -78,7 +78,7 @@ class Symbols:
             if kind is Kind.API and catalog().knows(api := names.member(str(detail), name)) and api != detail:
                 if name not in ("float", "int", "bool"):  # dtypes that `mindspore.__all__` leaves out
                     return [Value(Kind.API, api)]
-            elif isinstance(detail, tuple) and (other := self._module(detail)):
+            elif isinstance(detail, tuple) and (other := self.module(detail)):
                 listed = _listed_names(other)
                 if (listed is None or name in listed) and (found := self.global_variable(other, name)):
                     return found

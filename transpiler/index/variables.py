@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ...rules.facts import Function
@@ -17,7 +17,7 @@ from .scopes import REST, Binding, Bound
 if TYPE_CHECKING:
     from .inference import Inference
 
-_ADD_ONE = {"append", "appendleft", "add", "insert", "setdefault"}
+_ADD_ONE = {"append", "appendleft", "add", "insert", "put", "put_nowait", "setdefault"}
 _ADD_MANY = {"extend", "update"}
 # `construct` is taken to receive tensors, and also these where a call shows them.
 _EVIDENT = (Kind.NUMPY, Kind.NUMBER, Kind.STRING, Kind.INSTANCE, *known.CONTAINERS)
@@ -42,7 +42,7 @@ class Variables:
     def resolved(self, bindings: Iterable[Binding | Value]) -> Values:
         return Values.join([each] if isinstance(each, Value) else self._binding(each) for each in bindings)
 
-    def _added(self, places: Iterable[ast.AST]) -> Values:
+    def _added(self, places: Iterable[ast.AST], *, by_index: bool = True) -> Values:
         """What is put into a list or dict after it is made."""
         found: list[Values] = []
         for place in places:
@@ -57,9 +57,17 @@ class Variables:
                 if holder.attr in _ADD_ONE | _ADD_MANY:
                     added = self.inference.of(outer.args[-1])
                     found.append(added if holder.attr in _ADD_ONE else known.item_of(added))
-            elif isinstance(holder, ast.Subscript) and holder.value is place and isinstance(holder.ctx, ast.Store):
-                found.append(self._stored(holder))
+                if holder.attr == "setdefault":
+                    found.append(self._inner_list(outer))
+            elif isinstance(holder, ast.Subscript) and holder.value is place:
+                is_stored = by_index and isinstance(holder.ctx, ast.Store)
+                found.append(self._stored(holder) if is_stored else self._inner_list(holder))
         return Values.join(found)
+
+    def _inner_list(self, item: ast.expr) -> Values:
+        """The list that `table[key].append(x)` shows `table` to hold."""
+        added = self._added([item], by_index=False)
+        return container(Kind.LIST, added) if added else Values()
 
     def _stored(self, target: ast.expr) -> Values:
         """The value that a statement assigns to an attribute or a subscript."""
@@ -120,7 +128,7 @@ class Variables:
             return Values.of(Kind.CLASS if has_decorator(function, "classmethod") else Kind.INSTANCE, cls)
         takes_tensors = self.classes.is_construct(function) or self.classes.is_jit(function)
         if parameter in (function.args.vararg, function.args.kwarg):
-            items = TENSOR if takes_tensors else self.inference.untraced(parameter)
+            items = TENSOR if takes_tensors else self.inference.handed_in(parameter)
             return container(Kind.TUPLE if parameter is function.args.vararg else Kind.DICT, items)
         default = default_of(function, parameter)
         usual = self.inference.of(default) if default else Values()
@@ -148,16 +156,43 @@ class Variables:
                 calls.append(
                     (call, 0 if receiver.are(Kind.CLASS) and not has_decorator(function, "classmethod") else implicit)
                 )
-        found = [inference.untraced(node) for node in sites.escapes]
+        found = list(map(self._given_on_escape, sites.escapes))
         for call, skipped in calls:
             argument = passed(call, skipped, function, parameter)
             if argument is not None:
-                found.append(inference.untraced(call) if isinstance(argument, ast.Starred) else inference.of(argument))
+                found.append(inference.handed_in(call) if isinstance(argument, ast.Starred) else inference.of(argument))
         if sites.in_dataset or getattr(function, "name", "") == "__getitem__":
             found.append(FOREIGN)
         elif not calls:
-            found.append(inference.untraced(function))
+            is_looked_up = self.project.module_of(function) in self.calls.searched_modules
+            found.append(UNKNOWN if is_looked_up else inference.untraced(function))
         return Values.join(found)
+
+    def _given_on_escape(self, node: ast.AST) -> Values:
+        """What a callable receives after it is stored in a table, decorated, or handed to another function."""
+        inference, holder = self.inference, self.project.parents[node]
+        if node in getattr(holder, "decorator_list", ()):
+            return UNKNOWN  # a registry may hand it to anyone
+        if isinstance(holder, ast.Call) and isinstance(holder.func, ast.Attribute) and holder.func.attr == "apply":
+            receiver = inference.of(holder.func.value)
+            own = [cls for cls in receiver.details(Kind.INSTANCE) if isinstance(cls, ast.ClassDef)]
+            if receiver.include(Kind.OBJECT) or any(map(self.classes.is_cell, own)):
+                return ANY_CELL
+        is_listed = isinstance(holder, ast.List | ast.Tuple) and self.project.enclosing_function(node)
+        return inference.untraced(node) if is_listed else inference.handed_in(node)
+
+    def is_given_tensors(self, name: str) -> bool:
+        """Whether a tensor is assigned to this attribute of anything but `self`."""
+        stores = [node for owner, node in self.classes.stores(name) if owner is None]
+        found = self.inference.solver.answer(("given", name), lambda: Values.join(map(self._stored, stores)))
+        return found.include(Kind.TENSOR)
+
+    def _stores_into(self, cls: ast.ClassDef, name: str) -> Iterator[ast.Attribute]:
+        """The assignments to `self.name`, and those from outside whose receiver traces to the class."""
+        for owner, node in self.classes.stores(name):
+            owners = [owner] if owner else self.inference.of(node.value).details(Kind.INSTANCE)
+            if any(each in self.classes.relatives(cls) for each in owners):
+                yield node
 
     def member(self, cls: ast.ClassDef, name: str) -> Values:
         """`instance.name`, for an instance of one of the project's classes."""
@@ -166,11 +201,11 @@ class Variables:
     def _member(self, cls: ast.ClassDef, name: str) -> Values:
         relatives = self.classes.relatives(cls)
         bindings = self.classes.members(cls, name)
-        stores = [node for owner, node in self.classes.stores(name) if owner in relatives]
+        stores = list(self._stores_into(cls, name))
         bases = self.classes.outside_bases(cls)
-        if not bindings and not stores:
+        if not bindings and not any(self.project.self_class(node.value) for node in stores):
             if not bases:
-                return self.inference.untraced(cls)
+                return self.inference.handed_in(cls)
             return (
                 UNKNOWN
                 if bases <= {"nn.Cell", None} and name != "training"
@@ -180,7 +215,7 @@ class Variables:
         if "parameter" in found.details(Kind.TENSOR):  # assigning a tensor to a parameter updates it
             found = Values(found - TENSOR)
         if found.are(Kind.NONE, or_none=False):  # filled in from outside the class
-            return self.inference.untraced(cls)
+            return self.inference.handed_in(cls)
         if not found.include(Kind.LIST, Kind.DICT):
             return found
         places = [
@@ -193,6 +228,11 @@ class Variables:
             binding.node, "property", "cached_property", "setter"
         ):
             return self.inference.returns(binding.node)
+        statement = self.project.parents[binding.node]
+        if isinstance(statement, ast.AnnAssign):  # a field, of which this is only the default
+            declared = self.inference.instances(statement.annotation)
+            given = self.inference.handed_in(statement) if declared.may_be() else declared
+            return Values.join([self._binding(binding), given])
         return self._binding(binding)
 
 

@@ -1,0 +1,44 @@
+from __future__ import annotations
+
+import ast
+
+import libcst as cst
+
+from .. import syntax
+from ..context import Context, rewrite
+from ..values import Kind
+
+_GIVE_BOOLEANS = ("equal", "greater", "is", "less", "logical", "not_equal", "notequal", "bool")
+
+
+@rewrite(cst.UnaryOperation)
+def inversion(node: cst.UnaryOperation, origin: ast.UnaryOp, ctx: Context) -> cst.BaseExpression:
+    """`~mask` is the logical negation whatever the dtype. It stays only where the operand shows that it is boolean."""
+    if not isinstance(origin.op, ast.Invert) or _is_boolean(ctx, origin.operand):
+        return node
+    values = ctx.facts.values(origin.operand)
+    if values.are(Kind.TENSOR):
+        return syntax.call(ctx.code("torch.logical_not"), syntax.bare(node.expression))
+    if values.include(Kind.TENSOR) or (values.may_be() and not ctx.facts.uses_torch):
+        return syntax.call(ctx.code("mst.inverted"), syntax.bare(node.expression))
+    return node
+
+
+def _is_boolean(ctx: Context, node: ast.expr, depth: int = 3) -> bool:
+    match node:
+        case ast.Compare() | ast.UnaryOp(op=ast.Invert()):
+            return True
+        case ast.BinOp(op=ast.BitAnd() | ast.BitOr() | ast.BitXor()):
+            return _is_boolean(ctx, node.left, depth) and _is_boolean(ctx, node.right, depth)
+        case ast.Subscript():
+            return _is_boolean(ctx, node.value, depth)
+        case ast.Call():
+            is_cast = any(ctx.facts.api(arg) in ("bool", "bool_") for arg in node.args)
+            return is_cast or getattr(node.func, "attr", "").lower().startswith(_GIVE_BOOLEANS)
+        case ast.Name() if depth:
+            places = [each for each in ctx.facts.variable(node) if not isinstance(getattr(each, "ctx", None), ast.Load)]
+            holders = list(map(ctx.facts.parent, places))
+            return bool(holders) and all(
+                isinstance(each, ast.Assign) and _is_boolean(ctx, each.value, depth - 1) for each in holders
+            )
+    return False
