@@ -185,32 +185,8 @@ def call_with_receiver(node: cst.Call, function: cst.BaseExpression) -> cst.Call
     return node.with_changes(func=function, args=[first, *args], whitespace_before_args=gap)
 
 
-def realigned(node: cst.Call, shift: int) -> cst.Call:
-    """Move arguments that line up under the opening bracket, after the bracket moved by `shift` columns."""
-    if not shift or isinstance(node.whitespace_before_args, cst.ParenthesizedWhitespace):
-        return node
-    args = list(node.args)
-    for index, arg in enumerate(args[:-1]):
-        if isinstance(arg.comma, cst.Comma) and isinstance(
-            gap := arg.comma.whitespace_after, cst.ParenthesizedWhitespace
-        ):
-            indent = cst.SimpleWhitespace(" " * max(len(gap.last_line.value) + shift, 4))
-            comma = arg.comma.with_changes(whitespace_after=gap.with_changes(last_line=indent))
-            args[index] = arg.with_changes(comma=comma)
-    return node.with_changes(args=args)
-
-
-def dotted_length(node: cst.BaseExpression) -> int | None:
-    if isinstance(node, cst.Name):
-        return len(node.value)
-    if isinstance(node, cst.Attribute) and (head := dotted_length(node.value)) is not None:
-        return head + 1 + len(node.attr.value)
-    return None
-
-
 def with_function(node: cst.Call, function: cst.BaseExpression) -> cst.Call:
-    old, new = dotted_length(node.func), dotted_length(function)
-    return realigned(node.with_changes(func=function), new - old if old and new else 0)
+    return node.with_changes(func=function)
 
 
 def comments_in(node: cst.CSTNode) -> list[cst.Comment]:

@@ -50,10 +50,7 @@ class _Filler:
 
     def fill(self, template: cst.BaseExpression) -> cst.BaseExpression:
         result: cst.BaseExpression = self._substitute(template, syntax.LOOSEST, bracketed=False)
-        if not (isinstance(template, cst.Call) and isinstance(result, cst.Call)):
-            return result
-        old, new = syntax.dotted_length(self.node.func), syntax.dotted_length(result.func)
-        return syntax.realigned(result, new - old if old and new else 0)
+        return result
 
     def _value(self, node: ast.expr) -> cst.BaseExpression:
         if node in self.written:
@@ -107,11 +104,17 @@ class _Filler:
             if filled and argument and (gap := self.breaks.get(argument.node)):
                 if args:
                     args[-1] = args[-1].with_changes(comma=cst.Comma(whitespace_after=gap))
-                else:
+                elif _line_break(self.node.whitespace_before_args):
                     opening = gap
             args += filled
         if args and self.closing and _line_break(opening):
-            args[-1] = args[-1].with_changes(comma=cst.Comma(whitespace_after=self.closing))
+            has_comma = isinstance(self.node.args[-1].comma, cst.Comma)
+            ending = (
+                {"comma": cst.Comma(whitespace_after=self.closing)}
+                if has_comma
+                else {"whitespace_after_arg": self.closing}
+            )
+            args[-1] = args[-1].with_changes(**ending)
         function = self._substitute(template.func, syntax.ATOM, bracketed)
         return template.with_changes(func=function, args=args, whitespace_before_args=opening)
 

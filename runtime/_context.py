@@ -10,7 +10,8 @@ import torch
 from ._devices import current_device, device_for, use_device
 
 __all__ = [
-    "GRAPH_MODE", "PYNATIVE_MODE", "get_context", "get_seed", "manual_seed", "set_context", "set_device", "set_seed",
+    "GRAPH_MODE", "PYNATIVE_MODE", "get_context", "get_seed", "manual_seed", "set_context", "set_device",
+    "set_recursion_limit", "set_seed",
 ]  # fmt: skip
 
 GRAPH_MODE, PYNATIVE_MODE = 0, 1
@@ -42,6 +43,11 @@ def get_context(attr_key: str) -> Any:
 
 def set_device(device_target: str, device_id: int | None = None) -> None:
     set_context(device_target=device_target, device_id=device_id or 0)
+
+
+def set_recursion_limit(recursion_limit: int = 1000) -> None:
+    """A limit of MindSpore's compiler, which eager code does not have."""
+    set_context(max_call_depth=recursion_limit)
 
 
 def set_seed(seed: int) -> None:

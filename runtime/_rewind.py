@@ -1,13 +1,14 @@
 """Make `loss = net(x)` followed by `grad(net)(x)` count as one forward pass, as it does in MindSpore.
 
-After `net.set_grad()`, MindSpore differentiates the pass that it has just run. Here the pass runs again, so the first
-one's effects are undone beforehand: moving statistics and assignments apply once, and dropout draws the same mask.
+After `net.set_grad()`, MindSpore differentiates the pass that it has just run. Here the pass runs again, from the state
+that the first one started in: moving statistics and assignments apply once, and dropout draws the same mask.
 """
 
 from __future__ import annotations
 
+import contextlib
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,17 +21,32 @@ _HOOKED = "_mstorch_rewinds"
 
 
 @dataclass
-class _Pass:
-    cell: weakref.ref[torch.nn.Module]
-    args: Sequence[Any]
-    random_states: list[tuple[Callable[[torch.Tensor], None], torch.Tensor]]
-    overwritten: dict[int, tuple[torch.Tensor, torch.Tensor]] = field(default_factory=dict)
-    running: bool = True
+class _Snapshot:
+    random: list[torch.Tensor] = field(default_factory=lambda: [each.get_rng_state() for each in _generators()])
+    values: dict[int, tuple[torch.Tensor, torch.Tensor]] = field(default_factory=dict)
+
+    def keep(self, x: torch.Tensor) -> None:
+        if id(x) not in self.values:
+            self.values[id(x)] = x, local(x.detach()).clone()
+
+    def restore(self) -> None:
+        for generator, state in zip(_generators(), self.random, strict=False):
+            generator.set_rng_state(state)
+        for x, value in self.values.values():
+            local(x.detach()).copy_(value)
+
+
+def _generators() -> list[Any]:
+    return [torch, torch.cuda] if current_device().type == "cuda" else [torch]
 
 
 class _State:
-    last: _Pass | None = None
-    paused = 0
+    running: tuple[torch.nn.Module, _Snapshot] | None = None
+    differentiating = 0
+
+
+# For each cell, the arguments of its last pass and the state before it.
+_passes: weakref.WeakKeyDictionary[Any, tuple[Sequence[Any], _Snapshot]] = weakref.WeakKeyDictionary()
 
 
 def watch(cell: torch.nn.Module) -> None:
@@ -41,50 +57,43 @@ def watch(cell: torch.nn.Module) -> None:
 
 
 def _begin(cell: torch.nn.Module, args: Sequence[Any]) -> None:
-    if torch.compiler.is_compiling() or _State.paused or not cell.__dict__["requires_grad"]:
+    if torch.compiler.is_compiling() or _State.differentiating or _State.running or not cell.__dict__["requires_grad"]:
         return
-    if _State.last and _State.last.running:
-        return
-    states: list[tuple[Callable[[torch.Tensor], None], torch.Tensor]] = [(torch.set_rng_state, torch.get_rng_state())]
-    if current_device().type == "cuda":
-        states.append((torch.cuda.set_rng_state, torch.cuda.get_rng_state()))
-    _State.last = _Pass(weakref.ref(cell), args, states)
+    before = _Snapshot()
+    _State.running, _passes[cell] = (cell, before), (args, before)
     for module in cell.modules():
         if getattr(module, "track_running_stats", False):
             for statistic in module.buffers(recurse=False):
-                before_write(statistic)
+                before.keep(statistic)
 
 
 def _end(cell: torch.nn.Module, args: Sequence[Any], output: Any) -> None:
-    if not torch.compiler.is_compiling() and _State.last and _State.last.cell() is cell:
-        _State.last.running = False
+    if not torch.compiler.is_compiling() and _State.running and _State.running[0] is cell:
+        _State.running = None
 
 
 def before_write(target: torch.Tensor) -> None:
-    last = _State.last
-    if last and last.running and id(target) not in last.overwritten:
-        last.overwritten[id(target)] = target, local(target.detach()).clone()
+    if _State.running:
+        _State.running[1].keep(target)
 
 
-class rewound:
-    """Undo the last pass if `function(*args)` repeats it, and watch no pass until the block ends."""
-
-    def __init__(self, function: object, args: Sequence[Any]) -> None:
-        last = _State.last
-        if last is None or last.running:
-            return
-        _State.last = None
-        if last.cell() is function and len(args) == len(last.args) and all(map(_is_same, args, last.args)):
-            for restore, state in last.random_states:
-                restore(state)
-            for target, old in last.overwritten.values():
-                local(target.detach()).copy_(old)
-
-    def __enter__(self) -> None:
-        _State.paused += 1
-
-    def __exit__(self, *error: object) -> None:
-        _State.paused -= 1
+@contextlib.contextmanager
+def rewound(function: object, args: Sequence[Any]) -> Iterator[None]:
+    """Around a gradient call. If `function(*args)` repeats a pass, it starts where that one did and leaves no trace."""
+    known = _passes.pop(function, None) if isinstance(function, torch.nn.Module) and not _State.running else None
+    now = None
+    if known and len(args) == len(known[0]) and all(map(_is_same, args, known[0])):
+        now = _Snapshot()
+        for x, _ in known[1].values.values():
+            now.keep(x)
+        known[1].restore()
+    _State.differentiating += 1
+    try:
+        yield
+    finally:
+        _State.differentiating -= 1
+        if now:
+            now.restore()
 
 
 def _is_same(first: object, second: object) -> bool:

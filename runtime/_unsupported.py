@@ -37,6 +37,11 @@ def _is_importing(frame: FrameType) -> bool:
     return not in_function and frame.f_globals.get("__name__") != "__main__"
 
 
+def _is_introspecting(frame: FrameType) -> bool:
+    """`typing` and `inspect` compare classes and test them for truth while a module is being imported."""
+    return frame.f_globals.get("__name__", "").partition(".")[0] in sys.stdlib_module_names
+
+
 class _Placeholder(type):
     """A class, so that code can subclass it, annotate with it and test for it. Real use raises."""
 
@@ -54,10 +59,14 @@ class _Placeholder(type):
         return unsupported(f"{cls._api}.{name}")
 
     def __bool__(cls) -> bool:
-        # `typing` and `inspect` test classes for truth while a module is being imported.
-        if sys._getframe(1).f_globals.get("__name__", "").partition(".")[0] in sys.stdlib_module_names:
-            return True
-        reject(cls._api)
+        return _is_introspecting(sys._getframe(1)) or reject(cls._api)
+
+    def __eq__(cls, other: object) -> bool:
+        if not (isinstance(other, type) or _is_introspecting(sys._getframe(1))):
+            reject(cls._api)
+        return cls is other
+
+    __hash__ = type.__hash__
 
     def __repr__(cls) -> str:
         return f"<unsupported {cls._api}>"

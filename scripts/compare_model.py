@@ -21,7 +21,7 @@ SIDE = Path(__file__).with_name("model_side.py")
 
 
 def run_side(python, framework, tree, folder, args):
-    command = [python, SIDE, framework, folder, args.model, *args.input]
+    command = [python, SIDE, framework, folder, args.model, str(args.gain), *args.input]
     done = subprocess.run(command, cwd=tree, capture_output=True, text=True, timeout=args.timeout)
     if done.returncode:
         print(f"The {framework} side failed with status {done.returncode}:\n{done.stderr[-3000:]}", file=sys.stderr)
@@ -71,6 +71,7 @@ def main():
     parser.add_argument(
         "--input", action="append", required=True, help="a shape, as 2,3,224,224; 2,16:100 gives integers below 100"
     )
+    parser.add_argument("--gain", type=float, default=1.0, help="scales the weights; lower it if activations explode")
     parser.add_argument("--keep", type=Path, help="keep MindSpore's answers in this folder, and reuse them")
     parser.add_argument("--timeout", type=float, default=1800, help="seconds for each side")
     args = parser.parse_args()

@@ -1,5 +1,6 @@
-"""One side of compare_model.py: `python model_side.py mindspore|torch FOLDER MODULE:EXPRESSION INPUT...`."""
+"""One side of compare_model.py: `python model_side.py mindspore|torch FOLDER MODULE:EXPRESSION GAIN INPUT...`."""
 
+import functools
 import importlib
 import os
 import sys
@@ -19,13 +20,13 @@ def draw_input(rng, spec):
     return rng.randint(0, int(limit), shape).astype(np.int32) if limit else rng.normal(size=shape).astype(np.float32)
 
 
-def draw_weight(rng, name, shape):
+def draw_weight(rng, name, shape, gain):
     """Default weights hide faults: a zero bias or a unit variance matches even if it was never loaded."""
     if name.endswith(("gamma", "variance")):
         return rng.uniform(0.5, 1.5, shape)
     if len(shape) < 2:
         return rng.normal(0, 0.1, shape)
-    return rng.normal(0, np.prod(shape[1:]) ** -0.5, shape)
+    return rng.normal(0, gain * np.prod(shape[1:]) ** -0.5, shape)
 
 
 def flatten(value):
@@ -44,14 +45,16 @@ def is_float(value):
     return "float" in str(value.dtype).lower()
 
 
-def mindspore_side(model, arrays, checkpoint):
+def mindspore_side(model, arrays, checkpoint, gain):
     import mindspore as ms
 
     net, rng = build(model), np.random.RandomState(1)
     net.set_train(False)
     for param in filter(is_float, net.get_parameters()):
         if param.requires_grad or "moving_" in param.name or param.name.endswith(("gamma", "beta")):
-            param.set_data(ms.Tensor(np.asarray(draw_weight(rng, param.name, param.shape)), param.dtype))
+            param.set_data(ms.Tensor(np.asarray(draw_weight(rng, param.name, param.shape, gain)), param.dtype))
+    if not net.trainable_params():
+        sys.exit("The model has no trainable parameters, so there are no weights or gradients to compare")
     ms.save_checkpoint(net, checkpoint)
     stored = ms.load_checkpoint(checkpoint)
     for param in net.get_parameters():  # parameters that share a name share one entry
@@ -84,10 +87,10 @@ def torch_side(model, arrays, checkpoint):
 
 
 def main():
-    framework, folder, model, *specs = sys.argv[1:]
+    framework, folder, model, gain, *specs = sys.argv[1:]
     rng = np.random.RandomState(0)
     np.random.seed(0)  # for constants that the model draws itself
-    side = mindspore_side if framework == "mindspore" else torch_side
+    side = functools.partial(mindspore_side, gain=float(gain)) if framework == "mindspore" else torch_side
     outputs, grads = side(model, [draw_input(rng, spec) for spec in specs], os.path.join(folder, "weights.ckpt"))
     arrays = {f"output {index}": y for index, y in enumerate(outputs)}
     arrays.update({f"gradient {index} ({name})": grad for index, (name, grad) in enumerate(grads)})

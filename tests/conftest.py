@@ -6,6 +6,10 @@ from .support import FIXTURES, converted_tree, load_module, read_tree
 torch.set_num_threads(1)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--update", action="store_true", help="write the expected output in fixtures/rewrite again")
+
+
 @pytest.fixture
 def cuda():
     if not torch.cuda.is_available():

@@ -208,7 +208,8 @@ def test_run_sets_mindspores_variables_and_passes_on_arguments_and_status(tmp_pa
     script = """
         import os, sys, time
         import sibling
-        print(*(os.environ[name] for name in ("RANK_ID", "RANK_SIZE", "DEVICE_ID")), *sys.argv[1:], file=open(os.environ["RANK_ID"], "w"), flush=True)
+        values = [os.environ[name] for name in ("RANK_ID", "RANK_SIZE", "DEVICE_ID")]
+        print(*values, *sys.argv[1:], file=open(values[0], "w"), flush=True)
         while len([name for name in os.listdir() if name.isdigit()]) < int(os.environ["RANK_SIZE"]):
             time.sleep(0.1)
         time.sleep(0.5)

@@ -26,7 +26,8 @@ class Net(nn.Cell):
     def construct(self, x):
         x = self.norm(x) * self.scale + self.anchors[0] + self.unlisted[0](x)
         x = x + Tensor(np.ones(2), ms.float32) + Tensor([1.0, 2.0]) + self.ones((2,), ms.float32) + ops.zeros((2,))
-        return x + ms.numpy.arange(2) + ops.eye(2, 2, ms.float32) + ops.UniformReal()((2,)) + ops.tuple_to_array((1.0, 2.0))
+        x = x + ms.numpy.arange(2) + ops.eye(2, 2, ms.float32)
+        return x + ops.UniformReal()((2,)) + ops.tuple_to_array((1.0, 2.0))
 """
 
 

@@ -102,9 +102,7 @@ OLD = IMPORT + "ms.nn.ResizeBilinear()\n"
         ([OLD, *[IMPORT] * 30], "2.10 in PyNative"),
         ([IMPORT + "if hasattr(ms, 'jit'):\n    pass\nelse:\n    ms.ms_function\n"], "2.10 in PyNative"),
         (
-            [
-                "try:\n    from mindspore import jit\nexcept ImportError:\n    from mindspore import ms_function as jit\njit\n"
-            ],
+            ["try:\n    from mindspore import jit\nexcept:\n    from mindspore import ms_function as jit\njit"],
             "2.10",
         ),
     ],

@@ -4,17 +4,18 @@ import ast
 import functools
 import inspect
 
-import pytest
+import torch
 
 import mstorch.runtime as mst
-from mstorch.rules import lowering, names
+from mstorch.rules import names
 from mstorch.rules.catalog import catalog
+from mstorch.rules.context import all_rules
 from mstorch.rules.guards import NOT_LITERAL, Argument
 from mstorch.rules.values import Values
-from mstorch.transpiler.convert import Options, convert_sources
+from mstorch.runtime._stock import _runtime_classes
+from scripts import api_reference
 
-from .conformance.case import family, family_names
-from .support import PROGRAMS, read_tree
+from .coverage import exercised
 
 CATALOG = catalog()
 LOWERINGS = [each for found in CATALOG.lowerings.values() for each in found]
@@ -27,28 +28,6 @@ def runtime_object(api):
         return mst.set_data
     *path, name = names.runtime_path(api).split(".")[1:]
     return vars(functools.reduce(getattr, path, mst))[name]
-
-
-@pytest.fixture(scope="module")
-def exercised():
-    """The APIs that conformance cases and fixture programs use, and the lowerings that they hit."""
-    programs = [({"case.py": case.program}, case.dialect) for name in family_names() for case in family(name)]
-    programs += [(read_tree(path), "2.10") for path in PROGRAMS]
-    apis, hit = set(), set()
-    is_exact = lowering._is_exact
-
-    def watch(ctx, choice, call):
-        if exact := is_exact(ctx, choice, call):
-            hit.add(id(choice.lowering))
-        return exact
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lowering, "_is_exact", watch)
-        for program, dialect in programs:
-            version, _, mode = dialect.partition(" ")
-            options = Options(tuple(map(int, version.split("."))), mode or "pynative")
-            apis.update(api for result in convert_sources(program, options).values() for api, _ in result.uses)
-    return apis, hit
 
 
 def test_the_runtime_has_every_declared_name():
@@ -67,19 +46,29 @@ def test_entries_refer_to_declared_names():
     assert sorted(api for api in named if not CATALOG.knows(api)) == []
 
 
-def test_every_api_has_a_case(exercised):
-    apis, _ = exercised
-    assert sorted({*CATALOG.supported, *CATALOG.aliases, *CATALOG.values} - apis) == []
+def test_every_api_has_a_case():
+    recorded, by_formula, _ = exercised()
+    assert sorted({*CATALOG.supported, *CATALOG.aliases, *CATALOG.values} - recorded - by_formula) == []
 
 
-def test_every_lowering_has_a_case(exercised):
-    _, hit = exercised
+def test_every_lowering_has_a_case():
+    _, _, hit = exercised()
     assert [f"{each.source} -> {each.template}" for each in LOWERINGS if id(each) not in hit] == []
 
 
 def test_a_lowered_layer_names_its_stock_class():
     layers = {each.api for each in LOWERINGS if (each.template or "").startswith("nn.")}
     assert sorted(layers - CATALOG.stock_classes.keys()) == []
+
+
+def test_a_runtime_layer_is_an_instance_of_its_stock_class():
+    stock = {api: getattr(torch.nn, name.removeprefix("nn.")) for api, name in CATALOG.stock_classes.items()}
+    assert [api for api, cls in stock.items() if not issubclass(runtime_object(api), cls)] == []
+    assert [
+        api
+        for api, cls in stock.items()
+        if api.startswith("nn.") and _runtime_classes()[cls] is not runtime_object(api)
+    ] == []
 
 
 def test_lowerings_have_the_runtimes_defaults():
@@ -91,3 +80,14 @@ def test_lowerings_have_the_runtimes_defaults():
             if name in parameters and default is not NOT_LITERAL and parameters[name].default != default:
                 wrong.append(f"{each.source}: {name}={ast.unparse(node)}, runtime has {parameters[name].default!r}")
     assert wrong == []
+
+
+def test_the_reference_is_current():
+    assert api_reference.PAGE.read_text(encoding="utf-8") == api_reference.render(), "run `make docs`"
+
+
+def test_every_rule_says_what_it_does():
+    rules = all_rules()
+    assert [
+        rule for found in (*rules.rewrites.values(), *rules.removals.values()) for rule in found if not rule.__doc__
+    ] == []

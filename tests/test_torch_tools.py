@@ -11,6 +11,21 @@ import torch
 import mstorch.runtime as mst
 
 TOKENS = torch.arange(8).reshape(2, 4)
+IMPORT_CHECK = """
+import sys, torch
+from torch import nn
+
+def state():
+    owners = [torch, torch.Tensor, nn, nn.Module, nn.Parameter, nn.Linear, nn.functional]
+    members = [{k: id(v) for k, v in vars(owner).items() if type(v) is not type(sys)} for owner in owners]
+    modes = torch.overrides._get_current_function_mode_stack(), torch.is_grad_enabled(), torch.get_default_dtype()
+    return members, modes, torch.get_rng_state().tolist()
+
+before = state()
+import mstorch.runtime
+assert state() == before
+assert not {"libcst", "mindspore", "mstorch.rules", "mstorch.transpiler", "torch.distributed.fsdp"} & set(sys.modules)
+"""
 
 
 @pytest.fixture
@@ -30,19 +45,7 @@ def gradients(net, call=None):
 
 
 def test_importing_the_runtime_changes_nothing_in_torch_and_imports_no_libcst():
-    code = """if True:
-        import sys, torch
-        def state():
-            owners = [torch, torch.Tensor, torch.nn, torch.nn.Module, torch.nn.Parameter, torch.nn.Linear, torch.nn.functional]
-            members = [{key: id(value) for key, value in vars(owner).items() if type(value) is not type(sys)} for owner in owners]
-            modes = torch.overrides._get_current_function_mode_stack(), torch.is_grad_enabled(), torch.get_default_dtype()
-            return members, modes, torch.get_rng_state().tolist()
-        before = state()
-        import mstorch.runtime
-        assert state() == before
-        assert not {"libcst", "mindspore", "mstorch.rules", "mstorch.transpiler", "torch.distributed.fsdp"} & set(sys.modules)
-    """
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", IMPORT_CHECK], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 

@@ -57,6 +57,7 @@ def test_each_line_has_a_todo_above_it():
         (lambda module: module.SHARED(1), "probability.Normal"),
         (lambda module: module.SHARED.sample(), "Normal.sample"),
         (lambda module: bool(module.TABLE["a"]), "Mode.FAST"),
+        (lambda module: module.TABLE["a"] == "fast", "Mode.FAST"),
         (lambda module: module.Net()(mst.tensor(1), "method"), "Tensor.to_coo"),
         (lambda module: module.Net()(mst.tensor(1), "member"), "parameter_layout_dict"),
         (lambda module: module.Net()(mst.tensor(1), "api"), "boost.speed_up"),

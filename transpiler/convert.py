@@ -17,6 +17,7 @@ import libcst as cst
 from ..rules.context import Context
 from ..rules.dialect import Dialect, Mode
 from ..rules.findings import Code, Finding, Tier
+from .alignment import realign
 from .index.facts import FileFacts, Index
 from .index.project import Module
 from .layout import Layout
@@ -135,6 +136,7 @@ class Conversion:
         if module.source.text.endswith("\r") and not text.endswith("\r"):  # libcst drops it
             text += "\r"
         tree = parse(text)
+        text = realign(module.source.text, text)
         own_packages = {
             name for name in _imported_packages(tree) if self._layout.find(module.source.path, name) is not None
         }

@@ -7,6 +7,7 @@ import re
 import sys
 
 from ..rules.context import Context
+from .source import split_lines
 
 _ORDER = ("math", "torch", "F", "nn", "mst")
 
@@ -27,7 +28,7 @@ def add_imports(text: str, tree: ast.Module, ctx: Context, newline: str, own_pac
     wanted = sorted(ctx.imports.keys() & used, key=lambda name: _ORDER.index(name.rstrip("_")))
     if not wanted:
         return text
-    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+    lines = split_lines(text)
     before, after = _neighbours(tree, set(wanted), own_packages)
     index = (before.end_lineno or 0) if before else _after_header(lines, after)
 

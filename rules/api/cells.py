@@ -8,7 +8,8 @@ from ..facts import Facts
 from ..guards import SEQUENCE, equals
 from ..mapping import call, note, runtime, stock_class, value
 
-_MUTATIONS = {"append", "extend", "insert", "update"}
+_MUTATIONS = {"append", "extend", "insert", "insert_child_to_cell"}
+_READERS = ("enumerate", "isinstance", "iter", "len", "list", "reversed", "zip")
 
 
 def _is_attached_for_good(site: ast.Call, facts: Facts) -> bool:
@@ -18,17 +19,35 @@ def _is_attached_for_good(site: ast.Call, facts: Facts) -> bool:
     cls = facts.self_class(target.value) if isinstance(target, ast.Attribute) else None
     if not (cls and isinstance(target, ast.Attribute) and set(facts.outside_bases(cls)) == {"nn.Cell"}):
         return False
-    for node in facts.attributes(target.attr):
-        holder = facts.parent(node)
-        is_stored_into = isinstance(holder, ast.Subscript) and not isinstance(holder.ctx, ast.Load)
-        if is_stored_into or isinstance(holder, ast.AugAssign) or getattr(holder, "attr", None) in _MUTATIONS:
-            return False
+    if any(node is not target and _may_change(node, facts) for node in _uses(target, cls, facts)):
+        return False
     calls = [
         facts.parent(node)
         for node in facts.attributes("__init__")
         if facts.enclosing_class(node) in facts.relatives(cls)
     ]
     return not any(isinstance(each, ast.Call) and _may_turn_prefix_off(each) for each in calls)
+
+
+def _uses(target: ast.Attribute, cls: ast.ClassDef, facts: Facts) -> list[ast.Attribute]:
+    """Every `x.name` that may be this attribute, which rules out `self.name` in an unrelated class."""
+    owners = {node: facts.self_class(node.value) for node in facts.attributes(target.attr)}
+    return [node for node, owner in owners.items() if owner is None or owner in facts.relatives(cls)]
+
+
+def _may_change(container: ast.Attribute, facts: Facts) -> bool:
+    """Whether this use may add a member, itself or by giving the container another name."""
+    holder = facts.parent(container)
+    match holder:
+        case ast.Subscript():
+            return not isinstance(holder.ctx, ast.Load)
+        case ast.Attribute():
+            return holder.attr in _MUTATIONS
+        case ast.Assign():
+            return holder.value is container
+        case ast.Call():
+            return holder.func is not container and not any(facts.is_builtin(holder.func, name) for name in _READERS)
+    return isinstance(holder, ast.AugAssign | ast.keyword | ast.Return)
 
 
 def _may_turn_prefix_off(init: ast.Call) -> bool:

@@ -6,6 +6,8 @@ MAPPINGS = [
     runtime("", "set_context get_context set_device set_seed get_seed manual_seed GRAPH_MODE PYNATIVE_MODE"),
     runtime("", "ParallelMode set_auto_parallel_context get_auto_parallel_context reset_auto_parallel_context"),
     alias("train.ParallelMode", "ParallelMode"),
+    runtime("", "set_recursion_limit"),
+    note("set_recursion_limit", "A limit of MindSpore's compiler, which is only stored."),
     value("__version__", to='"{version}.0"'),
     runtime("log", "debug info warning error critical"),
     runtime("communication", "init release get_rank get_local_rank get_group_size GlobalComm"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..guards import equals
-from ..mapping import alias, call, note, runtime, stock_class
+from ..mapping import alias, call, note, runtime
 
 _MEAN = "reduction='mean'"
 _SMOOTH_L1 = "F.smooth_l1_loss({}, target, reduction=reduction, beta=beta)"
@@ -28,15 +28,6 @@ MAPPINGS = [
         NLLLoss L2Loss CTCLoss CTCLossV2""",
     ),
     alias("nn._Loss", "nn.LossBase"),
-    call("nn.MSELoss(reduction='mean')", to="nn.MSELoss(reduction=reduction)", omit=_MEAN),
-    call("nn.L1Loss(reduction='mean')", to="nn.L1Loss(reduction=reduction)", omit=_MEAN),
-    call(
-        "nn.SmoothL1Loss(beta=1.0, reduction='none')",
-        to="nn.SmoothL1Loss(beta=beta, reduction=reduction)",
-        omit=f"{_MEAN}, beta=1.0",
-    ),
-    call("nn.BCEWithLogitsLoss(reduction='mean')", to="nn.BCEWithLogitsLoss(reduction=reduction)", omit=_MEAN),
-    *(stock_class(name, to=name) for name in ("nn.MSELoss", "nn.L1Loss", "nn.SmoothL1Loss", "nn.BCEWithLogitsLoss")),
     call(
         "ops.l1_loss(input, target, reduction='mean')", to="F.l1_loss(input, target, reduction=reduction)", omit=_MEAN
     ),

@@ -9,7 +9,7 @@ import torch
 
 from .. import log
 from .._cells import get_parameters
-from .._parameters import name_of, write
+from .._parameters import name_of, set_data
 from .._unsupported import reject
 
 # An optimizer's state has the names and shapes of the weights, behind these prefixes.
@@ -41,7 +41,7 @@ def load_param_into_net(
         if name in sources
     ]
     for param, value in updates:
-        write(param, value)
+        set_data(param, value)
     if missing:
         log.warning("load_param_into_net: %d parameters are not in the checkpoint: %s", len(missing), missing)
     return missing, unused

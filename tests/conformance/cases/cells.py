@@ -89,6 +89,15 @@ CASES = [
         case(code, x=ints(4, low=1, high=9), y=ints(4, low=2, high=4), dialect="2.0")
         for code in ("x / y", "x / 2", "7 / y")
     ),
+    case(
+        "losses = self.a(x), self.b(x)\nlosses, ops.GradOperation()(self.a)(x), ops.GradOperation()(self.b)(x)",
+        a="Counted().set_grad()",
+        b="Counted().set_grad()",
+        x=floats(3, 2),
+        prelude=REPEATED,
+        train=True,
+        grad=False,
+    ),
     case("x[0, :, index]", x=floats(2, 3, 4), index=ints(2)),
     case("x[:, 0, :, index]", x=floats(2, 2, 3, 4), index=ints(2)),
     case(
