@@ -51,7 +51,10 @@ def _differs(ctx: Context, variant: Variant, call: ast.Call | None) -> bool:
 def variant_for(ctx: Context, api: str, site: ast.expr) -> Variant | None:
     """The older form of `api`, if this call or reference has that meaning in the dialect."""
     for variant in catalog().variants.get(api, ()):
-        applies = ctx.dialect.version < variant.before or (variant.in_graph_mode and ctx.in_graph(site))
+        in_graph = variant.in_graph_mode and (
+            ctx.in_graph(site) or (variant.whole_program and ctx.dialect.mode == "graph")
+        )
+        applies = ctx.dialect.version < variant.before or in_graph
         if applies and _differs(ctx, variant, site if isinstance(site, ast.Call) else None):
             return variant
     return None

@@ -65,6 +65,7 @@ class Variant:
     target: str
     before: tuple[int, ...]
     in_graph_mode: bool
+    whole_program: bool
     differs: Callable[[list[Argument], Mapping[str, Argument]], bool] | None
     warning: str | None
 
@@ -153,12 +154,19 @@ def variant(
     *,
     before: str,
     in_graph_mode: bool = False,
+    whole_program: bool = False,
     differs: Callable[[list[Argument], Mapping[str, Argument]], bool] | None = None,
     warning: str | None = None,
 ) -> Variant:
     """Call `mst.<to>` for versions older than `before`, and in graph mode if the old meaning lives on there.
 
+    Graph mode covers compiled code only, unless `whole_program`: for what is built in `__init__` and runs later.
     `differs` sees a call's positional and keyword arguments (without the receiver), and says whether the dialect
     matters to it; by default it always does. Such a call gets `warning` in every dialect, if there is one.
     """
-    return Variant(api, to, tuple(map(int, before.split("."))), in_graph_mode, differs, warning)
+    return Variant(api, to, tuple(map(int, before.split("."))), in_graph_mode, whole_program, differs, warning)
+
+
+def warning(api: str, text: str, *, differs: Callable[[list[Argument], Mapping[str, Argument]], bool]) -> Variant:
+    """Warn of a form that some dialect treats otherwise, where that meaning is not imitated."""
+    return Variant(api, "", (), False, False, differs, text)

@@ -98,23 +98,24 @@ class _Filler:
     def _call(self, template: cst.Call, bracketed: bool) -> cst.Call:
         args: list[cst.Arg] = []
         opening: Any = _NO_SPACE
+        closing, has_comma = self.closing, bool(self.node.args) and isinstance(self.node.args[-1].comma, cst.Comma)
         for arg in template.args:
             filled = self._args(arg)
             argument = self._argument(arg.value)
-            if filled and argument and (gap := self.breaks.get(argument.node)):
-                if args:
-                    args[-1] = args[-1].with_changes(comma=cst.Comma(whitespace_after=gap))
-                elif _line_break(self.node.whitespace_before_args):
-                    opening = gap
+            gap = self.breaks.get(argument.node) if filled and argument else None
+            spliced = self._value(argument.node) if argument and arg.star and argument.node in self.written else None
+            if isinstance(spliced, cst.List) and (inner := _line_break(spliced.lbracket.whitespace_after)) and not args:
+                opening, closing = inner, _line_break(spliced.rbracket.whitespace_before)
+                has_comma = bool(filled) and isinstance(filled[-1].comma, cst.Comma)
+            elif gap and args:
+                args[-1] = args[-1].with_changes(comma=cst.Comma(whitespace_after=gap))
+            elif gap and _line_break(self.node.whitespace_before_args):
+                opening = gap
             args += filled
-        if args and self.closing and _line_break(opening):
-            has_comma = isinstance(self.node.args[-1].comma, cst.Comma)
-            ending = (
-                {"comma": cst.Comma(whitespace_after=self.closing)}
-                if has_comma
-                else {"whitespace_after_arg": self.closing}
-            )
-            args[-1] = args[-1].with_changes(**ending)
+        if args:
+            closing = closing if _line_break(opening) else None
+            comma = cst.Comma() if closing and has_comma else cst.MaybeSentinel.DEFAULT
+            args[-1] = args[-1].with_changes(comma=comma, whitespace_after_arg=closing or _NO_SPACE)
         function = self._substitute(template.func, syntax.ATOM, bracketed)
         return template.with_changes(func=function, args=args, whitespace_before_args=opening)
 
@@ -134,8 +135,15 @@ class _Filler:
         if not value.elements and argument and hasattr(argument.node, "lineno"):
             return [cst.Arg(value)]  # `reshape(())` is valid, and `reshape()` is not
         return [
-            cst.Arg(item.value, star="*" if isinstance(item, cst.StarredElement) else "") for item in value.elements
+            cst.Arg(item.value, comma=_spaced(item.comma), star="*" if isinstance(item, cst.StarredElement) else "")
+            for item in value.elements
         ]
+
+
+def _spaced(comma: cst.Comma | cst.MaybeSentinel) -> cst.Comma | cst.MaybeSentinel:
+    """An item's comma, with the space that a trailing one lacks."""
+    is_tight = isinstance(comma, cst.Comma) and comma.whitespace_after.empty
+    return cst.Comma(whitespace_after=cst.SimpleWhitespace(" ")) if is_tight else comma
 
 
 def _same_literal(argument: Argument, expected: object) -> bool:

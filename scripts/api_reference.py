@@ -41,7 +41,7 @@ def plain_forms(api):
 def notes(api):
     tables = catalog()
     found = [f"Same as `{tables.aliases[api]}`."] if api in tables.aliases else []
-    for variant in tables.variants.get(api, ()):
+    for variant in (each for each in tables.variants.get(api, ()) if each.target):
         when = f"Before {'.'.join(map(str, variant.before))}{' and in graph mode' if variant.in_graph_mode else ''}"
         found.append(f"{when}: `mst.{variant.target}`.")
     return " ".join([*found, *tables.notes.get(api, ())]).replace("|", "\\|")

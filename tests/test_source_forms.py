@@ -77,6 +77,11 @@ def test_every_kind_of_node_is_reached():
     assert ast.dump(ast.parse(convert(source).text)) == ast.dump(ast.parse(expected))
 
 
+def test_a_form_that_is_not_imitated_gets_a_warning():
+    result = convert("from mindspore import Tensor\nTensor([1]).argmax(0)\ny = Tensor([1]).argmax()\n")
+    assert [(finding.code, finding.line) for finding in result.findings] == [(Code.DIALECT, 3)]
+
+
 def test_a_fault_in_a_rule_costs_one_file(monkeypatch):
     def add_imports(text, *args):
         return 1 / 0 if "fault" in text else text

@@ -31,7 +31,7 @@ def runtime_object(api):
 
 
 def test_the_runtime_has_every_declared_name():
-    targets = [variant.target for found in CATALOG.variants.values() for variant in found]
+    targets = [variant.target for found in CATALOG.variants.values() for variant in found if variant.target]
     missing = []
     for api in [*CATALOG.supported, *targets]:
         try:

@@ -19,6 +19,7 @@ _KINDS: dict[type, type] = {
     **{getattr(ast, name): getattr(cst, name) for name in _SAME_NAME.split()},
     ast.AsyncFunctionDef: cst.FunctionDef,
     ast.BinOp: cst.BinaryOperation,
+    ast.UnaryOp: cst.UnaryOperation,
 }
 PAIRED = frozenset(_KINDS.values())
 

@@ -100,8 +100,11 @@ class Walk:
         leading = [*node.leading_lines, *syntax.comment_lines(lost)]
         if not body:
             return _Lines(leftover=[*leading, *syntax.comment_lines(syntax.comments_in(node.trailing_whitespace))])
-        first = node.with_changes(body=body[:1], leading_lines=leading)
-        return _Lines([first, *(cst.SimpleStatementLine([each]) for each in body[1:])])
+        lines = [
+            *(cst.SimpleStatementLine([each]) for each in body[:-1]),
+            node.with_changes(body=body[-1:], leading_lines=[]),
+        ]
+        return _Lines([lines[0].with_changes(leading_lines=leading), *lines[1:]])
 
     @contextlib.contextmanager
     def _own_findings(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ import ast
 
 from ..facts import Facts
 from ..guards import ANY
-from ..mapping import alias, call, note, runtime
+from ..mapping import alias, call, note, runtime, value
 from ..syntax import has_effects
 from ..values import Kind
 
@@ -34,6 +34,7 @@ MAPPINGS = [
     runtime("ops", "GradOperation depend Depend Primitive"),
     runtime("ops", "grad_all grad_all_with_sens grad_by_list grad_by_list_with_sens"),
     *(alias(f"ops.{name}", name) for name in ("grad", "value_and_grad", "vjp", "jvp")),
+    value("_no_grad", to="torch.no_grad"),
     alias("ms_function", "jit"),
     alias("_extends.cell_attr_register", "lazy_inline"),
     alias("ms_class", "jit_class"),

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Mapping
 
 from ..guards import GIVEN, INT_LITERAL, Argument, either, equals, length
-from ..mapping import Entry, call, note, runtime, unchanged, variant
+from ..mapping import Entry, call, note, runtime, unchanged, variant, warning
 
 _EVERY_AXIS = either(equals(None), length(0))
 _AXIS_TUPLE = length(1, 2, 3, 4, 5)
@@ -207,6 +207,11 @@ MAPPINGS = [
     note(
         "ops.argmax ops.Argmax ops.Argmin Tensor.argmax",
         "Where this is written as plain torch, a bool tensor is an error. The runtime's function accepts one.",
+    ),
+    warning(
+        "Tensor.argmax",
+        "`argmax()` gives the flat index here, but reduces the last axis in MindSpore 2.10's graph mode",
+        differs=lambda args, keywords: not args and not keywords.keys() & {"axis", "dim"},
     ),
     note(
         "Tensor.argmax",
