@@ -103,6 +103,8 @@ class Module(torch.nn.Module):
             else:
                 for module in value.modules():
                     claim(module)
+            if type(value) in (torch.nn.Sequential, torch.nn.ModuleList):  # code that restores a mode reads this
+                value.training = any(module.training for module in value.modules() if isinstance(module, Module))
             # Members that join an empty container later get no prefix.
             is_container = isinstance(value, torch.nn.Sequential | torch.nn.ModuleList | torch.nn.ModuleDict)
             if not self.auto_prefix or (is_container and next(value.parameters(), None) is None):

@@ -113,7 +113,7 @@ def set_data(param: Any, data: Any, slice_shape: bool = False) -> Any:
 
 def _leave_readers_behind(param: torch.Tensor) -> None:
     """Move to new memory, so that an earlier `asnumpy()` or view keeps the old values. FSDP2's memory must stay."""
-    if torch.compiler.is_compiling() or is_distributed(param) or param.grad_fn:
+    if torch.compiler.is_compiling() or is_distributed(param) or param.grad_fn or not is_parameter(param):
         return
     record = marked(param)
     if not getattr(record.module() if record else None, "_is_fsdp_managed_module", False):

@@ -10,8 +10,9 @@ from ..context import Context, Statements, rewrite
 from ..findings import Code
 from ..members import words
 from ..receivers import holds_settings
+from ..sharing import is_computed
 from ..values import Kind
-from .item_assignment import after_copies, is_computed
+from .item_assignment import after_copies
 
 _NEVER_WITH_TENSORS = (Kind.LIST, Kind.TUPLE, Kind.STRING, Kind.DICT)
 _PURE = words("format int item len lower str strip upper")

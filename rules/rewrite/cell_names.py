@@ -69,6 +69,9 @@ def cell_class_variable(node: cst.Name, origin: ast.Name, ctx: Context) -> cst.N
 def cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.Attribute:
     """Uses follow the renamed definitions. An untraced receiver is looked at when the line runs."""
     name, receiver = origin.attr, origin.value
+    if name == "_params" and built_in_cells(ctx, receiver):
+        message = "`_params` has torch's keys here, such as `weight` for `gamma`, and no moving statistics"
+        ctx.report(Code.DIFFERENCE, message, origin)
     if name in _TORCH_NAMES:
         return node.with_changes(attr=cst.Name(_TORCH_NAMES[name])) if _means_cells(ctx, origin) else node
     if name == "_parameters" and any(

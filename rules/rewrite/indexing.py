@@ -9,14 +9,17 @@ from ..context import Context, rewrite
 from ..guards import NOT_LITERAL, Argument
 from ..receivers import may_be_tensor
 from ..values import Kind, Values
+from .item_assignment import is_overwritten_input
 
 
 @rewrite(cst.Subscript)
-def tensor_index(node: cst.Subscript, origin: ast.Subscript, ctx: Context) -> cst.Subscript:
+def tensor_index(node: cst.Subscript, origin: ast.Subscript, ctx: Context) -> cst.BaseExpression:
     """Negative steps, mixed indices, and writes that torch would refuse, go through `mst.indexed`."""
     parts = origin.slice.elts if isinstance(origin.slice, ast.Tuple) else [origin.slice]
     is_write = isinstance(origin.ctx, ast.Store)
     differs = any(_may_step_backwards(ctx, part) for part in parts) or _may_reorder_axes(ctx, parts)
+    if not (is_write or differs) and is_overwritten_input(ctx, origin):
+        return cst.Call(cst.Attribute(node.with_changes(lpar=[], rpar=[]), cst.Name("clone")))
     if not (is_write or differs) or not may_be_tensor(ctx, origin.value):
         return node
     if not differs and _is_plain_write(ctx, origin, parts):

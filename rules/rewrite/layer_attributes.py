@@ -12,6 +12,7 @@ from ..members import DERIVED_LAYER_ATTRIBUTES, LAYER_SETTINGS, OPTIMIZERS, RENA
 from ..receivers import built_in_cells, may_be_any_cell, may_be_stock_layer
 from ..values import Kind
 
+_ONE_AXIS = {"nn.Conv1d", "nn.Conv1dTranspose"}
 _OWNERS: dict[str, set[str]] = {}
 for _table in (RENAMED_LAYER_ATTRIBUTES, DERIVED_LAYER_ATTRIBUTES):
     for _api, _attributes in _table.items():
@@ -42,6 +43,10 @@ def layer_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) ->
             f"setting `{name}` on a finished layer may act otherwise than in MindSpore; give it to the constructor"
         )
         ctx.report(Code.DIFFERENCE, message, origin)
+    elif name in ("dilation", "kernel_size", "padding", "stride") and _ONE_AXIS & {*built_in_cells(ctx, receiver)}:
+        ctx.report(
+            Code.DIFFERENCE, f"a 1-D convolution's `{name}` lacks MindSpore's leading entry for the height", origin
+        )
     if (name not in _OWNERS and name not in ("weight", "bias")) or ctx.facts.api(origin) is not None:
         return node
     if _assigns_data(ctx, origin):

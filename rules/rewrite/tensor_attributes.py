@@ -43,13 +43,20 @@ def tensor_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -
     return syntax.call(ctx.code(_HELPERS[name]), node.value)
 
 
+def _callee_name(node: ast.AST | None) -> str | None:
+    return getattr(getattr(node, "func", None), "attr", None)
+
+
 def _is_detached_data(ctx: Context, origin: ast.Attribute) -> bool:
     """Whether `data` is torch's, as in 2.10. Code that uses it as a parameter was written for an older version."""
-    used_as = getattr(ctx.facts.parent(origin), "attr", None)
+    holder, computes = ctx.facts.parent(origin), ctx.facts.in_construct(origin)
+    used_as = getattr(holder, "attr", None)
+    is_kept = isinstance(holder, ast.Assign | ast.DictComp | ast.ListComp) or _callee_name(holder) == "append"
     is_new = ctx.dialect.version >= _DETACHED_DATA_SINCE and not ctx.in_graph(origin)
-    if not (is_new and ctx.facts.in_construct(origin)) or used_as in _OF_PARAMETERS:
+    if not (is_new and (computes or is_kept)) or used_as in _OF_PARAMETERS:
         return False
-    if "parameter" in ctx.facts.values(origin.value).details(Kind.TENSOR) and used_as not in TENSOR_ATTRIBUTES:
+    is_parameter = "parameter" in ctx.facts.values(origin.value).details(Kind.TENSOR)
+    if is_parameter and computes and used_as not in TENSOR_ATTRIBUTES:
         message = f"no gradient flows through `.data`, though it did in older versions; converted for {ctx.dialect}"
         ctx.report(Code.DIALECT, message, origin, "Tensor.data")
     return True

@@ -7,7 +7,6 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...rules import names
 from ...rules.catalog import catalog
 from ...rules.facts import Function
 from ...rules.values import Kind
@@ -85,7 +84,8 @@ class Classes:
 
     def is_jit(self, function: Function) -> bool:
         decorators = [getattr(each, "func", each) for each in getattr(function, "decorator_list", ())]
-        return any(catalog().canonical(self.symbols.api(each) or names.ROOT) == "jit" for each in decorators)
+        apis = [api for each in decorators for api in self.symbols.of(each).details(Kind.API)]
+        return any(catalog().canonical(str(api)) == "jit" for api in apis)
 
     def is_construct(self, function: Function) -> bool:
         cls = self.project.method_class(function)

@@ -82,9 +82,10 @@ class Inference:
                 return container(Kind.LIST, self.of(node.elt))
             case ast.Dict():
                 pairs = zip(node.keys, map(self.of, node.values), strict=True)
-                return container(Kind.DICT, Values.join(value if key else item_of(value) for key, value in pairs))
+                items = [value if key else item_of(value) for key, value in pairs]
+                return container(Kind.DICT, Values.join([*items, known.keyed(self.join(filter(None, node.keys)))]))
             case ast.DictComp():
-                return container(Kind.DICT, self.of(node.value))
+                return container(Kind.DICT, Values.join([self.of(node.value), known.keyed(self.of(node.key))]))
             case ast.JoinedStr():
                 return STRING
             case ast.Lambda():
@@ -182,9 +183,9 @@ class Inference:
         found = items.any or self.untraced(call)
         match name:
             case "items":
-                return container(Kind.LIST, known.fixed_tuple(FOREIGN, found))
+                return container(Kind.LIST, known.fixed_tuple(known.keys_of(items), found))
             case "values" | "keys":
-                return container(Kind.LIST, found if name == "values" else FOREIGN)
+                return container(Kind.LIST, found if name == "values" else known.keys_of(items))
             case "get" | "get_nowait" | "pop" | "popleft" | "setdefault":
                 return Values.join([found, self.join(call.args[1:])])
             case "index" | "count":

@@ -21,6 +21,8 @@ DTYPE = Values.of(Kind.DTYPE)
 FOREIGN = Values.of(Kind.FOREIGN)
 TORCH = Values.of(Kind.TORCH)
 UNKNOWN = Values.of(Kind.UNKNOWN)
+# Among a dict's items, this says that some of its keys are tensors.
+TENSOR_KEY = Values.of(Kind.UNKNOWN, "key")
 ANY_CELL = Values.of(Kind.OBJECT, "nn.Cell")
 CONTAINERS = (Kind.LIST, Kind.TUPLE, Kind.DICT)
 BUILTINS = frozenset(vars(builtins))
@@ -54,6 +56,14 @@ def merged(values: Iterable[Value]) -> Values:
     return Values(plain)
 
 
+def keyed(keys: Values) -> Values:
+    return TENSOR_KEY if keys.include(Kind.TENSOR) else Values()
+
+
+def keys_of(items: Items) -> Values:
+    return UNKNOWN if items.any >= TENSOR_KEY else FOREIGN
+
+
 def item_of(values: Values, position: int | None = None, *, iterating: bool = False) -> Values:
     """What indexing or iterating gives."""
     found: list[Iterable[Value]] = []
@@ -61,7 +71,8 @@ def item_of(values: Values, position: int | None = None, *, iterating: bool = Fa
         if isinstance(detail, Items):
             is_exact = position is not None and detail.each and -len(detail.each) <= position < len(detail.each)
             is_key = kind is Kind.DICT and iterating
-            found.append(FOREIGN if is_key else detail.each[position or 0] if is_exact and detail.each else detail.any)
+            item = detail.each[position or 0] if is_exact and detail.each else detail.any
+            found.append(keys_of(detail) if is_key else item)
         elif kind is Kind.OBJECT:
             found.append(ANY_CELL if str(detail).startswith("nn.") else UNKNOWN)
         elif kind in (Kind.TENSOR, Kind.NUMPY, Kind.STRING, Kind.TORCH, Kind.FOREIGN):

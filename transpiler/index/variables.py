@@ -48,13 +48,10 @@ class Variables:
         for place in places:
             holder = self.project.parents[place]
             outer = self.project.parents.get(holder)
-            if (
-                isinstance(holder, ast.Attribute)
-                and isinstance(outer, ast.Call)
-                and outer.func is holder
-                and outer.args
-            ):
-                if holder.attr in _ADD_ONE | _ADD_MANY:
+            if isinstance(holder, ast.Attribute) and isinstance(outer, ast.Call) and outer.func is holder:
+                if holder.attr == "update":
+                    found.append(self.inference.join(keyword.value for keyword in outer.keywords))
+                if outer.args and holder.attr in _ADD_ONE | _ADD_MANY:
                     added = self.inference.of(outer.args[-1])
                     found.append(added if holder.attr in _ADD_ONE else known.item_of(added))
                 if holder.attr == "setdefault":
@@ -62,6 +59,9 @@ class Variables:
             elif isinstance(holder, ast.Subscript) and holder.value is place:
                 is_stored = by_index and isinstance(holder.ctx, ast.Store)
                 found.append(self._stored(holder) if is_stored else self._inner_list(holder))
+                if is_stored and isinstance(holder.slice, ast.Name):
+                    keys = self.inference.of(holder.slice)
+                    found.append(known.keyed(keys) if "parameter" in keys.details(Kind.TENSOR) else Values())
         return Values.join(found)
 
     def _inner_list(self, item: ast.expr) -> Values:
@@ -88,6 +88,8 @@ class Variables:
         match binding.how:
             case Bound.VALUE:
                 found = inference.of(binding.source)
+                if isinstance(self.project.parents[binding.source], ast.withitem):
+                    found = Values.join(map(self._entered, found))
                 for step in binding.path:
                     position = step if isinstance(step, int) else None
                     found = inference.items(found, binding.node, position, iterating=True)
@@ -104,6 +106,10 @@ class Variables:
             case Bound.DEFINITION:
                 return self.symbols.bound(binding)
         return inference.untraced(binding.node)
+
+    def _entered(self, manager: Value) -> Values:
+        methods = self.classes.members(manager.detail, "__enter__") if isinstance(manager.detail, ast.ClassDef) else []
+        return Values.join(self.inference.returns(each.node) for each in methods) if methods else Values([manager])
 
     @staticmethod
     def _narrowed(before: Values, allowed: Values) -> Values:
