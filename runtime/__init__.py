@@ -8,11 +8,13 @@ from ._attributes import *
 from ._cells import *
 from ._checkpoint import *
 from ._context import *
+from ._extras import *
 from ._gradients import grad, value_and_grad
 from ._indexing import indexed
 from ._marks import *
 from ._module import Module
 from ._parallel.settings import *
+from ._parallel_queries import *
 from ._parameters import Parameter, ParameterTuple, name_of, parameter, set_data, set_name
 from ._products import jvp, vjp
 from ._stock import *

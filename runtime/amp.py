@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from ._auto_precision import *  # noqa: F403
 from ._parameters import parameter, write
 from ._shards import local
 from ._tensors import as_tensor, leaves, map_tensors

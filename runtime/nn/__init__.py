@@ -2,6 +2,7 @@
 
 from .._unsupported import missing_names as _missing_names
 from ._containers import *
+from ._extras import *
 from ._layers import *
 from ._steps import *
 from ._training import *

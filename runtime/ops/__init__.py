@@ -4,6 +4,8 @@ from .._unsupported import missing_names as _missing_names
 from ._arrays import *
 from ._collectives import *
 from ._control import *
+from ._dump import *
+from ._fused import *
 from ._math import *
 from ._neural import *
 from ._ordering import *

@@ -1,0 +1,197 @@
+"""Ascend's fused primitives have no CPU kernels, so each is compared with a formula written as plain loops."""
+
+import numpy as np
+
+from ..case import case, floats, given
+
+IMPORTS = "from mindspore.ops.auto_generate import FlashAttentionScore, GroupedMatmul, GroupedMatmulV4"
+COMPRESSED = "Tensor(~np.tri(2048, dtype=bool))"
+
+
+def attend(query, keys, values, scale, bias=0):
+    scores = np.exp(keys @ query * scale + bias)
+    return scores / scores.sum() @ values
+
+
+def flash(q, k, v, scale=1.0, sees=lambda b, i, j: True, shift=None):
+    """In the layout BNSD."""
+    output = np.zeros_like(q)
+    for b, n, i in np.ndindex(q.shape[:3]):
+        shared = n // (q.shape[1] // k.shape[1])
+        seen = [j for j in range(k.shape[2]) if sees(b, i, j)]
+        bias = 0 if shift is None else shift[0, n, i, seen] * scale
+        output[b, n, i] = attend(q[b, n, i], k[b, shared, seen], v[b, shared, seen], scale, bias)
+    return output
+
+
+def in_layout(layout):
+    """Four query heads share two key heads of size two."""
+    axes = layout.replace("H", "ND")
+
+    def shape(heads, length):
+        return [{"B": 2, "N": heads, "S": length, "D": 2, "H": heads * 2}[axis] for axis in layout]
+
+    def formula(q, k, v):
+        split = [x.reshape(*x.shape[:2], -1, 2) if "H" in layout else x for x in (q, k, v)]
+        output = flash(*(np.einsum(f"{axes}->BNSD", x) for x in split), scale=0.5)
+        return np.einsum(f"BNSD->{axes}", output).reshape(q.shape)
+
+    return case(
+        "_, _, _, output = self.op(q, k, v)\noutput",
+        op=f"FlashAttentionScore(4, scale_value=0.5, input_layout={layout!r})",
+        q=floats(*shape(4, 3)),
+        k=floats(*shape(2, 2)),
+        v=floats(*shape(2, 2)),
+        prelude=IMPORTS,
+        numpy=formula,
+    )
+
+
+def masked(options, formula, queries=3, **inputs):
+    return case(
+        f"ops.flash_attention_score(q, k, v, 2, input_layout='BNSD', {options})",
+        q=floats(2, 2, queries, 2),
+        k=floats(2, 2, 3, 2),
+        v=floats(2, 2, 3, 2),
+        numpy=formula,
+        **inputs,
+    )
+
+
+def cached(cache, tokens, slots):
+    for token, slot in zip(tokens.reshape(len(slots), *cache.shape[2:]), slots):  # noqa: B905
+        if slot >= 0:
+            cache.reshape(-1, *cache.shape[2:])[slot] = token
+    return cache
+
+
+def paged(q, k, v, tables, lengths, alibi=None):
+    queries = q.reshape(2, 4, 2)
+    output = np.zeros_like(queries)
+    for b, n in np.ndindex(2, 4):
+        places = [(tables[b, j // 2], j % 2, n // 2) for j in range(lengths[b])]
+        keys, values = (np.array([cache[place] for place in places]) for cache in (k, v))
+        output[b, n] = attend(queries[b, n], keys, values, 0.5, 0 if alibi is None else alibi[b, n, 0, : lengths[b]])
+    return output.reshape(q.shape)
+
+
+def by_expert(x, w, experts, b=None):
+    output = np.zeros((len(x), w.shape[-1]), x.dtype)
+    for row, expert in enumerate(experts):
+        output[row] = x[row] @ w[expert] + (0 if b is None else b[expert])
+    return [output]
+
+
+def grouped(code, groups, formula, **inputs):
+    inputs = {"x": floats(4, 2), "w": floats(3, 2, 2), "groups": given(groups, "int64"), **inputs}
+    return case(code, prelude=IMPORTS, host=True, numpy=formula, **inputs)
+
+
+HIDDEN = [[0, 1, 0], [0, 0, 1], [0, 0, 0]]
+PAGES = {
+    "k": floats(3, 2, 2, 2),
+    "v": floats(3, 2, 2, 2),
+    "tables": given([[2, 0], [1, -1]], "int32"),
+    "lengths": given([3, 2], "int32"),
+}
+
+CASES = [
+    *map(in_layout, ("BSH", "BNSD", "SBH", "BSND")),
+    masked("next_tokens=0", flash),
+    masked(
+        "attn_mask=mask, scalar_value=0.3",
+        lambda q, k, v, mask: flash(q, k, v, 0.3, lambda b, i, j: not mask[i, j]),
+        mask=given(HIDDEN, "uint8"),
+    ),
+    masked(
+        "attn_mask=mask, sparse_mode=1, next_tokens=0",
+        lambda q, k, v, mask: flash(q, k, v, sees=lambda b, i, j: not mask[b, 0, i, j]),
+        queries=2,
+        mask=given([[HIDDEN[:2]], [HIDDEN[1:]]], "bool"),
+    ),
+    masked(
+        "attn_mask=mask, pre_tokens=1, next_tokens=0",
+        lambda q, k, v, mask: flash(q, k, v, sees=lambda b, i, j: i - 1 <= j <= i),
+        mask=given(HIDDEN, "bool"),
+    ),
+    *(
+        masked(
+            f"attn_mask={COMPRESSED}, sparse_mode={mode}",
+            lambda q, k, v, ahead=ahead: flash(q, k, v, sees=lambda b, i, j: j <= i + ahead),
+            queries=queries,
+        )
+        for mode, queries, ahead in [(2, 2, 0), (2, 4, 0), (3, 2, 1), (3, 3, 0)]
+    ),
+    masked(
+        "real_shift=shift, scalar_value=0.5",
+        lambda q, k, v, shift: flash(q, k, v, 0.5, shift=shift),
+        shift=floats(1, 2, 3, 3),
+    ),
+    masked(
+        f"real_shift=shift, attn_mask={COMPRESSED}, sparse_mode=2",
+        lambda q, k, v, shift: flash(q, k, v, sees=lambda b, i, j: j <= i, shift=shift),
+        shift=floats(1, 2, 3, 3),
+    ),
+    case(
+        "self.op(k, v, self.keys, self.values, slots)\nself.keys + 0, self.values + 0",
+        op="ops.ReshapeAndCache()",
+        keys="Parameter(ops.zeros((3, 2, 2, 2)), requires_grad=False)",
+        values="Parameter(ops.zeros((3, 2, 2, 2)), requires_grad=False)",
+        k=floats(1, 3, 4),
+        v=floats(1, 3, 4),
+        slots=given([3, -1, 0], "int32"),
+        grad=False,
+        host=True,
+        numpy=lambda k, v, slots, weights: (cached(weights["keys"], k, slots), cached(weights["values"], v, slots)),
+    ),
+    case(
+        "ops.ReshapeAndCache()(k, None, cache, None, slots).shape, cache",
+        k=floats(2, 1, 2),
+        cache=floats(2, 2, 1, 2),
+        slots=given([2, 1], "int32"),
+        grad=False,
+        host=True,
+        numpy=lambda k, cache, slots: (k.shape, cached(cache, k, slots)),
+    ),
+    *(
+        case("self.op(q, k, v, tables, lengths)", op="ops.PagedAttention(4, 0.5, 2)", q=q, **PAGES, numpy=paged)
+        for q in (floats(2, 4, 2), floats(2, 1, 8))
+    ),
+    *(
+        case(
+            "self.op(q, k, v, tables, lengths, None, None, alibi)",
+            op="ops.PagedAttentionMask(4, 0.5, 2)",
+            q=floats(2, 4, 2),
+            **PAGES,
+            alibi=floats(2, 4, 1, width),
+            numpy=paged,
+        )
+        for width in (3, 5)
+    ),
+    grouped(
+        "GroupedMatmul(split_item=3, group_type=0)([x], [w], None, None, None, None, None, groups)",
+        [1, 1, 4],
+        lambda x, w, groups: by_expert(x, w, [0, 2, 2, 2]),
+    ),
+    grouped(
+        "GroupedMatmul(3, 0, transpose_b=True)([x], [w], [b], group_list=groups)",
+        [2, 3, 4],
+        lambda x, w, groups, b: by_expert(x, w.swapaxes(1, 2), [0, 0, 1, 2], b),
+        b=floats(3, 2),
+    ),
+    *(
+        grouped(
+            f"GroupedMatmulV4()([x], [w], group_list=groups, split_item=3, group_type=0, group_list_type={kind})",
+            groups,
+            lambda x, w, groups: by_expert(x, w, [0, 1, 1]),
+        )
+        for kind, groups in [(0, [1, 3, 3]), (1, [1, 2, 0])]
+    ),
+    *(
+        case(code, x=floats(2, 2, 2), y=floats(2, 2), w=floats(2, 3), b=floats(3), prelude=IMPORTS, numpy=formula)
+        for code, formula in [
+            ("GroupedMatmulV4()([x, y], [w, w], [b, -b])", lambda x, y, w, b: [x @ w + b, y @ w - b]),
+            ("GroupedMatmul(transpose_a=True)([x, y], [w, y])", lambda x, y, w, b: [x.swapaxes(1, 2) @ w, y.T @ y]),
+        ]
+    ),
+]
