@@ -23,7 +23,8 @@ class Index:
         self.project = Project(modules, layout)
         self.symbols = Symbols(self.project)
         self.classes = Classes(self.project, self.symbols)
-        self.calls = CallIndex(self.project, self.symbols, self.classes)
+        calls = CallIndex(self.project, self.symbols, self.classes)
+        self.inference = Inference(self.project, self.symbols, self.classes, calls)
 
 
 class FileFacts:
@@ -32,7 +33,7 @@ class FileFacts:
     def __init__(self, index: Index, module: Module) -> None:
         project, symbols, classes = index.project, index.symbols, index.classes
         self._project, self._symbols, self._classes, self._module = project, symbols, classes, module
-        self._inference = Inference(project, symbols, classes, index.calls)
+        self._inference = index.inference
         self.uses_torch = module.uses_torch
         self.reaches_mindspore = module.reaches_mindspore
         self.is_script = not module.is_imported and module.source.path.stem != "__init__"

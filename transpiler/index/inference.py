@@ -18,7 +18,7 @@ from .variables import Variables
 
 
 class Inference:
-    """Each file gets its own, so that its output does not depend on which files came before it."""
+    """A project's files share one, and with it the answers so far. So they are always converted in one order."""
 
     def __init__(self, project: Project, symbols: Symbols, classes: Classes, calls: CallIndex) -> None:
         self.project, self.symbols, self.classes = project, symbols, classes
