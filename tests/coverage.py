@@ -4,6 +4,7 @@ import functools
 from unittest import mock
 
 from mstorch.rules import lowering
+from mstorch.rules.catalog import catalog
 from mstorch.transpiler.convert import convert_sources
 
 from .conformance.case import family, family_names
@@ -29,4 +30,6 @@ def exercised():
         for sources, dialect, formula in trees:
             results = convert_sources(sources, options_for(dialect)).values()
             (by_formula if formula else recorded).update(api for result in results for api, _ in result.uses)
+    for apis in (recorded, by_formula):
+        apis |= set(map(catalog().canonical, apis))
     return recorded, by_formula, hit

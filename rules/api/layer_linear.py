@@ -3,7 +3,6 @@
 from ..mapping import call, note, runtime, stock_class, variant
 
 _DENSE = "in_channels, out_channels, weight_init=None, bias_init=None, has_bias=True, activation=None, dtype=ms.float32"
-_LINEAR = "in_features, out_features, bias=True, weight_init=None, bias_init=None, dtype=None"
 
 MAPPINGS = [
     runtime("nn", "BiDense Dense DenseBnAct Embedding EmbeddingLookup Linear MatMul OneHot"),
@@ -13,7 +12,6 @@ MAPPINGS = [
     variant("nn.Dense", to="legacy.Dense", before="2.1"),
     variant("nn.DenseBnAct", to="legacy.DenseBnAct", before="2.5"),
     call(f"nn.Dense({_DENSE})", to="nn.Linear(in_channels, out_channels, bias=has_bias)", omit="bias=True"),
-    call(f"nn.Linear({_LINEAR})", to="nn.Linear(in_features, out_features, bias=bias)", omit="bias=True"),
     stock_class("nn.Dense", "nn.Linear"),
     call("nn.Identity()", to="nn.Identity()"),
     call(
@@ -25,7 +23,7 @@ MAPPINGS = [
     call("nn.PixelUnshuffle(downscale_factor)", to="nn.PixelUnshuffle(downscale_factor)"),
     *(
         stock_class(f"nn.{name}", f"nn.{name}")
-        for name in ["Flatten", "Identity", "Linear", "PixelShuffle", "PixelUnshuffle"]
+        for name in ["Flatten", "Identity", "PixelShuffle", "PixelUnshuffle"]
     ),
     call("ops.dense(input, weight, bias=None)", to="F.linear(input, weight, bias=bias)", omit="bias=None"),
     call("ops.Dense()(input, weight, bias=None)", to="F.linear(input, weight, bias=bias)", omit="bias=None"),
