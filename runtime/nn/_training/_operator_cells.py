@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -81,7 +79,7 @@ class Range(Module):
 
 
 class Roll(Module):
-    def __init__(self, shift: int | Sequence[int], axis: int | Sequence[int]) -> None:
+    def __init__(self, shift: int | list[int] | tuple[int, ...], axis: int | list[int] | tuple[int, ...]) -> None:
         super().__init__()
         self.shift, self.axis = shift, axis
 
