@@ -91,3 +91,10 @@ def makes_alias(ctx: Context, place: ast.AST) -> bool:
 def is_new(ctx: Context, node: ast.AST | None) -> bool:
     """Whether this makes a tensor that the backward pass does not keep."""
     return isinstance(node, ast.BinOp) or bool(_NEW.fullmatch(_operation(ctx, node) or ""))
+
+
+def picks_by_array(ctx: Context, item: ast.Subscript, *, or_untraced: bool = False) -> bool:
+    """Whether an index is a tensor or a list, so that torch gives a copy."""
+    parts = item.slice.elts if isinstance(item.slice, ast.Tuple) else [item.slice]
+    found = [ctx.facts.values(each) for each in parts]
+    return any(each.include(Kind.TENSOR, Kind.LIST) or (or_untraced and each.may_be()) for each in found)

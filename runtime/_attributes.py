@@ -8,11 +8,12 @@ from typing import Any, NoReturn
 
 import torch
 
+from ._indexing import assign_at, select_at
 from ._parameters import is_parameter
 from ._tensors import to_numpy
 from ._unsupported import reject
 
-__all__ = ["augmented", "data_of", "inverted", "refusing", "size_of", "text_of", "unshared"]
+__all__ = ["augmented", "data_of", "inverted", "refusing", "size_of", "text_of", "through", "unshared"]
 
 _OPERATOR_NAMES = {
     "+=": "add", "-=": "sub", "*=": "mul", "/=": "truediv", "//=": "floordiv", "%=": "mod", "**=": "pow",
@@ -55,6 +56,30 @@ def text_of(value: Any) -> str:
     if isinstance(value, torch.dtype):
         return str(value).removeprefix("torch.").title().replace("Uint", "UInt").replace("Bfloat", "BFloat")
     return str(to_numpy(value) if isinstance(value, torch.Tensor) else value)
+
+
+class _Part:
+    def __init__(self, whole: torch.Tensor, key: Any) -> None:
+        self._whole, self._key = whole, key
+
+    def __getitem__(self, key: Any) -> torch.Tensor:
+        return select_at(select_at(self._whole, self._key), key).clone()
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        assign_at(self._whole, self._key, assign_at(select_at(self._whole, self._key).clone(), key, value))
+
+
+class _Through:
+    def __init__(self, whole: torch.Tensor) -> None:
+        self._whole = whole
+
+    def __getitem__(self, key: Any) -> _Part:
+        return _Part(self._whole, key)
+
+
+def through(value: Any) -> Any:
+    """`through(x)[rows][key] = v` changes `x` even where `x[rows]` is a copy. Anything but a tensor is unchanged."""
+    return _Through(value) if isinstance(value, torch.Tensor) else value
 
 
 class _Refusal:

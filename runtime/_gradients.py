@@ -14,7 +14,6 @@ import torch
 from . import log
 from ._autograd import cut_older_than, next_node_number
 from ._cells import trainable_params
-from ._context import GRAPH_MODE, get_context
 from ._parallel.data_parallel import backward_pass
 from ._parameters import name_of
 from ._records import current, marked
@@ -28,6 +27,7 @@ Weights = torch.Tensor | Sequence[torch.Tensor] | None
 
 class _Nesting(threading.local):
     depth = 0
+    in_graph = False
 
 
 _nesting = _Nesting()
@@ -40,6 +40,16 @@ class Derivatives:
     weights: tuple[torch.Tensor, ...]
 
 
+@contextlib.contextmanager
+def as_graph() -> Iterator[None]:
+    """Take gradients as graph mode does, until the block ends."""
+    before, _nesting.in_graph = _nesting.in_graph, True
+    try:
+        yield
+    finally:
+        _nesting.in_graph = before
+
+
 @functools.cache
 def _explain_frozen(name: str | None) -> None:
     log.warning("%s is frozen, so its gradient is zero, as in PyNative mode. Compiled code would train it.", name)
@@ -47,9 +57,9 @@ def _explain_frozen(name: str | None) -> None:
 
 @contextlib.contextmanager
 def recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
-    """Turn gradients on. A frozen weight that was asked for gets one too if the program chose graph mode."""
+    """Turn gradients on. A frozen weight that was asked for gets one only in graph mode."""
     frozen = [weight for weight in weights if weight.is_floating_point() and not weight.requires_grad]
-    if frozen and get_context("mode") != GRAPH_MODE:
+    if frozen and not _nesting.in_graph:
         for weight in frozen:
             if isinstance(weight, torch.nn.Parameter) and (record := marked(weight)):
                 _explain_frozen(record.name)

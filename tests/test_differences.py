@@ -29,7 +29,7 @@ class Net(nn.Cell):
         ("return list(self.norm._params)", "pynative", "MST302"),
         ("self.parts[next(index)] += x", "pynative", "MST302"),
         ("return x * self.gain.data", "pynative", "MST301"),
-        ("x[index][:, 0] = 1.0", "graph", "MST301"),
+        ("rows = x[index]; rows[:, 0] = 1.0", "pynative", "MST302"),
     ],
 )
 def test_a_difference_is_reported_at_its_line(line, mode, code):

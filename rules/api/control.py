@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 
 from ..facts import Facts
 from ..guards import ANY
-from ..mapping import alias, call, note, runtime, value
+from ..mapping import Variant, alias, call, note, runtime, value, variant
 from ..syntax import has_effects
 from ..values import Kind
+
+_GRADIENT_FUNCTIONS = ("grad", "value_and_grad", "vjp")
+
+
+def _graph_gradients(api: str, has_weights: Callable[..., bool] | None = None) -> Variant:
+    """Graph mode gives a frozen weight its gradient, and PyNative mode zeros."""
+    target = f"legacy.{api.rpartition('.')[2]}"
+    return variant(api, to=target, before="0.0", in_graph_mode=True, whole_program=True, differs=has_weights)
 
 
 def is_depend(site: ast.Call, facts: Facts) -> bool:
@@ -35,6 +44,9 @@ MAPPINGS = [
     runtime("ops", "grad_all grad_all_with_sens grad_by_list grad_by_list_with_sens"),
     *(alias(f"ops.{name}", name) for name in ("grad", "value_and_grad", "vjp", "jvp")),
     value("_no_grad", to="torch.no_grad"),
+    *(_graph_gradients(api, lambda args, named: len(args) > 2 or "weights" in named) for api in _GRADIENT_FUNCTIONS),
+    _graph_gradients("ops.GradOperation", lambda args, named: len(args) > 1 or "get_by_list" in named),
+    *(_graph_gradients(f"nn.{name}") for name in ("TrainOneStepCell", "TrainOneStepWithLossScaleCell")),
     alias("ms_function", "jit"),
     alias("_extends.cell_attr_register", "lazy_inline"),
     alias("ms_class", "jit_class"),

@@ -80,7 +80,7 @@ def _on_cell_device(ctx: Context, node: cst.Call, origin: ast.Call) -> cst.Call:
 def _moved_if_new(ctx: Context, node: cst.Call, origin: ast.Call) -> cst.Call:
     """An operator that is given no tensor makes one on the default device, which need not be the cell's."""
     facts = ctx.facts
-    if not facts.in_construct(origin):
+    if not facts.in_construct(origin) or any(keyword.arg == "retstep" for keyword in origin.keywords):  # gives a pair
         return node
     callee = facts.values(origin.func)
     apis = [str(api) for api in (*callee.details(Kind.API), *callee.details(Kind.OBJECT))]

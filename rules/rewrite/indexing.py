@@ -8,6 +8,7 @@ from .. import syntax
 from ..context import Context, rewrite
 from ..guards import NOT_LITERAL, Argument
 from ..receivers import may_be_tensor
+from ..sharing import picks_by_array
 from ..values import Kind, Values
 from .item_assignment import is_overwritten_input
 
@@ -17,6 +18,10 @@ def tensor_index(node: cst.Subscript, origin: ast.Subscript, ctx: Context) -> cs
     """Negative steps, mixed indices, and writes that torch would refuse, go through `mst.indexed`."""
     parts = origin.slice.elts if isinstance(origin.slice, ast.Tuple) else [origin.slice]
     is_write = isinstance(origin.ctx, ast.Store)
+    if _is_written_through(ctx, origin):
+        return node.with_changes(value=syntax.call(ctx.code("mst.through"), node.value))
+    if isinstance(origin.value, ast.Subscript) and _is_written_through(ctx, origin.value):
+        return node
     differs = any(_may_step_backwards(ctx, part) for part in parts) or _may_reorder_axes(ctx, parts)
     if not (is_write or differs) and is_overwritten_input(ctx, origin):
         return cst.Call(cst.Attribute(node.with_changes(lpar=[], rpar=[]), cst.Name("clone")))
@@ -25,6 +30,15 @@ def tensor_index(node: cst.Subscript, origin: ast.Subscript, ctx: Context) -> cs
     if not differs and _is_plain_write(ctx, origin, parts):
         return node
     return node.with_changes(value=syntax.call(ctx.code("mst.indexed"), node.value))
+
+
+def _is_written_through(ctx: Context, item: ast.Subscript) -> bool:
+    """`x[rows][:, 0] = v` changes `x` in MindSpore, and a temporary copy in torch."""
+    outer = ctx.facts.parent(item)
+    if not (isinstance(outer, ast.Subscript) and outer.value is item and isinstance(outer.ctx, ast.Store)):
+        return False
+    whole = ctx.facts.values(item.value)
+    return whole.may_be(Kind.TENSOR) and picks_by_array(ctx, item, or_untraced=whole.include(Kind.TENSOR))
 
 
 def _may_reorder_axes(ctx: Context, parts: list[ast.expr]) -> bool:

@@ -10,7 +10,7 @@ from .. import syntax
 from ..context import Context, Statements, rewrite
 from ..findings import Code
 from ..receivers import is_tensor, may_be_stock_layer, own_classes
-from ..sharing import VIEWS_SINCE, bases, is_computed, is_new, is_unshared, makes_alias
+from ..sharing import VIEWS_SINCE, bases, is_computed, is_new, is_unshared, makes_alias, picks_by_array
 from ..values import Kind
 
 
@@ -33,11 +33,9 @@ def after_copies(
     copies: dict[str, cst.BaseSmallStatement] = {}
     for item in _written_items(origin):
         variable = item.value
-        if isinstance(variable, ast.Subscript) and ctx.in_graph(origin) and _picks_by_tensor(ctx, variable):
-            message = (
-                "this writes to a copy, as in PyNative mode; in graph mode MindSpore writes through both subscripts"
-            )
-            ctx.report(Code.DIALECT, message, origin)
+        if not ctx.in_graph(origin) and _holds_picked_part(ctx, variable):
+            message = "this writes to a copy; MindSpore also changes the tensor that the rows were picked from"
+            ctx.report(Code.DIFFERENCE, message, origin)
         if not isinstance(variable, ast.Name) or not _needs_copy(ctx, variable, origin):
             continue
         name = cst.Name(variable.id)
@@ -78,11 +76,13 @@ def _overlaps(ctx: Context, item: ast.Subscript, value: ast.expr) -> bool:
     )
 
 
-def _picks_by_tensor(ctx: Context, item: ast.Subscript) -> bool:
-    parts = getattr(item.slice, "elts", [item.slice])
-    return any(ctx.facts.values(each).are(Kind.TENSOR) for each in parts) and ctx.facts.values(item.value).are(
-        Kind.TENSOR
-    )
+def _holds_picked_part(ctx: Context, node: ast.expr) -> bool:
+    places = ctx.facts.variable(node) if isinstance(node, ast.Name) else []
+    bindings = [ctx.facts.parent(each) for each in places if isinstance(getattr(each, "ctx", None), ast.Store)]
+    picks = [each.value for each in bindings if isinstance(each, ast.Assign) and isinstance(each.value, ast.Subscript)]
+    # After `x = x[keep]`, nothing else names the whole.
+    others = [each for each in picks if getattr(each.value, "id", None) != getattr(node, "id", None)]
+    return any(is_tensor(ctx, each.value) and picks_by_array(ctx, each) for each in others)
 
 
 def _ancestors(ctx: Context, node: ast.AST | None) -> Iterator[ast.AST]:

@@ -127,11 +127,13 @@ _API_RESULTS = _table([
     (SHAPE, "ops.shape ops.Shape() ops.make_range"),
     (DTYPE, "ops.dtype ops.DType() pytype_to_dtype"),
     (NUMBER, """ops.rank ops.Rank() ops.size ops.Size() ops.tuple_len ops.numel ops.ScalarCast() ops.is_tensor
-        communication.get_rank communication.get_group_size communication.get_local_rank"""),
+        ops.scalar_cast communication.get_rank communication.get_group_size communication.get_local_rank"""),
     (FOREIGN, "get_context get_auto_parallel_context load_param_into_net dtype_to_nptype"),
     (container(Kind.TUPLE, TENSOR), """ops.split ops.Split() ops.unstack ops.Unstack() ops.chunk ops.meshgrid
         ops.Meshgrid() ops.unbind ops.HyperMap() ops.Map() mint.split mint.chunk numpy.split"""),
-    (Values.of(Kind.OBJECT, "gradient"), "grad value_and_grad ops.GradOperation()"),
+    (Values.of(Kind.OBJECT, "gradient"), """grad value_and_grad ops.GradOperation() ops.grad_all ops.grad_all_with_sens
+        ops.grad_by_list ops.grad_by_list_with_sens"""),
+    (NONE, "ops.Print() ops.print_"),
     (TENSOR, "gradient()"),
     (UNKNOWN, "ops.partial ops.constexpr ops.add_flags ops.MultitypeFuncGraph() ops.prim_attr_register"),
 ])  # fmt: skip
