@@ -141,7 +141,7 @@ def parenthesized(node: Expression) -> Expression:
     return node if node.lpar else node.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
 
 
-def bare(node: Expression) -> Expression:
+def bare(node: cst.BaseExpression) -> cst.BaseExpression:
     """An operation without the brackets that its old place needed, unless they hold a line break."""
     if not isinstance(node, cst.BinaryOperation | cst.Comparison | cst.UnaryOperation) or not node.lpar:
         return node

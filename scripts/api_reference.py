@@ -42,8 +42,9 @@ def notes(api):
     tables = catalog()
     found = [f"Same as `{tables.aliases[api]}`."] if api in tables.aliases else []
     for variant in (each for each in tables.variants.get(api, ()) if each.target):
-        when = f"Before {'.'.join(map(str, variant.before))}{' and in graph mode' if variant.in_graph_mode else ''}"
-        found.append(f"{when}: `mst.{variant.target}`.")
+        dialects = [f"before {'.'.join(map(str, variant.before))}"] * any(variant.before)
+        dialects += ["in graph mode"] * variant.in_graph_mode
+        found.append(f"{' and '.join(dialects).capitalize()}: `mst.{variant.target}`.")
     return " ".join([*found, *tables.notes.get(api, ())]).replace("|", "\\|")
 
 

@@ -21,10 +21,7 @@ MAPPINGS = [
     ),
     call("nn.PixelShuffle(upscale_factor)", to="nn.PixelShuffle(upscale_factor)"),
     call("nn.PixelUnshuffle(downscale_factor)", to="nn.PixelUnshuffle(downscale_factor)"),
-    *(
-        stock_class(f"nn.{name}", f"nn.{name}")
-        for name in ["Flatten", "Identity", "PixelShuffle", "PixelUnshuffle"]
-    ),
+    *(stock_class(f"nn.{name}", f"nn.{name}") for name in ["Flatten", "Identity", "PixelShuffle", "PixelUnshuffle"]),
     call("ops.dense(input, weight, bias=None)", to="F.linear(input, weight, bias=bias)", omit="bias=None"),
     call("ops.Dense()(input, weight, bias=None)", to="F.linear(input, weight, bias=bias)", omit="bias=None"),
     call("ops.pixel_shuffle(input, upscale_factor)", to="F.pixel_shuffle(input, upscale_factor)"),

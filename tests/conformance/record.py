@@ -6,6 +6,7 @@ python -m tests.conformance.record [--all] [FAMILY...]
 import argparse
 import importlib.util
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -57,7 +58,7 @@ class MindSporeSide:
 
 def load_cell(case, folder):
     """Graph mode reads the source of `construct`, so the program has to be a file."""
-    name = f"case_{len(list(folder.iterdir()))}"
+    name = f"case_{len(list(folder.glob('*.py')))}"
     path = folder / f"{name}.py"
     program = case.program
     if case.dialect.endswith("graph"):
@@ -107,7 +108,9 @@ def main():
     parser.add_argument("--all", action="store_true", help="also the cases that already have an answer")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="record-") as folder:
+        os.chdir(folder)  # MindSpore leaves files in the working folder
         failures = sum(record_family(name, args.all, Path(folder)) for name in args.families)
+        os.chdir(RECORDED)
     print(f"{failures} cases could not be recorded")
     return 1 if failures else 0
 
