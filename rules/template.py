@@ -100,7 +100,7 @@ class _Filler:
         opening: Any = _NO_SPACE
         closing, has_comma = self.closing, bool(self.node.args) and isinstance(self.node.args[-1].comma, cst.Comma)
         for arg in template.args:
-            filled = self._args(arg)
+            filled = self._args(arg, takes_sizes=not _is_layer(template))
             argument = self._argument(arg.value)
             gap = self.breaks.get(argument.node) if filled and argument else None
             spliced = self._value(argument.node) if argument and arg.star and argument.node in self.written else None
@@ -119,7 +119,7 @@ class _Filler:
         function = self._substitute(template.func, syntax.ATOM, bracketed)
         return template.with_changes(func=function, args=args, whitespace_before_args=opening)
 
-    def _args(self, arg: cst.Arg) -> list[cst.Arg]:
+    def _args(self, arg: cst.Arg, takes_sizes: bool) -> list[cst.Arg]:
         arg = arg.with_changes(comma=cst.MaybeSentinel.DEFAULT)
         argument = self._argument(arg.value)
         keyword = arg.keyword.value if arg.keyword else None
@@ -132,12 +132,16 @@ class _Filler:
         value = self._substitute(arg.value, syntax.TERNARY, bracketed=True)
         if arg.star != "*" or not isinstance(value, cst.Tuple | cst.List):
             return [arg.with_changes(value=value)]
-        if not value.elements and argument and hasattr(argument.node, "lineno"):
+        if not value.elements and argument and hasattr(argument.node, "lineno") and takes_sizes:
             return [cst.Arg(value)]  # `reshape(())` is valid, and `reshape()` is not
         return [
             cst.Arg(item.value, comma=_spaced(item.comma), star="*" if isinstance(item, cst.StarredElement) else "")
             for item in value.elements
         ]
+
+
+def _is_layer(call: cst.Call) -> bool:
+    return isinstance(call.func, cst.Attribute) and getattr(call.func.value, "value", None) == "nn"
 
 
 def _spaced(comma: cst.Comma | cst.MaybeSentinel) -> cst.Comma | cst.MaybeSentinel:

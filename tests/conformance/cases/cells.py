@@ -99,6 +99,7 @@ CASES = [
         grad=False,
     ),
     case("with ms._no_grad():\n    y = x * x\nx * y", x=floats(2)),
+    case("self.op(x)", op="nn.SequentialCell([])", x=floats(2)),
     case("x[0, :, index]", x=floats(2, 3, 4), index=ints(2)),
     case("x[:, 0, :, index]", x=floats(2, 2, 3, 4), index=ints(2)),
     case(
