@@ -109,26 +109,26 @@ def _history(ctx: Context, variable: ast.Name, write: ast.stmt) -> _History | No
     statements = {place: _statement(ctx, place) for place in facts.variable(variable)}
     if function is None or any(function not in (facts.enclosing_function(each), at) for each, at in statements.items()):
         return None
-    lines = {place: statement.lineno for place, statement in statements.items()}
-    bound = [
-        each for each in lines if lines[each] < write.lineno and not isinstance(getattr(each, "ctx", None), ast.Load)
-    ]
+    starts, here = {place: _start(statement) for place, statement in statements.items()}, _start(write)
+    bound = [each for each in starts if starts[each] < here and not isinstance(getattr(each, "ctx", None), ast.Load)]
     if not bound:
         return None
-    target, around = max(bound, key=lines.__getitem__), list(_ancestors(ctx, write))
+    target, around = max(bound, key=starts.__getitem__), list(_ancestors(ctx, write))
     binding = statements[target]
-    # A loop that does not bind the variable also runs its later lines before this write.
-    loops = [each for each in around if isinstance(each, ast.For | ast.While) and each.lineno > binding.lineno]
-    end = (loops[-1].end_lineno or 0) if loops else write.lineno - 1
-    uses = [each for each in lines if binding.lineno < lines[each] <= end]
+    # A loop that does not bind the variable also runs its later statements before this write.
+    loops = [each for each in around if isinstance(each, ast.For | ast.While) and _start(each) > _start(binding)]
+    end = (loops[-1].end_lineno or 0, loops[-1].end_col_offset or 0) if loops else here
+    uses = [each for each in starts if _start(binding) < starts[each] < end]
     reads = [each for each in uses if _reads_data(ctx, each) and not _written_items(statements[each])]
     writes = [each for each in uses if facts.parent(each) in _written_items(statements[each])]
-    certain = [
-        lines[each] for each in writes if lines[each] < write.lineno and facts.parent(statements[each]) in around
-    ]
+    certain = [starts[each] for each in writes if starts[each] < here and facts.parent(statements[each]) in around]
     is_sole = isinstance(binding, ast.Assign) and binding.targets == [target] and facts.parent(binding) in around
-    is_untouched = all(lines[each] < max(certain, default=0) for each in reads)
+    is_untouched = all(starts[each] < max(certain, default=(0, 0)) for each in reads)
     return _History(getattr(binding, "value", None) if is_sole else None, reads, is_untouched, bool(certain))
+
+
+def _start(statement: ast.stmt) -> tuple[int, int]:
+    return statement.lineno, statement.col_offset
 
 
 def _needs_copy(ctx: Context, variable: ast.Name, write: ast.stmt) -> bool:

@@ -100,6 +100,7 @@ CASES = [
     ),
     case("with ms._no_grad():\n    y = x * x\nx * y", x=floats(2)),
     case("self.op(x)", op="nn.SequentialCell([])", x=floats(2)),
+    case("z = x.reshape(2, 2); z[0] = 7.0\nx, z", x=floats(4), dialect="2.10 graph"),
     case("x[0, :, index]", x=floats(2, 3, 4), index=ints(2)),
     case("x[:, 0, :, index]", x=floats(2, 2, 3, 4), index=ints(2)),
     case(
