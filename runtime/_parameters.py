@@ -10,7 +10,7 @@ import torch
 
 from ._records import Record, current, mark, marked, record_of
 from ._rewind import before_write
-from ._shards import is_distributed, local, local_like
+from ._shards import is_distributed, is_split, local, local_like
 from ._tensors import Device, as_tensor, tensor
 from ._unsupported import reject
 
@@ -132,8 +132,17 @@ def clone_parameter(param: torch.Tensor, init: Any = "same") -> torch.nn.Paramet
     return result
 
 
+def _usable(held: torch.Tensor) -> torch.Tensor:
+    """The current object. For a weight that FSDP2 only replicates, the held one, which mixes with plain tensors."""
+    found = current(held)
+    if found is held or not is_distributed(found) or is_split(found) or is_distributed(held):
+        return found
+    held.data = local(found.detach())
+    return held
+
+
 class ParameterTuple(tuple[torch.Tensor, ...]):
-    """A tuple that always yields each parameter's current object."""
+    """A tuple that follows its parameters when they are moved or sharded."""
 
     def __new__(cls, iterable: Iterable[torch.Tensor]) -> ParameterTuple:
         items = tuple(iterable)
@@ -143,7 +152,7 @@ class ParameterTuple(tuple[torch.Tensor, ...]):
         return super().__new__(cls, items)
 
     def __iter__(self) -> Iterator[torch.Tensor]:
-        return map(current, super().__iter__())
+        return map(_usable, super().__iter__())
 
     @overload
     def __getitem__(self, index: SupportsIndex) -> torch.Tensor: ...
@@ -152,7 +161,7 @@ class ParameterTuple(tuple[torch.Tensor, ...]):
     def __getitem__(self, index: slice) -> tuple[torch.Tensor, ...]: ...
 
     def __getitem__(self, index: SupportsIndex | slice) -> torch.Tensor | tuple[torch.Tensor, ...]:
-        return tuple(self)[index] if isinstance(index, slice) else current(super().__getitem__(index))
+        return tuple(self)[index] if isinstance(index, slice) else _usable(super().__getitem__(index))
 
     def clone(self, prefix: str, init: Any = "same") -> ParameterTuple:
         clones = [clone_parameter(param, init) for param in self]

@@ -7,7 +7,6 @@ inputs, parameters and tensor attributes, so that an explicit cast to float32 in
 from __future__ import annotations
 
 import contextlib
-import functools
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -36,7 +35,6 @@ def cast_floats(value: Any, dtype: torch.dtype) -> Any:
     return map_tensors(lambda x: x.to(dtype) if x.is_floating_point() else x, value)
 
 
-@functools.cache
 def _computes(function: Callable[..., Any]) -> bool:
     name = getattr(function, "__name__", "")
     is_special = name.startswith("__")

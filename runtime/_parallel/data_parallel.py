@@ -120,6 +120,7 @@ def _through_fsdp(roots: Tensors, seeds: Tensors, sources: Tensors, weights: Ten
     for weight, _ in saved.values():
         weight.grad = None
     torch.autograd.backward(roots, seeds)
+    sharding.check_no_stray_gradient()
     grads = or_zeros([weight.grad for weight in weights], weights)
     for weight, grad in saved.values():
         weight.grad = grad

@@ -13,6 +13,7 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
+from .._parameters import name_of
 from .._records import claim, current, mark, marked
 from .._shards import is_distributed, is_split, local
 
@@ -23,6 +24,7 @@ _LIKELY_CAUSE = (
     "them needs all ranks: move that call out of `if rank == 0:`, or turn optimizer sharding off."
 )
 
+_replaced: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()
 _roots: weakref.WeakSet[torch.nn.Module] = weakref.WeakSet()
 
 
@@ -59,6 +61,7 @@ def shard(units: Mapping[torch.nn.Module, Sequence[torch.nn.Parameter]], split_w
     for weight in weights:
         setattr(current(weight), _SUMS_GRADIENTS, True)
         _forward_reads(weight, current(weight))
+        weight.grad, _replaced[id(weight)] = None, weight
     if split_weights:
         _explain_hangs()
 
@@ -70,6 +73,13 @@ def sums_gradients(weight: torch.Tensor) -> bool:
 
 def managed_weights() -> list[torch.nn.Parameter]:
     return [weight for root in _roots for weight in root.parameters()]
+
+
+def check_no_stray_gradient() -> None:
+    """After a backward pass: a gradient that reached a replaced object is one that FSDP2 has missed."""
+    for old in _replaced.values():
+        if old.grad is not None:
+            raise RuntimeError(f"The loss reads {name_of(old)} through a list, which the first step's loss did not do")
 
 
 def _forward_reads(old: torch.Tensor, new: torch.Tensor) -> None:

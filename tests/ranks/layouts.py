@@ -3,10 +3,12 @@
 import json
 import sys
 
+import pytest
 import torch
 from torch.distributed.fsdp import FSDPModule
 
 import mstorch.runtime as mst
+from mstorch.runtime._shards import local
 
 
 class Block(mst.Module):
@@ -36,7 +38,7 @@ def layout(net, optimizer):
     return {
         "units": [name for name, module in net.named_modules() if isinstance(module, FSDPModule)],
         "weight": list(net[0].dense.weight.to_local().shape),
-        "slot": list(optimizer.moments[0].to_local().shape),
+        "slot": list(local(optimizer.moments[0]).shape),
         "names": [mst.name_of(param) for param in optimizer.parameters][:2],
     }
 
@@ -49,10 +51,14 @@ with torch.no_grad():
         torch.testing.assert_close(trained(optimizer_class, **SHARDED)[0](probe), trained(optimizer_class)[0](probe))
     alone = trained(mst.nn.Momentum)[0]
     replicated, sharded = trained(mst.nn.Momentum, parallel_mode="data_parallel"), trained(mst.nn.Momentum, **SHARDED)
+    net, optimizer = trained(mst.nn.Momentum, parallel_mode="data_parallel")
+    with pytest.raises(RuntimeError, match="through a list"):
+        mst.grad(lambda: net(probe).sum() + optimizer.parameters[0].sum(), None, optimizer.parameters)()
     mst.save_checkpoint(sharded[0], f"{path}/sharded_{rank}")
     if rank == 0:
         torch.testing.assert_close(replicated[0](probe), alone(probe))
         torch.testing.assert_close(replicated[0][0].dense(probe), alone[0].dense(probe))
+        assert torch.allclose(replicated[1].parameters[0] + probe, alone[0].dense.weight + probe)  # as an average does
         mst.save_checkpoint(replicated[0], f"{path}/replicated")
         for name in ("replicated", "sharded_0"):
             torch.testing.assert_close(mst.load_checkpoint(f"{path}/{name}.ckpt"), dict(alone.parameters_dict()))
