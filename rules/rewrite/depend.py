@@ -33,19 +33,36 @@ def depend_statement(
 @removal(cst.Assign)
 def depend_token(origin: ast.Assign, ctx: Context) -> bool:
     """A constant that is only passed from one `depend` to the next goes with them."""
-    facts, target, value = ctx.facts, origin.targets[0], origin.value
-    if not (isinstance(target, ast.Name) and isinstance(value, ast.Call) and facts.api(value.func) == "Tensor"):
-        return False
-    if len(origin.targets) > 1 or not facts.enclosing_function(origin) or any(map(syntax.has_effects, value.args)):
-        return False
-    reads = [each for each in facts.variable(target) if isinstance(getattr(each, "ctx", None), ast.Load)]
-    return bool(reads) and all(_only_passes_on(ctx, each, target.id) for each in reads)
+    value = origin.value
+    is_constant = isinstance(value, ast.Call) and ctx.facts.api(value.func) == "Tensor"
+    return is_constant and not any(map(syntax.has_effects, ast.iter_child_nodes(value))) and _only_orders(ctx, origin)
 
 
-def _only_passes_on(ctx: Context, read: ast.AST, name: str) -> bool:
+@rewrite(cst.Assign)
+def ordered_effect(node: cst.Assign, origin: ast.Assign, ctx: Context) -> cst.Assign | Statements:
+    """`done = optimizer(grads)` loses its name when only a `depend` read it."""
+    is_effect = isinstance(origin.value, ast.Call) and not is_depend(origin.value, ctx.facts)
+    return Statements([cst.Expr(node.value)]) if is_effect and _only_orders(ctx, origin) else node
+
+
+def _only_orders(ctx: Context, assignment: ast.Assign) -> bool:
+    """Whether this assigns a local variable whose every read vanishes with a `depend`."""
+    facts, (target, *others) = ctx.facts, assignment.targets
+    if others or not isinstance(target, ast.Name) or not (facts.mentions("depend") or facts.mentions("Depend")):
+        return False
+    places = facts.variable(target)
+    reads = [each for each in places if isinstance(getattr(each, "ctx", None), ast.Load)]
+    is_local = all(
+        facts.enclosing_function(each) and not isinstance(facts.parent(each), ast.AugAssign) for each in places
+    )
+    return is_local and bool(reads) and all(_vanishes(ctx, each, target.id) for each in reads)
+
+
+def _vanishes(ctx: Context, read: ast.AST, name: str) -> bool:
     call = ctx.facts.parent(read)
-    if not (isinstance(call, ast.Call) and call.args[:1] == [read] and is_depend(call, ctx.facts)):
+    if not (isinstance(call, ast.Call) and read in call.args and is_depend(call, ctx.facts)):
         return False
     statement = ctx.facts.parent(call)
     is_idle = isinstance(statement, ast.Assign) and [getattr(each, "id", None) for each in statement.targets] == [name]
-    return is_idle and bool(choose(ctx, "ops.depend", call) if ctx.facts.api(call.func) else inlined(ctx, call))
+    is_lowered = choose(ctx, "ops.depend", call) if ctx.facts.api(call.func) else inlined(ctx, call)
+    return (is_idle or read is not call.args[0]) and bool(is_lowered)

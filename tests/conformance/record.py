@@ -7,6 +7,7 @@ import argparse
 import importlib.util
 import json
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -95,10 +96,11 @@ def record_family(name, again, folder):
             except Exception as error:
                 failures += 1
                 print(f"{name}: {case.key}\n    {type(error).__name__}: {str(error).strip()[:300]}", flush=True)
-        elif case.key in known:
-            answers[case.key] = known[case.key]
+        if case.key in known:
+            answers.setdefault(case.key, known[case.key])
     lines = [f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in answers.items()]
-    (RECORDED / f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    if answers:
+        (RECORDED / f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
     return failures
 
 
@@ -107,11 +109,15 @@ def main():
     parser.add_argument("families", nargs="*", default=family_names())
     parser.add_argument("--all", action="store_true", help="also the cases that already have an answer")
     args = parser.parse_args()
+    if len(args.families) > 1:  # a process each, since MindSpore 2.0 lets earlier cases break later ones
+        command = [sys.executable, "-m", __spec__.name, *["--all"] * args.all]
+        return int(any([subprocess.run([*command, name]).returncode for name in args.families]))  # noqa: C419 (run all)
+    (name,) = args.families
     with tempfile.TemporaryDirectory(prefix="record-") as folder:
         os.chdir(folder)  # MindSpore leaves files in the working folder
-        failures = sum(record_family(name, args.all, Path(folder)) for name in args.families)
+        failures = record_family(name, args.all, Path(folder))
         os.chdir(RECORDED)
-    print(f"{failures} cases could not be recorded")
+    print(f"{name}: {failures} cases could not be recorded")
     return 1 if failures else 0
 
 
