@@ -6,10 +6,12 @@ python -m tests.conformance.record [--all] [FAMILY...]
 import argparse
 import importlib.util
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import mindspore as ms
@@ -84,15 +86,25 @@ def answer(case, folder):
     return seen
 
 
+def answer_by_index(name, index, folder):
+    return answer(family(name)[index], folder)
+
+
+def answer_apart(name, index, folder):
+    """MindSpore 2.0 takes a second use of a layer with other shapes for a dynamic graph, so each case runs apart."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        return pool.submit(answer_by_index, name, index, folder).result()
+
+
 def record_family(name, again, folder):
     known, answers, failures = load_recording(name), {}, 0
-    for case in family(name):
+    for index, case in enumerate(family(name)):
         if case.numpy:
             continue
         if case.dialect.split()[0] == VERSION and (again or case.key not in known):
             (folder / "current").write_text(case.key, encoding="utf-8")  # names the case if MindSpore crashes
             try:
-                answers[case.key] = answer(case, folder)
+                answers[case.key] = answer_apart(name, index, folder) if VERSION == "2.0" else answer(case, folder)
             except Exception as error:
                 failures += 1
                 print(f"{name}: {case.key}\n    {type(error).__name__}: {str(error).strip()[:300]}", flush=True)
@@ -109,7 +121,7 @@ def main():
     parser.add_argument("families", nargs="*", default=family_names())
     parser.add_argument("--all", action="store_true", help="also the cases that already have an answer")
     args = parser.parse_args()
-    if len(args.families) > 1:  # a process each, since MindSpore 2.0 lets earlier cases break later ones
+    if len(args.families) > 1:  # a process each, so that a crash in MindSpore costs one family
         command = [sys.executable, "-m", __spec__.name, *["--all"] * args.all]
         return int(any([subprocess.run([*command, name]).returncode for name in args.families]))  # noqa: C419 (run all)
     (name,) = args.families
