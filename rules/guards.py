@@ -67,7 +67,6 @@ def _kind(*kinds: Kind) -> Guard:
 
 ANY: Guard = lambda argument: True  # noqa: E731
 GIVEN: Guard = lambda argument: argument.given and argument.literal is not None  # noqa: E731
-LITERAL = literal()
 INT_LITERAL = literal(lambda found: type(found) is int)
 # What the argument traces to, which need not be a literal.
 TENSOR = _kind(Kind.TENSOR)

@@ -185,10 +185,6 @@ def call_with_receiver(node: cst.Call, function: cst.BaseExpression) -> cst.Call
     return node.with_changes(func=function, args=[first, *args], whitespace_before_args=gap)
 
 
-def with_function(node: cst.Call, function: cst.BaseExpression) -> cst.Call:
-    return node.with_changes(func=function)
-
-
 def comments_in(node: cst.CSTNode) -> list[cst.Comment]:
     if isinstance(node, cst.Comment):
         return [node]

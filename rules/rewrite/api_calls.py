@@ -41,8 +41,8 @@ def api_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpressi
         return instantiate(ctx, choice, node, origin)
     if api in _CONSTRUCTORS:
         ctx.count(api, Tier.RUNTIME)
-        return _on_cell_device(ctx, syntax.with_function(node, ctx.code(_CONSTRUCTORS[api])), origin)
-    return _moved_if_new(ctx, syntax.with_function(node, reference(ctx, api, origin)), origin)
+        return _on_cell_device(ctx, node.with_changes(func=ctx.code(_CONSTRUCTORS[api])), origin)
+    return _moved_if_new(ctx, node.with_changes(func=reference(ctx, api, origin)), origin)
 
 
 @rewrite(cst.Call)

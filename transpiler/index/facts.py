@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import functools
-import re
 from collections.abc import Collection, Iterable, Sequence
 
 from ...rules.facts import Function, ImportedApi
@@ -73,18 +72,10 @@ class FileFacts:
     def is_builtin(self, node: ast.AST, name: str) -> bool:
         return isinstance(node, ast.Name) and node.id == name and not self._project.all_bindings(node)
 
-    @functools.cached_property
-    def _lines(self) -> list[str]:
-        return re.split(r"\r\n|\r|\n", self._module.source.text)
-
     def has_comment(self, node: ast.expr) -> bool:
         if node.end_lineno == node.lineno:
             return False
-        lines = (
-            self._lines
-            if self._project.module_of(node) is self._module
-            else self._project.module_of(node).source.text.splitlines()
-        )
+        lines = self._project.module_of(node).lines
         return any("#" in line for line in lines[node.lineno - 1 : (node.end_lineno or 0) - 1])
 
     def parent(self, node: ast.AST) -> ast.AST | None:

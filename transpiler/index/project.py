@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from ...rules.facts import Function
 from ..layout import Layout
-from ..source import Source
+from ..source import Source, split_lines
 from .scopes import Binder, Binding, Scope
 
 _Node = TypeVar("_Node", bound=ast.AST)
@@ -28,6 +28,10 @@ class Module:
     is_imported: bool = False
     names: defaultdict[str, list[ast.Name]] = field(default_factory=lambda: defaultdict(list))
     scope: Scope = field(init=False)
+
+    @functools.cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.source.text)
 
 
 class Project:
