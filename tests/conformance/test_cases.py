@@ -1,5 +1,7 @@
 """Every case gives MindSpore's answer through both tiers, and keeps its tensors on one device."""
 
+import itertools
+
 import pytest
 import torch
 
@@ -45,6 +47,11 @@ def test_stays_on_the_device(name, case):
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", family_names())
 def test_matches_mindspore_on_cuda(name, cuda):
-    for case in family(name):
-        with cuda:
-            check(name, case, lower=True)
+    failures = []
+    for case, lower in itertools.product(family(name), (False, True)):
+        try:
+            with cuda:
+                check(name, case, lower)
+        except (Exception, pytest.fail.Exception) as error:
+            failures.append(f"{case.key} ({'lowered' if lower else 'runtime'}): {error!r:.600}")
+    assert not failures, "\n".join(failures)
