@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from .._parallel.shardable import Shardable
 from .._unsupported import reject
 
 __all__ = ["Primitive"]
@@ -15,15 +16,11 @@ _Self = TypeVar("_Self", bound="Primitive")
 _MEANINGFUL_ATTRIBUTES = {"data_format", "format"}
 
 
-class Primitive:
+class Primitive(Shardable):
     """A subclass takes MindSpore's constructor arguments, keeps them under the same names and defines `forward`."""
 
-    forward: Callable[..., Any]
-    in_strategy: Any = None
-    out_strategy: Any = None
-
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.forward(*args, **kwargs)
+        return self._compute(*args, **kwargs)
 
     @property
     def name(self) -> str:
@@ -37,11 +34,6 @@ class Primitive:
 
     def set_device(self: _Self, device_target: str) -> _Self:
         """A placement hint. The operator runs where its inputs are."""
-        return self
-
-    def shard(self: _Self, in_strategy: Any = None, out_strategy: Any = None) -> _Self:
-        """Keep the strategy. As in MindSpore, it has no effect on one device or under data parallelism."""
-        self.in_strategy, self.out_strategy = in_strategy, out_strategy
         return self
 
     def recompute(self: _Self, mode: bool = True) -> _Self:
