@@ -14,16 +14,10 @@ import torch.utils.checkpoint
 
 from ._precision import attributes_cast, cast_floats, operands_cast
 from ._records import current
+from ._replay import Conditions, is_replaying
 from ._tensors import leaves, map_tensors
 
-
-class _Replay:
-    depth = 0
-
-
-def is_replaying() -> bool:
-    """Whether a recomputed cell is running for the second time, when assignments must not repeat."""
-    return _Replay.depth > 0
+__all__ = ["ForwardOptions", "checkpointed", "forward_options", "is_replaying"]
 
 
 class ForwardOptions:
@@ -75,16 +69,15 @@ def checkpointed(function: Callable[..., Any], args: tuple[Any, ...], kwargs: di
 
 
 def _flagging_replays(function: Callable[..., Any]) -> Callable[..., Any]:
-    replay = False
+    conditions, has_run = Conditions(), False
 
     def run(*args: Any) -> Any:
-        nonlocal replay
-        step, replay = int(replay), True
-        _Replay.depth += step
-        try:
-            return function(*args)
-        finally:
-            _Replay.depth -= step
+        nonlocal has_run
+        if has_run:
+            with conditions.restored():
+                return function(*args)
+        has_run = True
+        return function(*args)
 
     return run
 
