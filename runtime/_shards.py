@@ -44,3 +44,8 @@ def local_like(value: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
 
     value = value.detach().expand(target.shape)
     return distribute_tensor(value, target.device_mesh, target.placements, src_data_rank=None).to_local()
+
+
+def plain_operand(x: torch.Tensor) -> torch.Tensor:
+    """What a hand-written collective takes in place of `x`."""
+    return x
