@@ -23,6 +23,7 @@ RUNTIME_NAMESPACES = {
     "numpy": "numpy",
     "ops": "ops",
     "Tensor": "methods",
+    "train": "train",
 }
 
 # Submodules whose public names their parent exports too.
@@ -36,13 +37,28 @@ _TRANSPARENT = {
         math momentum normalization optim optimizer padding pooling proximal_ada_grad rmsprop rnn_cells rnns rprop sgd
         wrap""",
     "ops": "auto_generate base composite function functional gen_ops_def gen_ops_prim operations primitive",
-    "train": "callback loss_scale_manager metrics model serialization summary",
+    "train": """
+        accuracy callback confusion_matrix dataset_helper fbeta loss loss_scale_manager metric metrics model precision
+        recall serialization summary summary_record topk""",
     "_checkparam": "Rel Validator",
 }
 _TRANSPARENT_NAMES = {namespace: frozenset(names.split()) for namespace, names in _TRANSPARENT.items()}
 _OPERATOR_MODULE = re.compile(r"(array|clip|comm|control|debug|image|linalg|math|nn|other|parameter|random)_(ops|func)")
 
+# Names of `train` that other namespaces export too.
+_MANAGERS = "DynamicLossScaleManager FixedLossScaleManager LossScaleManager"
+_ALSO_FROM_TRAIN = {
+    "": f"""{_MANAGERS} Callback CheckpointConfig DatasetHelper EarlyStopping History LambdaCallback
+        LearningRateScheduler LossMonitor Model ModelCheckpoint ReduceLROnPlateau RunContext SummaryCollector
+        SummaryRecord TimeMonitor connect_network_with_dataset""",
+    "amp.": _MANAGERS,
+    "nn.": """Accuracy ConfusionMatrix Dice F1 Fbeta Loss MAE MSE Metric Perplexity Precision Recall
+        Top1CategoricalAccuracy Top5CategoricalAccuracy TopKCategoricalAccuracy get_metric_fn rearrange_inputs""",
+}
 _MOVED = {
+    **{owner + name: f"train.{name}" for owner, names in _ALSO_FROM_TRAIN.items() for name in names.split()},
+    "build_train_network": "amp.build_train_network",
+    "train.build_train_network": "amp.build_train_network",
     "dtype": "common.dtype",
     "common.dtype": "common.dtype",
     "common.initializer": "common.initializer",

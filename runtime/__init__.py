@@ -3,7 +3,7 @@
 Converted files import this package as `mst`. Modules that start with an underscore are private.
 """
 
-from . import amp, checks, communication, dtypes, init, legacy, log, methods, mint, nn, numpy, ops
+from . import amp, checks, communication, dtypes, init, legacy, log, methods, mint, nn, numpy, ops, train
 from ._attributes import *
 from ._cells import *
 from ._checkpoint import *

@@ -7,13 +7,13 @@ from typing import Any
 
 import torch
 
-from . import _cells, legacy, nn
+from . import _cells, nn
 from ._module import Module
 from ._precision import cast_floats
 from ._stock import cell_type, is_instance
 from ._unsupported import reject
 
-__all__ = ["auto_mixed_precision", "auto_mixed_precision_in_graph"]
+__all__ = ["auto_mixed_precision"]
 
 _Cell = torch.nn.Module
 _ToFloat = Callable[[_Cell, torch.dtype], Any]
@@ -52,16 +52,16 @@ def _halve_listed_cells(cell: _Cell, dtype: torch.dtype) -> None:
             _halve_listed_cells(child, dtype)
 
 
-def _keep_norms_full(cell: _Cell, dtype: torch.dtype, to_float: _ToFloat) -> None:
+def keep_norms_full(cell: _Cell, dtype: torch.dtype, to_float: _ToFloat) -> None:
     for name, child in list(cell.named_children()):
         if is_instance(child, _FULL_AT_O2):
             cell._modules[name] = _CastOutput(to_float(child, torch.float32), dtype)
             cell.__dict__.pop(_cells.RUNNING, None)  # a sequence must run the wrapper
         else:
-            _keep_norms_full(child, dtype, to_float)
+            keep_norms_full(child, dtype, to_float)
 
 
-def _mix(network: _Cell, amp_level: str, dtype: torch.dtype, to_float: _ToFloat) -> _Cell:
+def mix(network: _Cell, amp_level: str, dtype: torch.dtype, to_float: _ToFloat) -> _Cell:
     if amp_level == "auto":
         reject("amp.auto_mixed_precision(amp_level='auto')")
     if not isinstance(network, _Cell):
@@ -76,14 +76,9 @@ def _mix(network: _Cell, amp_level: str, dtype: torch.dtype, to_float: _ToFloat)
         return network
     to_float(network, dtype)
     if amp_level == "O2":
-        _keep_norms_full(network, dtype, to_float)
+        keep_norms_full(network, dtype, to_float)
     return _CastOutput(network, torch.float32)
 
 
 def auto_mixed_precision(network: _Cell, amp_level: str = "O0", dtype: torch.dtype = torch.float16) -> _Cell:
-    return _mix(network, amp_level, dtype, _cells.to_float)
-
-
-def auto_mixed_precision_in_graph(network: _Cell, amp_level: str = "O0", dtype: torch.dtype = torch.float16) -> _Cell:
-    """Graph mode's form, where an explicit cast inside a cell holds."""
-    return _mix(network, amp_level, dtype, legacy.to_float)
+    return mix(network, amp_level, dtype, _cells.to_float)

@@ -1,4 +1,4 @@
-"""The loss scalers of `mindspore.amp`."""
+"""`mindspore.amp`: loss scalers, and the entries to mixed precision."""
 
 from __future__ import annotations
 
@@ -7,15 +7,27 @@ from typing import Any
 
 import torch
 
-from ._auto_precision import *  # noqa: F403
+from . import legacy
+from ._auto_precision import auto_mixed_precision, mix
 from ._parameters import parameter, write
 from ._shards import local
 from ._tensors import as_tensor, leaves, map_tensors
 from ._unsupported import missing_names as _missing_names
 from .ops._control._debug import any_overflow
 from .ops._control._layout import spread_like, widen
+from .train._network import build_train_network
 
-__all__ = ["DynamicLossScaler", "LossScaler", "StaticLossScaler", "all_finite"]
+__all__ = [
+    "DynamicLossScaler", "LossScaler", "StaticLossScaler", "all_finite", "auto_mixed_precision",
+    "auto_mixed_precision_in_graph", "build_train_network",
+]  # fmt: skip
+
+
+def auto_mixed_precision_in_graph(
+    network: torch.nn.Module, amp_level: str = "O0", dtype: torch.dtype = torch.float16
+) -> torch.nn.Module:
+    """Graph mode's form, where an explicit cast inside a cell holds."""
+    return mix(network, amp_level, dtype, legacy.to_float)
 
 
 def all_finite(inputs: Any) -> torch.Tensor:

@@ -4,4 +4,5 @@ from ._arrays import *
 from ._cells import *
 from ._layers import *
 from ._math import *
+from ._model import *
 from ._training import *

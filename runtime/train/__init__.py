@@ -1,0 +1,15 @@
+"""`mindspore.train`: the training loop, its callbacks and its metrics."""
+
+from .._unsupported import missing_names as _missing_names
+from ._batches import *
+from ._callback import *
+from ._checkpoints import *
+from ._classification import *
+from ._loss_scale import *
+from ._metric import *
+from ._metric_names import *
+from ._model import *
+from ._monitors import *
+from ._plateau import *
+
+__getattr__ = _missing_names("mindspore.train")

@@ -1,0 +1,166 @@
+"""`ModelCheckpoint`: save during a run, under MindSpore's file names."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .._checkpoint import save_checkpoint
+from .._unsupported import reject
+from ._callback import Callback, RunContext, step_in_epoch
+
+__all__ = ["CheckpointConfig", "ModelCheckpoint"]
+
+_COUNTERS = ("epoch_num", "step_num")
+_BREAKPOINT = "_breakpoint.ckpt"
+
+
+@dataclasses.dataclass
+class CheckpointConfig:
+    """Steps win over seconds, and a count of files to keep over minutes."""
+
+    save_checkpoint_steps: int | None = 1
+    save_checkpoint_seconds: int | None = 0
+    keep_checkpoint_max: int | None = 5
+    keep_checkpoint_per_n_minutes: int | None = 0
+    integrated_save: bool = True
+    async_save: bool | str = False
+    saved_network: torch.nn.Module | None = None
+    append_info: list[Any] | None = None
+    enc_key: bytes | None = None
+    enc_mode: str = "AES-GCM"
+    exception_save: bool = False
+    crc_check: bool = False
+    remove_redundancy: bool = False
+    format: str = "ckpt"
+
+    def __post_init__(self) -> None:
+        # Refused here, rather than after the hours that lead to the first save.
+        if self.enc_key is not None or self.remove_redundancy:
+            reject("CheckpointConfig with `enc_key` or `remove_redundancy`")
+        limits = [value for key, value in self.get_checkpoint_policy().items() if key != "saved_network"]
+        if not any(limits) or any(limit and limit < 0 for limit in limits):
+            raise ValueError("CheckpointConfig needs a positive interval or number of files, and no negative one")
+        if self.save_checkpoint_steps:
+            self.save_checkpoint_seconds = None
+        if self.keep_checkpoint_max:
+            self.keep_checkpoint_per_n_minutes = None
+        elif not self.keep_checkpoint_per_n_minutes:
+            self.keep_checkpoint_max = 1
+        self.append_dict: dict[str, Any] = {name: 0 for name in _COUNTERS if name in (self.append_info or ())}
+        for item in self.append_info or ():
+            if isinstance(item, dict):
+                self.append_dict |= item
+            elif item not in _COUNTERS:
+                raise ValueError(f"`append_info` holds 'epoch_num', 'step_num' or a dict, not {item!r}")
+
+    def get_checkpoint_policy(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key.startswith(("save", "keep"))}
+
+
+def _unused_prefix(directory: Path, prefix: str, of_breakpoints: bool = False) -> str:
+    """`prefix`, or `prefix_N` where earlier runs have left their files."""
+    pattern = re.compile(rf"{re.escape(prefix)}(?:[\W_](\d+))?-.*\.(?:ckpt|safetensors)")
+    names = (path.name for path in directory.iterdir() if path.name.endswith(_BREAKPOINT) == of_breakpoints)
+    runs = [int(found[1] or 0) for name in names if (found := pattern.fullmatch(name))]
+    return f"{prefix}_{max(runs) + 1}" if runs else prefix
+
+
+def _made(directory: str | os.PathLike[str]) -> Path:
+    path = Path(directory).resolve()
+    path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+class ModelCheckpoint(Callback):
+    """Writes `PREFIX-EPOCH_STEP.ckpt`. An old file goes only once the new one is complete."""
+
+    def __init__(
+        self,
+        prefix: str | Callable[[Any], str] = "CKP",
+        directory: str | os.PathLike[str] | Callable[[Any], str] | None = None,
+        config: CheckpointConfig | None = None,
+    ) -> None:
+        if not callable(prefix) and "/" in prefix:
+            raise ValueError(f"`prefix` is part of a file name, and cannot hold a slash: {prefix!r}")
+        self._config = config or CheckpointConfig()
+        self._given_prefix = prefix
+        self._directory_func = directory if callable(directory) else None
+        self._directory = str(_made("." if directory is None or callable(directory) else directory))
+        self._prefix = "" if callable(prefix) else prefix
+        if not callable(prefix) and not callable(directory):
+            self._prefix = _unused_prefix(Path(self._directory), prefix)
+        self._latest_ckpt_file_name = ""
+        self._last_triggered_step = 0
+        self._last_time = time.time()
+
+    @property
+    def latest_ckpt_file_name(self) -> str:
+        return self._latest_ckpt_file_name
+
+    def step_end(self, run_context: RunContext) -> None:
+        state = run_context.original_args()
+        if callable(self._given_prefix):
+            self._prefix = self._given_prefix(state)
+        if self._directory_func:
+            self._directory = str(_made(self._directory_func(state)))
+        self._save_ckpt(state)
+
+    def end(self, run_context: RunContext) -> None:
+        self._save_ckpt(run_context.original_args(), True)
+
+    def _check_save_ckpt(self, cb_params: Any, force_to_save: bool) -> bool:
+        if steps := self._config.save_checkpoint_steps:
+            return bool(force_to_save or cb_params.cur_step_num >= self._last_triggered_step + steps)
+        seconds = self._config.save_checkpoint_seconds
+        return bool(seconds and (force_to_save or time.time() - self._last_time > seconds))
+
+    def _save_ckpt(self, cb_params: Any, force_to_save: bool = False) -> None:
+        if cb_params.cur_step_num == self._last_triggered_step or not self._check_save_ckpt(cb_params, force_to_save):
+            return
+        place = "" if callable(self._given_prefix) else f"-{cb_params.cur_epoch_num}_{step_in_epoch(cb_params)}"
+        path = Path(self._directory, f"{self._prefix}{place}.{self._config.format}")
+        outdated = self._outdated_files()
+        saved = self._config.saved_network
+        self._write(cb_params.train_network if saved is None else saved, path, cb_params, cb_params.cur_step_num)
+        for old in set(outdated) - {path}:
+            old.unlink(missing_ok=True)  # ranks may share a folder
+        self._last_triggered_step, self._last_time = cb_params.cur_step_num, time.time()
+        self._latest_ckpt_file_name = str(path)
+
+    def _write(self, network: torch.nn.Module, path: Path, state: Any, step: int) -> None:
+        config = self._config
+        counts = {"epoch_num": state.cur_epoch_num, "step_num": step}
+        extras = {key: value + counts[key] if key in counts else value for key, value in config.append_dict.items()}
+        options: dict[str, Any] = {"crc_check": config.crc_check, "format": config.format}
+        save_checkpoint(network, str(path), config.integrated_save, config.async_save, extras, **options)
+
+    def _outdated_files(self) -> list[Path]:
+        """What the next file replaces: the oldest one, or all but the first of the last minutes."""
+        pattern = re.compile(rf"{re.escape(self._prefix)}-(\d+)_(\d+)\.{self._config.format}")
+        ages = []
+        for path in Path(self._directory).iterdir():
+            if found := pattern.fullmatch(path.name):
+                try:
+                    ages.append((path.stat().st_mtime, int(found[1]), int(found[2]), path))
+                except FileNotFoundError:
+                    continue
+        if most := self._config.keep_checkpoint_max:
+            return [min(ages)[-1]] if len(ages) >= most else []
+        since = time.time() - 60 * (self._config.keep_checkpoint_per_n_minutes or 0)
+        return [path for written, _, _, path in sorted(ages) if written > since][1:]
+
+    def _save_after_failure(self, state: Any) -> None:
+        if not (self._config.exception_save and state.cur_step_num):
+            return
+        given = self._prefix if callable(self._given_prefix) else self._given_prefix
+        prefix, step = _unused_prefix(Path(self._directory), given, of_breakpoints=True), step_in_epoch(state)
+        path = Path(self._directory, f"{prefix}-{state.cur_epoch_num}_{step}{_BREAKPOINT}")
+        self._write(state.train_network, path, state, step)
