@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import ast
 import functools
 import importlib
 import pkgutil
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import libcst as cst
 
-from . import names, syntax
 from . import rewrite as rewrite_package
-from .dialect import Dialect
-from .facts import Facts
-from .findings import Code, Finding, Tier
+from . import syntax
+from .analysis import Analysis
+from .findings import Tier
 
 # For each name that templates use: what it stands for, and the statement that binds it.
 LIBRARIES = {
@@ -28,28 +26,15 @@ LIBRARIES = {
     "mst": ("mstorch.runtime", "import mstorch.runtime as mst"),
 }
 
-_T = TypeVar("_T")
-
 
 @dataclass
-class Context:
+class Context(Analysis):
     """One file's conversion. `facts` describes the source; the rest gathers what the output needs."""
 
-    facts: Facts
-    dialect: Dialect
-    lower: bool = True  # False keeps every call in the runtime, so that tests can check that tier alone
     quote: str = '"'
-    findings: list[Finding] = field(default_factory=list)
     uses: Counter[tuple[str, Tier]] = field(default_factory=Counter)
     imports: dict[str, str] = field(default_factory=dict)
     origin: Any = None  # the `ast` node being rewritten
-    _memo: dict[Hashable, Any] = field(default_factory=dict)
-
-    def memo(self, key: Hashable, compute: Callable[[], _T]) -> _T:
-        if key not in self._memo:
-            self._memo[key] = compute()
-        result: _T = self._memo[key]
-        return result
 
     def library(self, name: str) -> cst.BaseExpression:
         """An expression for one of `LIBRARIES` that clashes with none of the file's own names."""
@@ -81,18 +66,6 @@ class Context:
 
     def count(self, api: str, tier: Tier) -> None:
         self.uses[api, tier] += 1
-
-    def report(self, code: Code, message: str, node: ast.expr | ast.stmt | ast.alias, api: str | None = None) -> None:
-        line = node.end_lineno or node.lineno if isinstance(node, ast.Attribute) else node.lineno
-        self.findings.append(Finding(line, node.col_offset + 1, code, message, api))
-
-    def report_unsupported(self, api: str, node: ast.expr | ast.alias, code: Code = Code.UNSUPPORTED_API) -> None:
-        self.count(api, Tier.UNSUPPORTED)
-        self.report(code, f"{names.public_name(api)} is not supported", node, api)
-
-    def in_graph(self, node: ast.AST) -> bool:
-        """Whether MindSpore would compile this node rather than run it eagerly."""
-        return self.facts.in_jit(node) or (self.dialect.mode == "graph" and self.facts.in_construct(node))
 
 
 @dataclass(frozen=True)
@@ -129,7 +102,8 @@ def rewrite(*node_types: type[cst.CSTNode]) -> Callable[[_Rule], _Rule]:
     """Register `rule(node, origin, ctx)`, which returns `node` itself when it has nothing to change.
 
     `node` has its children rewritten already, and `origin` is the `ast` node that it came from. The first rule to
-    change a node is the last to see it, so rules for one node type must not overlap.
+    change a node is the last to see it, so rules for one node type must not overlap. A TODO or a warning is not a
+    rewrite's to give: it comes from a check (`checking.py`), which `lint` runs too.
     """
     return _registering(_rules.rewrites, node_types)
 

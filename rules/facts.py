@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Collection, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from .values import Values
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_Node = TypeVar("_Node", bound=ast.AST)
 
 
 class ImportedApi(NamedTuple):
@@ -23,12 +24,18 @@ class Facts(Protocol):
     def uses_torch(self) -> bool: ...
 
     @property
+    def project_uses_torch(self) -> bool: ...
+
+    @property
     def reaches_mindspore(self) -> bool:
         """Whether the file imports MindSpore, itself or through other files."""
 
     @property
     def is_script(self) -> bool:
         """Whether no other file imports this one."""
+
+    def nodes(self, kind: type[_Node]) -> Sequence[_Node]:
+        """The file's nodes of one type, in no particular order."""
 
     def values(self, node: ast.expr) -> Values: ...
 

@@ -39,3 +39,4 @@ class Finding:
     code: Code
     message: str
     api: str | None = None
+    end_column: int | None = None  # if the place ends on the same line

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from . import names
+from .analysis import Analysis
 from .catalog import catalog
-from .context import Context
 from .guards import NOT_LITERAL, Argument
 from .mapping import Lowering, Variant
+from .nodes import has_effects
 from .signature import Signature
-from .syntax import has_effects
 from .values import Kind, Values
 
 _LITERAL_KINDS: dict[type, Kind] = {type(None): Kind.NONE, str: Kind.STRING, tuple: Kind.TUPLE, list: Kind.LIST}
@@ -26,7 +26,7 @@ class Choice:
     arguments: dict[str, Argument]
 
 
-def choose(ctx: Context, api: str, *calls: ast.Call, receiver: ast.expr | None = None) -> Choice | None:
+def choose(ctx: Analysis, api: str, *calls: ast.Call, receiver: ast.expr | None = None) -> Choice | None:
     """The first exact lowering of a call. A primitive has two calls: the constructor's, then its own."""
     api = catalog().canonical(api)
     if variant_for(ctx, api, calls[0]):
@@ -39,7 +39,7 @@ def choose(ctx: Context, api: str, *calls: ast.Call, receiver: ast.expr | None =
     return None
 
 
-def _differs(ctx: Context, variant: Variant, call: ast.Call | None) -> bool:
+def _differs(ctx: Analysis, variant: Variant, call: ast.Call | None) -> bool:
     if variant.differs is None or call is None:
         return True
     if any(isinstance(arg, ast.Starred) for arg in call.args) or any(not keyword.arg for keyword in call.keywords):
@@ -48,7 +48,7 @@ def _differs(ctx: Context, variant: Variant, call: ast.Call | None) -> bool:
     return variant.differs([_argument(ctx, arg) for arg in call.args], keywords)
 
 
-def variant_for(ctx: Context, api: str, site: ast.expr) -> Variant | None:
+def variant_for(ctx: Analysis, api: str, site: ast.expr) -> Variant | None:
     """The older form of `api`, if this call or reference has that meaning in the dialect."""
     for variant in catalog().variants.get(api, ()):
         in_graph = variant.in_graph_mode and (
@@ -60,12 +60,12 @@ def variant_for(ctx: Context, api: str, site: ast.expr) -> Variant | None:
     return None
 
 
-def dialect_warnings(ctx: Context, api: str, call: ast.Call) -> list[str]:
+def dialect_warnings(ctx: Analysis, api: str, call: ast.Call) -> list[str]:
     variants = catalog().variants.get(api, ())
     return [variant.warning for variant in variants if variant.warning and _differs(ctx, variant, call)]
 
 
-def _argument(ctx: Context, node: ast.expr) -> Argument:
+def _argument(ctx: Analysis, node: ast.expr) -> Argument:
     is_rest = isinstance(node, ast.Tuple) and not hasattr(node, "lineno")
     return Argument(node, Values.of(Kind.TUPLE) if is_rest else ctx.facts.values(node))
 
@@ -82,7 +82,7 @@ def default_api(node: ast.expr) -> str | None:
 
 
 def _bind(
-    ctx: Context, lowering: Lowering, calls: Sequence[ast.Call], receiver: ast.expr | None
+    ctx: Analysis, lowering: Lowering, calls: Sequence[ast.Call], receiver: ast.expr | None
 ) -> dict[str, Argument] | None:
     arguments: dict[str, Argument] = {}
     for signature, call in zip(lowering.signatures, calls, strict=True):
@@ -101,7 +101,7 @@ def names_in(template: str) -> tuple[str, ...]:
     return tuple(node.id for node in sorted(found, key=lambda node: node.col_offset))
 
 
-def _has_default(ctx: Context, name: str, argument: Argument, signatures: Sequence[Signature]) -> bool:
+def _has_default(ctx: Analysis, name: str, argument: Argument, signatures: Sequence[Signature]) -> bool:
     default = next((signature.defaults[name] for signature in signatures if name in signature.defaults), None)
     if default is None:
         return argument.length == 0 and any(signature.rest == name for signature in signatures)
@@ -113,7 +113,7 @@ def _has_default(ctx: Context, name: str, argument: Argument, signatures: Sequen
     return expected is not NOT_LITERAL and bool(argument.literal == expected)
 
 
-def _is_exact(ctx: Context, choice: Choice, call: ast.Call) -> bool:
+def _is_exact(ctx: Analysis, choice: Choice, call: ast.Call) -> bool:
     lowering, arguments = choice.lowering, choice.arguments
     if not all(guard(arguments[name]) for name, guard in lowering.when.items()):
         return False

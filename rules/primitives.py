@@ -6,8 +6,8 @@ import ast
 from dataclasses import dataclass
 
 from . import names
+from .analysis import Analysis
 from .catalog import catalog
-from .context import Context
 from .guards import NOT_LITERAL, Argument
 from .lowering import Choice, choose
 from .members import TENSOR_ATTRIBUTES, TENSOR_METHODS
@@ -27,13 +27,13 @@ class Held:
     needed_elsewhere: bool
 
 
-def primitive_api(ctx: Context, node: ast.AST) -> str | None:
+def primitive_api(ctx: Analysis, node: ast.AST) -> str | None:
     """The primitive that `node` constructs."""
     api = ctx.facts.api(node.func) if isinstance(node, ast.Call) else None
     return api if api and api.startswith("ops.") and names.is_class(api) else None
 
 
-def inlined(ctx: Context, call: ast.Call) -> tuple[str, Choice] | None:
+def inlined(ctx: Analysis, call: ast.Call) -> tuple[str, Choice] | None:
     """How to write a call of a primitive, whether it is built on the spot or held in a name."""
 
     def decide() -> tuple[str, Choice] | None:
@@ -48,14 +48,14 @@ def inlined(ctx: Context, call: ast.Call) -> tuple[str, Choice] | None:
     return ctx.memo(("inlined", call), decide)
 
 
-def is_dead(ctx: Context, target: ast.expr) -> bool:
+def is_dead(ctx: Analysis, target: ast.expr) -> bool:
     found = held(ctx, target)
     if not (ctx.lower and found and catalog().knows(found.api)) or found.needed_elsewhere:
         return False
     return all(inlined(ctx, call) for call in found.calls)
 
 
-def held(ctx: Context, node: ast.expr) -> Held | None:
+def held(ctx: Analysis, node: ast.expr) -> Held | None:
     if isinstance(node, ast.Attribute) and (cls := ctx.facts.self_class(node.value)):
         return ctx.memo(("held", cls, node.attr), lambda: _held_attribute(ctx, cls, node.attr))
     if isinstance(node, ast.Name) and ctx.facts.enclosing_function(node):
@@ -69,11 +69,11 @@ def _arguments(constructor: ast.Call) -> list[ast.expr]:
     return [*constructor.args, *(keyword.value for keyword in constructor.keywords)]
 
 
-def _is_constant(ctx: Context, node: ast.expr) -> bool:
+def _is_constant(ctx: Analysis, node: ast.expr) -> bool:
     return Argument(node, Values()).literal is not NOT_LITERAL or ctx.facts.api(node) in catalog().values
 
 
-def _is_plain(ctx: Context, constructor: ast.Call) -> bool:
+def _is_plain(ctx: Analysis, constructor: ast.Call) -> bool:
     """Whether the arguments can be written again from their `ast`, with nothing in them to convert."""
 
     def is_plain(node: ast.expr) -> bool:
@@ -83,7 +83,7 @@ def _is_plain(ctx: Context, constructor: ast.Call) -> bool:
     return all(map(is_plain, _arguments(constructor)))
 
 
-def _held_in(ctx: Context, places: list[ast.AST], needed_elsewhere: bool) -> Held | None:
+def _held_in(ctx: Analysis, places: list[ast.AST], needed_elsewhere: bool) -> Held | None:
     constructors, calls = [], []
     for place in places:
         parent = ctx.facts.parent(place)
@@ -101,7 +101,7 @@ def _held_in(ctx: Context, places: list[ast.AST], needed_elsewhere: bool) -> Hel
     return Held(api, constructors[0], tuple(calls), needed_elsewhere)
 
 
-def _held_attribute(ctx: Context, cls: ast.ClassDef, name: str) -> Held | None:
+def _held_attribute(ctx: Analysis, cls: ast.ClassDef, name: str) -> Held | None:
     facts = ctx.facts
     relatives = _connected(ctx, cls)
     own: list[ast.AST] = [node for node in facts.attributes(name) if facts.self_class(node.value) in relatives]
@@ -127,7 +127,7 @@ def _held_attribute(ctx: Context, cls: ast.ClassDef, name: str) -> Held | None:
     return Held(found.api, found.constructor, found.calls, needed)
 
 
-def _reflects(ctx: Context, cls: ast.ClassDef, function: str) -> bool:
+def _reflects(ctx: Analysis, cls: ast.ClassDef, function: str) -> bool:
     """Whether the class gives `getattr` or `setattr` itself and a variable, which could name any attribute."""
 
     def is_open(node: ast.AST) -> bool:
@@ -138,7 +138,7 @@ def _reflects(ctx: Context, cls: ast.ClassDef, function: str) -> bool:
     return ctx.memo((function, cls), lambda: ctx.facts.mentions(function) and any(map(is_open, ast.walk(cls))))
 
 
-def _connected(ctx: Context, cls: ast.ClassDef) -> set[ast.ClassDef]:
+def _connected(ctx: Analysis, cls: ast.ClassDef) -> set[ast.ClassDef]:
     """Relatives of relatives too, so that each class of a hierarchy reaches the same decision."""
     found, pending = {cls}, [cls]
     while pending:

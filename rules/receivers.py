@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from .context import Context
-from .findings import Code
+from .analysis import Analysis
 from .values import Kind
 
 # Untraced objects with these names hold settings. Were one a layer after all, the line would fail rather than mislead.
@@ -26,33 +25,33 @@ def holds_settings(node: ast.expr) -> bool:
     return isinstance(node, ast.Name) and bool(_SETTINGS.fullmatch(node.id))
 
 
-def is_tensor(ctx: Context, node: ast.expr) -> bool:
+def is_tensor(ctx: Analysis, node: ast.expr) -> bool:
     return ctx.facts.values(node).are(Kind.TENSOR)
 
 
-def may_be_tensor(ctx: Context, node: ast.expr) -> bool:
+def may_be_tensor(ctx: Analysis, node: ast.expr) -> bool:
     return ctx.facts.values(node).may_be(Kind.TENSOR)
 
 
-def built_in_cells(ctx: Context, node: ast.expr) -> list[str]:
+def built_in_cells(ctx: Analysis, node: ast.expr) -> list[str]:
     """The MindSpore layers that `node` is known to be one of. `nn.Cell` stands for any cell."""
     found = map(str, ctx.facts.values(node).details(Kind.OBJECT))
     return [api for api in found if api.startswith(("nn.", "mint.nn."))]
 
 
-def own_classes(ctx: Context, node: ast.expr) -> list[ast.ClassDef]:
+def own_classes(ctx: Analysis, node: ast.expr) -> list[ast.ClassDef]:
     values = ctx.facts.values(node)
     found = [*values.details(Kind.INSTANCE), *values.details(Kind.CLASS)]
     return [cls for cls in found if isinstance(cls, ast.ClassDef)]
 
 
-def is_own_cell(ctx: Context, node: ast.expr) -> bool:
+def is_own_cell(ctx: Analysis, node: ast.expr) -> bool:
     """Whether `node` is certainly an instance of one of the project's cells, and so a runtime `Module`."""
     certain = ctx.facts.values(node).are(Kind.INSTANCE, Kind.CLASS)
     return certain and all(map(ctx.facts.is_cell, own_classes(ctx, node)))
 
 
-def is_cell(ctx: Context, node: ast.expr) -> bool:
+def is_cell(ctx: Analysis, node: ast.expr) -> bool:
     values = ctx.facts.values(node)
     return (
         values.are(Kind.INSTANCE, Kind.OBJECT)
@@ -61,25 +60,25 @@ def is_cell(ctx: Context, node: ast.expr) -> bool:
     )
 
 
-def may_be_any_cell(ctx: Context, node: ast.expr) -> bool:
+def may_be_any_cell(ctx: Analysis, node: ast.expr) -> bool:
     """Whether `node` may be a cell whose class the source does not show."""
     return "nn.Cell" in built_in_cells(ctx, node) or (ctx.facts.values(node).may_be() and not holds_settings(node))
 
 
-def may_be_stock_layer(ctx: Context, node: ast.expr) -> bool:
+def may_be_stock_layer(ctx: Analysis, node: ast.expr) -> bool:
     return bool(built_in_cells(ctx, node)) or may_be_any_cell(ctx, node)
 
 
-def defines(ctx: Context, cls: ast.ClassDef, name: str) -> bool:
+def defines(ctx: Analysis, cls: ast.ClassDef, name: str) -> bool:
     return any(other in ctx.facts.relatives(cls) for other in ctx.facts.definers(name))
 
 
-def is_called(ctx: Context, node: ast.AST) -> bool:
+def is_called(ctx: Analysis, node: ast.AST) -> bool:
     parent = ctx.facts.parent(node)
     return isinstance(parent, ast.Call) and parent.func is node
 
 
-def is_message(ctx: Context, node: ast.AST | None) -> bool:
+def is_message(ctx: Analysis, node: ast.AST | None) -> bool:
     """Whether an expression only serves an error message, or a line that is printed or logged."""
     while node is not None and not isinstance(node, ast.stmt):
         node = ctx.facts.parent(node)
@@ -87,11 +86,11 @@ def is_message(ctx: Context, node: ast.AST | None) -> bool:
     return isinstance(node, ast.Raise) or getattr(callee, "id", getattr(callee, "attr", "")) in _REPORTERS
 
 
-def is_ambiguous(ctx: Context, attribute: ast.Attribute) -> bool:
-    """Report a receiver that may be either framework's tensor, since a type check could not tell them apart."""
+def is_super(ctx: Analysis, node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and ctx.facts.is_builtin(node.func, "super")
+
+
+def is_ambiguous(ctx: Analysis, attribute: ast.Attribute) -> bool:
+    """Whether the receiver may be either framework's tensor. A type check could not tell them apart."""
     values = ctx.facts.values(attribute.value)
-    if values.are(Kind.TENSOR) or not (values.include(Kind.TORCH) or (ctx.facts.uses_torch and values.may_be())):
-        return False
-    message = f"`.{attribute.attr}` differs between MindSpore and torch, and this value could come from either"
-    ctx.report(Code.AMBIGUOUS_RECEIVER, message, attribute, f"Tensor.{attribute.attr}")
-    return True
+    return not values.are(Kind.TENSOR) and (values.include(Kind.TORCH) or (ctx.facts.uses_torch and values.may_be()))

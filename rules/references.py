@@ -9,14 +9,13 @@ import libcst as cst
 from . import names
 from .catalog import catalog
 from .context import Context
-from .findings import Code, Tier
-from .lowering import dialect_warnings, variant_for
+from .findings import Tier
+from .lowering import variant_for
 
 
 def reference(ctx: Context, api: str, site: ast.expr | ast.alias) -> cst.BaseExpression:
     """The expression for `api`. `site` is the call if there is one, since the dialect may depend on its arguments."""
     if not catalog().knows(api):
-        ctx.report_unsupported(api, site)
         return ctx.code(f'mst.unsupported("{names.public_name(api)}")')
     canonical = catalog().canonical(api)
     variant = variant_for(ctx, canonical, site) if isinstance(site, ast.expr) else None
@@ -24,9 +23,3 @@ def reference(ctx: Context, api: str, site: ast.expr | ast.alias) -> cst.BaseExp
     source = f"mst.{variant.target}" if variant else usual
     ctx.count(api, Tier.RUNTIME if source.startswith("mst") else Tier.TORCH)
     return ctx.code(source.replace("{version}", ctx.dialect.version_text))
-
-
-def warn_of_dialect(ctx: Context, api: str, call: ast.Call) -> None:
-    for warning in dialect_warnings(ctx, catalog().canonical(api), call):
-        dialect = str(ctx.dialect).replace("PyNative", "graph") if ctx.in_graph(call) else ctx.dialect
-        ctx.report(Code.DIALECT, f"{warning.rstrip('.')}; converted for {dialect}", call, api)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from .context import Context
+from .analysis import Analysis
 from .members import TENSOR_METHODS
 from .values import Kind
 
@@ -18,7 +18,7 @@ _MAY_SHARE = re.compile(
 )
 
 
-def _operation(ctx: Context, node: ast.AST | None) -> str | None:
+def _operation(ctx: Analysis, node: ast.AST | None) -> str | None:
     """The name, in lower case, of the MindSpore function, primitive, layer or tensor method that `node` calls."""
     if not isinstance(node, ast.Call):
         return None
@@ -31,7 +31,7 @@ def _operation(ctx: Context, node: ast.AST | None) -> str | None:
     return None if api is None else "clone" if api == "ops.Identity" else api.rpartition(".")[2].lower()
 
 
-def is_computed(ctx: Context, node: ast.expr) -> bool:
+def is_computed(ctx: Analysis, node: ast.expr) -> bool:
     """Whether a variable only holds what operations give. What `construct` is handed may be a list or a parameter."""
     places = ctx.facts.variable(node) if isinstance(node, ast.Name) else []
     holders = [ctx.facts.parent(each) for each in places if not isinstance(getattr(each, "ctx", None), ast.Load)]
@@ -39,7 +39,7 @@ def is_computed(ctx: Context, node: ast.expr) -> bool:
     return bool(sources) and all(isinstance(each, ast.BinOp) or _operation(ctx, each) for each in sources)
 
 
-def bases(ctx: Context, node: ast.AST | None, depth: int = 3) -> set[str]:
+def bases(ctx: Analysis, node: ast.AST | None, depth: int = 3) -> set[str]:
     """The variables and attributes whose memory this value may share."""
     match node:
         case ast.Subscript() | ast.Attribute(attr="T"):
@@ -56,7 +56,7 @@ def bases(ctx: Context, node: ast.AST | None, depth: int = 3) -> set[str]:
     return set()
 
 
-def is_unshared(ctx: Context, node: ast.expr) -> bool:
+def is_unshared(ctx: Analysis, node: ast.expr) -> bool:
     """Whether a write to this value can reach no other tensor in MindSpore's PyNative mode."""
     has_views = ctx.dialect.version >= VIEWS_SINCE
     if isinstance(node, ast.Subscript):
@@ -72,7 +72,7 @@ def is_unshared(ctx: Context, node: ast.expr) -> bool:
     return any(isinstance(each, ast.expr) and is_unshared(ctx, each) for each in inputs)
 
 
-def makes_alias(ctx: Context, place: ast.AST) -> bool:
+def makes_alias(ctx: Analysis, place: ast.AST) -> bool:
     """Whether this read may leave another name for the tensor, or for a part of it."""
     holder = ctx.facts.parent(place)
     if isinstance(holder, ast.BinOp | ast.Compare | ast.UnaryOp):
@@ -88,12 +88,12 @@ def makes_alias(ctx: Context, place: ast.AST) -> bool:
     return bool(_MAY_SHARE.fullmatch(name)) and ctx.dialect.version >= VIEWS_SINCE and makes_alias(ctx, call)
 
 
-def is_new(ctx: Context, node: ast.AST | None) -> bool:
+def is_new(ctx: Analysis, node: ast.AST | None) -> bool:
     """Whether this makes a tensor that the backward pass does not keep."""
     return isinstance(node, ast.BinOp) or bool(_NEW.fullmatch(_operation(ctx, node) or ""))
 
 
-def picks_by_array(ctx: Context, item: ast.Subscript, *, or_untraced: bool = False) -> bool:
+def picks_by_array(ctx: Analysis, item: ast.Subscript, *, or_untraced: bool = False) -> bool:
     """Whether an index is a tensor or a list, so that torch gives a copy."""
     parts = item.slice.elts if isinstance(item.slice, ast.Tuple) else [item.slice]
     found = [ctx.facts.values(each) for each in parts]

@@ -193,9 +193,3 @@ def comments_in(node: cst.CSTNode) -> list[cst.Comment]:
 
 def comment_lines(comments: Sequence[cst.Comment]) -> list[cst.EmptyLine]:
     return [cst.EmptyLine(comment=comment) for comment in comments]
-
-
-def has_effects(node: ast.AST) -> bool:
-    return any(
-        isinstance(part, ast.Call | ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom) for part in ast.walk(node)
-    )

@@ -1,41 +1,28 @@
-"""Convert Python source in memory: survey every file, then index and rewrite one project at a time."""
+"""Convert Python source in memory: check and rewrite one project at a time."""
 
 from __future__ import annotations
 
 import ast
-import sys
-import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import TypeVar
 
 import libcst as cst
 
 from ..rules.context import Context
-from ..rules.dialect import Dialect, Mode
 from ..rules.findings import Code, Finding, Tier
 from .alignment import realign
 from .index.facts import FileFacts, Index
 from .index.project import Module
-from .layout import Layout
 from .preamble import add_imports
-from .source import Source, UnreadableSourceError, parse
-from .survey import Survey, infer_dialect, projects, reaching_mindspore, survey
+from .source import Source, parse
+from .stack import with_deep_stack
 from .walk import Walk
+from .workspace import Checked, Options, Workspace, internal_error
 
-_T = TypeVar("_T")
-_STACK_BYTES = 512 << 20
-_RECURSION_LIMIT = 50_000
-
-
-@dataclass(frozen=True)
-class Options:
-    version: tuple[int, int] | None = None
-    mode: Mode | None = None
-    lower: bool = True
+__all__ = ["Conversion", "Converted", "Options", "convert_sources"]
+_UNSUPPORTED = (Code.UNSUPPORTED_API, Code.UNSUPPORTED_MEMBER)
 
 
 @dataclass
@@ -47,89 +34,42 @@ class Converted:
     uses: Counter[tuple[str, Tier]] = field(default_factory=Counter)
 
 
-def with_deep_stack(function: Callable[[], _T]) -> _T:
-    """A chain of a thousand additions is a tree a thousand nodes deep, and libcst recurses."""
-    limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)
-    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-    try:
-        with ThreadPoolExecutor(1) as pool:
-            return pool.submit(function).result()
-    finally:
-        sys.setrecursionlimit(limit)
-        threading.stack_size(size)
-
-
-class Conversion:
-    """The Python files of one tree. `read` is called twice for a file, so that only one project is in memory."""
-
-    def __init__(
-        self,
-        paths: Iterable[PurePosixPath],
-        read: Callable[[PurePosixPath], Source],
-        options: Options,
-        root_name: str = "",
-    ) -> None:
-        self._paths, self._read, self._options = sorted(paths), read, options
-        self._layout = Layout(self._paths, root_name)
-        self._surveys: dict[PurePosixPath, Survey] = {}
-        self._unreadable: list[Converted] = []
-        self.dialect = Dialect()
-        self.dialect_reasons: list[str] = []
-
-    def survey(self, advance: Callable[[], None] = lambda: None) -> None:
-        for path in self._paths:
-            with_deep_stack(lambda: self._survey_file(path))  # noqa: B023 (called at once)
-            advance()
-        self.dialect, self.dialect_reasons = infer_dialect(self._surveys, self._options.version, self._options.mode)
-
-    def _survey_file(self, path: PurePosixPath) -> None:
-        try:
-            self._surveys[path] = survey(self._read(path).parse(), path, self._layout)
-        except UnreadableSourceError as error:
-            self._unreadable.append(Converted(path, findings=[error.finding]))
-
+class Conversion(Workspace):
     def results(self) -> Iterator[Converted]:
-        yield from self._unreadable
-        reaching = reaching_mindspore(self._surveys)
-        imported = {other for path, each in self._surveys.items() for other in each.imports - {path}}
-        for group in projects(self._surveys):
-            if reaching.isdisjoint(group):
-                yield from map(Converted, group)
+        """Call `survey` first."""
+        yield from (Converted(path, findings=[finding]) for path, finding in self.unreadable.items())
+        for project in self.projects():
+            if self.reaching.isdisjoint(project):
+                yield from map(Converted, project)
             else:
-                yield from self._project(group, reaching, imported)
+                yield from self._project(self.index(project))
 
-    def _project(
-        self, group: list[PurePosixPath], reaching: set[PurePosixPath], imported: set[PurePosixPath]
-    ) -> Iterator[Converted]:
-        def load(path: PurePosixPath) -> Module:
-            source = self._read(path)
-            return Module(source, source.parse(), self._surveys[path].uses_torch, path in reaching, path in imported)
+    def _project(self, index: Index) -> Iterator[Converted]:
+        checked, failed = with_deep_stack(lambda: self.check(index))
+        yield from (Converted(path, findings=[finding]) for path, finding in failed.items())
+        for module, found in checked.items():
+            yield with_deep_stack(lambda: self._file(index, module, found))  # noqa: B023 (called at once)
 
-        index = with_deep_stack(lambda: Index(map(load, group), self._layout))
-        for module in index.project.modules.values():
-            yield with_deep_stack(lambda: self._file(index, module))  # noqa: B023 (called at once)
-
-    def _file(self, index: Index, module: Module) -> Converted:
+    def _file(self, index: Index, module: Module, found: Checked) -> Converted:
         source = module.source
-        ctx = Context(FileFacts(index, module), self.dialect, self._options.lower)
+        ctx = Context(FileFacts(index, module), self.dialect, self.options.lower)
         try:
-            text = self._rewrite(ctx, module)
+            text = self._rewrite(ctx, module, found)
         except cst.ParserSyntaxError as error:
             finding = Finding(
                 error.raw_line, error.raw_column + 1, Code.UNREADABLE, "uses syntax that libcst cannot parse"
             )
             return Converted(source.path, findings=[finding])
         except Exception as error:  # a fault in a rule costs this one file
-            message = f"mstorch failed on this file ({type(error).__name__}: {error}); please report it"
-            return Converted(
-                source.path, findings=[Finding(getattr(ctx.origin, "lineno", 1), 1, Code.INTERNAL_ERROR, message)]
-            )
-        findings = sorted(set(ctx.findings), key=lambda each: (each.line, each.column, each.message))
+            return Converted(source.path, findings=[internal_error(error, getattr(ctx.origin, "lineno", 1))])
+        findings = [finding for each in found.values() for finding in each]
+        ctx.uses.update((each.api, Tier.UNSUPPORTED) for each in findings if each.api and each.code in _UNSUPPORTED)
+        findings = sorted(set(findings), key=lambda each: (each.line, each.column, each.message))
         return Converted(source.path, source, text, findings, ctx.uses)
 
-    def _rewrite(self, ctx: Context, module: Module) -> str | None:
+    def _rewrite(self, ctx: Context, module: Module, found: Checked) -> str | None:
         before = cst.parse_module(module.source.text)
-        after = Walk(ctx, module.tree).visit(before)
+        after = Walk(ctx, module.tree, found).visit(before)
         if after is before:
             return None
         text: str = after.code
@@ -138,7 +78,7 @@ class Conversion:
         tree = parse(text)
         text = realign(module.source.text, text)
         own_packages = {
-            name for name in _imported_packages(tree) if self._layout.find(module.source.path, name) is not None
+            name for name in _imported_packages(tree) if self.layout.find(module.source.path, name) is not None
         }
         return add_imports(text, tree, ctx, before.default_newline, own_packages)
 

@@ -11,9 +11,12 @@ from pathlib import PurePosixPath
 
 from ..rules import names
 from ..rules.dialect import REMOVED_APIS, Dialect, Mode
+from ..rules.nodes import children
 from .layout import TORCH_LIBRARIES, Layout, Parts
+from .source import Source
 
 _FALLBACK_TEST = re.compile(r"hasattr|version|signature", re.IGNORECASE)
+_DIALECT_WORDS = {"GRAPH_MODE", "PYNATIVE_MODE", "mint", *(api.rpartition(".")[2] for api in REMOVED_APIS)}
 _OLD_VERSION = (2, 0)
 # One stale file does not date a large library: this share of its MindSpore files must use removed APIs.
 _OLD_SHARE = 0.05
@@ -30,24 +33,25 @@ class Survey:
     removed_api: tuple[str, int] | None = None
 
 
-def survey(tree: ast.Module, path: PurePosixPath, layout: Layout) -> Survey:
+def survey(source: Source, tree: ast.Module, layout: Layout) -> Survey:
     found = Survey()
     aliases: dict[str, str] = {}
-    for statement in _statements(tree):
+    for statement in statements(tree):
         if isinstance(statement, ast.Import | ast.ImportFrom):
-            _note_import(found, aliases, statement, path, layout)
-    if aliases:
+            _note_import(found, aliases, statement, source.path, layout)
+    if aliases and any(word in source.text for word in _DIALECT_WORDS):
         _note_dialect(found, aliases, tree)
     return found
 
 
-def _statements(node: ast.AST) -> Iterator[ast.AST]:
+def statements(node: ast.AST) -> Iterator[ast.AST]:
     pending = [node]
     while pending:
         node = pending.pop()
         yield node
-        for block in ("body", "orelse", "handlers", "finalbody", "cases"):
-            pending += getattr(node, block, ())
+        if hasattr(node, "body") or isinstance(node, ast.Match):
+            for block in ("body", "orelse", "handlers", "finalbody", "cases"):
+                pending += getattr(node, block, ())
 
 
 def _note_import(
@@ -82,9 +86,9 @@ def _note_dialect(found: Survey, aliases: Mapping[str, str], tree: ast.Module) -
 
     guarded_names = {
         alias.asname or alias.name
-        for statement in _statements(tree)
-        if _is_fallback(statement)
-        for inner in _statements(statement)
+        for statement in statements(tree)
+        if is_fallback(statement)
+        for inner in statements(statement)
         if isinstance(inner, ast.ImportFrom)
         for alias in inner.names
     }
@@ -94,8 +98,8 @@ def _note_dialect(found: Survey, aliases: Mapping[str, str], tree: ast.Module) -
         if isinstance(node, ast.Compare):
             continue  # asking for the mode does not set it
         if (api := api_of(node)) is None:
-            guarded = guarded or _is_fallback(node)
-            pending += [(child, guarded) for child in ast.iter_child_nodes(node)]
+            guarded = guarded or is_fallback(node)
+            pending += [(child, guarded) for child in children(node)]
         elif api in ("GRAPH_MODE", "PYNATIVE_MODE"):
             found.modes["graph" if api == "GRAPH_MODE" else "pynative"] += 1
         elif api.startswith("mint.") and not guarded:
@@ -104,7 +108,7 @@ def _note_dialect(found: Survey, aliases: Mapping[str, str], tree: ast.Module) -
             found.removed_api = (api, getattr(node, "lineno", 1))
 
 
-def _is_fallback(node: ast.AST) -> bool:
+def is_fallback(node: ast.AST) -> bool:
     is_check = isinstance(node, ast.If | ast.IfExp) and not isinstance(node.test, ast.BinOp)
     return isinstance(node, ast.Try) or (is_check and any(map(_names_a_version, ast.walk(getattr(node, "test", node)))))
 

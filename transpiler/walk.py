@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import libcst as cst
 
 from ..rules import syntax
 from ..rules.context import Context, Statements, all_rules
+from ..rules.findings import Finding
 from .pairing import in_walk_order
 
 _CONSTANTS = {"True", "False", "None"}
@@ -24,8 +25,10 @@ class _Lines:
 
 
 class Walk:
-    def __init__(self, ctx: Context, tree: ast.Module) -> None:
+    def __init__(self, ctx: Context, tree: ast.Module, findings: Mapping[ast.AST, Sequence[Finding]]) -> None:
         self.ctx, self.rules = ctx, all_rules()
+        self._by_origin = findings
+        self._findings: list[Finding] = []  # those of the nodes visited so far
         self.origins = in_walk_order(tree)
         self._commented = 0  # how many findings have their comment already
         self._skipping = False
@@ -73,6 +76,7 @@ class Walk:
 
     def _rewritten(self, node: Any, origin: ast.AST) -> Any:
         self.ctx.origin = origin
+        self._findings += self._by_origin.get(origin, ())
         for rule in self.rules.rewrites.get(type(node), ()):
             result = rule(node, origin, self.ctx)
             if result is node:
@@ -109,10 +113,10 @@ class Walk:
     @contextlib.contextmanager
     def _own_findings(self) -> Iterator[None]:
         """Set aside the findings so far, which belong above the statement whose part is visited next."""
-        header = self.ctx.findings[self._commented :]
-        del self.ctx.findings[self._commented :]
+        header = self._findings[self._commented :]
+        del self._findings[self._commented :]
         yield
-        self.ctx.findings += header
+        self._findings += header
 
     def _branch(self, node: Any) -> Any:
         """A child of an `if`. An `elif` takes its own TODO comments."""
@@ -146,7 +150,7 @@ class Walk:
         return node.with_changes(body=body, footer=[*leftover, *node.footer])
 
     def _todos(self) -> list[cst.EmptyLine]:
-        fresh, self._commented = self.ctx.findings[self._commented :], len(self.ctx.findings)
+        fresh, self._commented = self._findings[self._commented :], len(self._findings)
         texts = [f"# TODO(mstorch): {each.code.value} {each.message}" for each in fresh if each.code.severity == "todo"]
         return syntax.comment_lines([cst.Comment(text) for text in dict.fromkeys(texts)])
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from ..facts import Facts
 from ..guards import ANY
 from ..mapping import Variant, alias, call, note, runtime, value, variant
-from ..syntax import has_effects
+from ..nodes import has_effects
 from ..values import Kind
 
 _GRADIENT_FUNCTIONS = ("grad", "value_and_grad", "vjp")

@@ -13,7 +13,7 @@ from ..lowering import choose
 from ..members import RENAMED_LAYER_ATTRIBUTES
 from ..primitives import inlined, is_dead
 from ..receivers import is_called
-from ..references import reference, warn_of_dialect
+from ..references import reference
 from ..template import cell_device, instantiate
 from ..values import Items, Kind
 
@@ -34,7 +34,6 @@ def api_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpressi
     parent = ctx.facts.parent(origin)
     if isinstance(parent, ast.Call) and is_called(ctx, origin) and inlined(ctx, parent):
         return node
-    warn_of_dialect(ctx, api, origin)
     choice = choose(ctx, api, origin)
     if choice and not _needs_runtime_layer(ctx, catalog().canonical(api), origin):
         ctx.count(api, _tier(choice.lowering.template))

@@ -6,13 +6,13 @@ import libcst as cst
 
 from .. import syntax
 from ..catalog import catalog
+from ..checks.cells import clashing_cells, reads_cell_member
 from ..context import Context, rewrite
-from ..findings import Code, Tier
+from ..findings import Tier
 from ..lowering import choose
 from ..members import MODULE_ONLY_NAMES, UNSUPPORTED_CELL_MEMBERS
-from ..receivers import defines, is_cell, is_own_cell, may_be_stock_layer, own_classes
+from ..receivers import is_cell, is_own_cell, is_super, may_be_stock_layer
 from ..template import instantiate
-from .cell_names import clashing_cells
 
 # A top-level function of MindSpore has this name already.
 _FUNCTION_NAMES = {"recompute": "recompute_cell"}
@@ -33,7 +33,7 @@ def cell_method_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Base
         ctx.count(api, Tier.TORCH)
         return instantiate(ctx, choice, node, origin)
     ctx.count(api, Tier.RUNTIME)
-    if ctx.dialect.mode == "graph" and _sets_precision(method.attr, origin) and not _is_super(ctx, receiver):
+    if ctx.dialect.mode == "graph" and _sets_precision(method.attr, origin) and not is_super(ctx, receiver):
         return syntax.call_with_receiver(node, ctx.code(f"mst.legacy.{method.attr}"))
     if is_own:
         return node
@@ -42,10 +42,6 @@ def cell_method_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Base
 
 def _sets_precision(name: str, call: ast.Call) -> bool:
     return name == "to_float" or any(keyword.arg in ("fp16", "fp32", "bf16") for keyword in call.keywords)
-
-
-def _is_super(ctx: Context, node: ast.expr) -> bool:
-    return isinstance(node, ast.Call) and ctx.facts.is_builtin(node.func, "super")
 
 
 def _is_plain(ctx: Context, method: ast.Attribute) -> bool:
@@ -60,16 +56,7 @@ def _is_plain(ctx: Context, method: ast.Attribute) -> bool:
 
 @rewrite(cst.Attribute)
 def unsupported_cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
-    """A member of `Cell` that the runtime lacks gets a TODO, and `state_dict` a warning about its keys."""
-    name = origin.attr
-    is_listed = name in UNSUPPORTED_CELL_MEMBERS or name in ("state_dict", "load_state_dict")
-    if not (is_listed and isinstance(origin.ctx, ast.Load) and is_cell(ctx, origin.value)):
+    """A member of `Cell` that the runtime lacks raises when it is used."""
+    if origin.attr not in UNSUPPORTED_CELL_MEMBERS or not reads_cell_member(ctx, origin):
         return node
-    if not _is_super(ctx, origin.value) and any(defines(ctx, cls, name) for cls in own_classes(ctx, origin.value)):
-        return node
-    if name not in UNSUPPORTED_CELL_MEMBERS:
-        message = f"`{name}` has torch's keys here, such as `weight` for `gamma`; `parameters_dict` has MindSpore's"
-        ctx.report(Code.DIFFERENCE, message, origin, f"Cell.{name}")
-        return node
-    ctx.report_unsupported(f"nn.Cell.{name}", origin, Code.UNSUPPORTED_MEMBER)
     return node.with_changes(value=syntax.call(ctx.code("mst.refusing"), node.value))

@@ -8,6 +8,7 @@ from .. import syntax
 from ..api.control import is_depend
 from ..context import Context, Statements, removal, rewrite
 from ..lowering import choose
+from ..nodes import has_effects
 from ..primitives import inlined
 
 
@@ -35,7 +36,7 @@ def depend_token(origin: ast.Assign, ctx: Context) -> bool:
     """A constant that is only passed from one `depend` to the next goes with them."""
     value = origin.value
     is_constant = isinstance(value, ast.Call) and ctx.facts.api(value.func) == "Tensor"
-    return is_constant and not any(map(syntax.has_effects, ast.iter_child_nodes(value))) and _only_orders(ctx, origin)
+    return is_constant and not any(map(has_effects, ast.iter_child_nodes(value))) and _only_orders(ctx, origin)
 
 
 @rewrite(cst.Assign)

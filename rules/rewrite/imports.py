@@ -5,7 +5,6 @@ import ast
 import libcst as cst
 
 from ..context import Context, Statements, removal, rewrite
-from ..findings import Code
 from ..references import reference
 
 
@@ -43,15 +42,3 @@ def guarded_import(origin: ast.Try, ctx: Context) -> bool:
 
     fallbacks = [statement for handler in origin.handlers for statement in handler.body]
     return all(map(vanishes, origin.body)) and all(map(is_inert, fallbacks)) and not (origin.orelse or origin.finalbody)
-
-
-@rewrite(cst.Call)
-def dynamic_import(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
-    """MindSpore imported by a string cannot be followed, and is left with a TODO."""
-    name = getattr(origin.func, "attr", None) or getattr(origin.func, "id", None)
-    if name in ("import_module", "__import__", "find_spec") and origin.args:
-        first = origin.args[0]
-        text = getattr(first.values[0] if isinstance(first, ast.JoinedStr) and first.values else first, "value", None)
-        if isinstance(text, str) and text.partition(".")[0] == "mindspore":
-            ctx.report(Code.DYNAMIC_IMPORT, "MindSpore is imported by name here; use an import statement", origin)
-    return node

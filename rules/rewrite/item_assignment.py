@@ -7,10 +7,10 @@ from typing import NamedTuple
 import libcst as cst
 
 from .. import syntax
+from ..checks.writes import written_items
 from ..context import Context, Statements, rewrite
-from ..findings import Code
 from ..receivers import is_tensor, may_be_stock_layer, own_classes
-from ..sharing import VIEWS_SINCE, bases, is_computed, is_new, is_unshared, makes_alias, picks_by_array
+from ..sharing import VIEWS_SINCE, bases, is_computed, is_new, is_unshared, makes_alias
 from ..values import Kind
 
 
@@ -24,18 +24,15 @@ def after_copies(
     ctx: Context, node: cst.BaseSmallStatement, origin: ast.Assign | ast.AugAssign
 ) -> cst.BaseSmallStatement | Statements:
     if isinstance(node, cst.Assign | cst.AugAssign) and any(
-        _overlaps(ctx, item, origin.value) for item in _written_items(origin)
+        _overlaps(ctx, item, origin.value) for item in written_items(origin)
     ):
         value = node.value
         is_tensor = ctx.facts.values(origin.value).are(Kind.TENSOR)
         method = cst.Call(cst.Attribute(value, cst.Name("clone")))
         node = node.with_changes(value=method if is_tensor else syntax.call(ctx.code("mst.unshared"), value))
     copies: dict[str, cst.BaseSmallStatement] = {}
-    for item in _written_items(origin):
+    for item in written_items(origin):
         variable = item.value
-        if not ctx.in_graph(origin) and _holds_picked_part(ctx, variable):
-            message = "this writes to a copy; MindSpore also changes the tensor that the rows were picked from"
-            ctx.report(Code.DIFFERENCE, message, origin)
         if not isinstance(variable, ast.Name) or not _needs_copy(ctx, variable, origin):
             continue
         name = cst.Name(variable.id)
@@ -50,18 +47,11 @@ def is_overwritten_input(ctx: Context, item: ast.Subscript) -> bool:
     call = ctx.facts.parent(item)
     if not (isinstance(call, ast.Call) and item in call.args and isinstance(item.value, ast.Name)):
         return False
-    written = [getattr(each.value, "id", None) for each in _written_items(_statement(ctx, item))]
+    written = [getattr(each.value, "id", None) for each in written_items(_statement(ctx, item))]
     if item.value.id not in written or not (ctx.facts.in_construct(item) and is_tensor(ctx, item.value)):
         return False
     is_region = isinstance(item.slice, ast.Tuple) or is_computed(ctx, item.value)
     return is_region and (may_be_stock_layer(ctx, call.func) or bool(own_classes(ctx, call.func)))
-
-
-def _written_items(statement: ast.AST | None) -> list[ast.Subscript]:
-    if not isinstance(statement, ast.Assign | ast.AugAssign):
-        return []
-    targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
-    return [each for target in targets for each in getattr(target, "elts", [target]) if isinstance(each, ast.Subscript)]
 
 
 def _overlaps(ctx: Context, item: ast.Subscript, value: ast.expr) -> bool:
@@ -74,15 +64,6 @@ def _overlaps(ctx: Context, item: ast.Subscript, value: ast.expr) -> bool:
         and ctx.facts.values(item.value).may_be(Kind.TENSOR)
         and ctx.facts.values(value).may_be(Kind.TENSOR)
     )
-
-
-def _holds_picked_part(ctx: Context, node: ast.expr) -> bool:
-    places = ctx.facts.variable(node) if isinstance(node, ast.Name) else []
-    bindings = [ctx.facts.parent(each) for each in places if isinstance(getattr(each, "ctx", None), ast.Store)]
-    picks = [each.value for each in bindings if isinstance(each, ast.Assign) and isinstance(each.value, ast.Subscript)]
-    # After `x = x[keep]`, nothing else names the whole.
-    others = [each for each in picks if getattr(each.value, "id", None) != getattr(node, "id", None)]
-    return any(is_tensor(ctx, each.value) and picks_by_array(ctx, each) for each in others)
 
 
 def _ancestors(ctx: Context, node: ast.AST | None) -> Iterator[ast.AST]:
@@ -119,8 +100,8 @@ def _history(ctx: Context, variable: ast.Name, write: ast.stmt) -> _History | No
     loops = [each for each in around if isinstance(each, ast.For | ast.While) and _start(each) > _start(binding)]
     end = (loops[-1].end_lineno or 0, loops[-1].end_col_offset or 0) if loops else here
     uses = [each for each in starts if _start(binding) < starts[each] < end]
-    reads = [each for each in uses if _reads_data(ctx, each) and not _written_items(statements[each])]
-    writes = [each for each in uses if facts.parent(each) in _written_items(statements[each])]
+    reads = [each for each in uses if _reads_data(ctx, each) and not written_items(statements[each])]
+    writes = [each for each in uses if facts.parent(each) in written_items(statements[each])]
     certain = [starts[each] for each in writes if starts[each] < here and facts.parent(statements[each]) in around]
     is_sole = isinstance(binding, ast.Assign) and binding.targets == [target] and facts.parent(binding) in around
     is_untouched = all(starts[each] < max(certain, default=(0, 0)) for each in reads)

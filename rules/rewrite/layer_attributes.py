@@ -7,12 +7,10 @@ import libcst as cst
 from .. import syntax
 from ..catalog import catalog
 from ..context import Context, rewrite
-from ..findings import Code
-from ..members import DERIVED_LAYER_ATTRIBUTES, LAYER_SETTINGS, OPTIMIZERS, RENAMED_LAYER_ATTRIBUTES
+from ..members import DERIVED_LAYER_ATTRIBUTES, RENAMED_LAYER_ATTRIBUTES
 from ..receivers import built_in_cells, may_be_any_cell, may_be_stock_layer
 from ..values import Kind
 
-_ONE_AXIS = {"nn.Conv1d", "nn.Conv1dTranspose"}
 _OWNERS: dict[str, set[str]] = {}
 for _table in (RENAMED_LAYER_ATTRIBUTES, DERIVED_LAYER_ATTRIBUTES):
     for _api, _attributes in _table.items():
@@ -38,15 +36,6 @@ def _as_cell(ctx: Context, receiver: cst.BaseExpression) -> cst.Call:
 def layer_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.Attribute:
     """`norm.gamma` becomes `norm.weight`. A layer of unknown class is read through a view with MindSpore's names."""
     name, receiver = origin.attr, origin.value
-    if name in LAYER_SETTINGS and isinstance(origin.ctx, ast.Store) and _is_built_in_layer(ctx, receiver):
-        message = (
-            f"setting `{name}` on a finished layer may act otherwise than in MindSpore; give it to the constructor"
-        )
-        ctx.report(Code.DIFFERENCE, message, origin)
-    elif name in ("dilation", "kernel_size", "padding", "stride") and _ONE_AXIS & {*built_in_cells(ctx, receiver)}:
-        ctx.report(
-            Code.DIFFERENCE, f"a 1-D convolution's `{name}` lacks MindSpore's leading entry for the height", origin
-        )
     if (name not in _OWNERS and name not in ("weight", "bias")) or ctx.facts.api(origin) is not None:
         return node
     if _assigns_data(ctx, origin):
@@ -58,10 +47,6 @@ def layer_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) ->
     if values.are(Kind.OBJECT) and len(targets) == 1 and (target := targets.pop()):
         return node.with_changes(attr=cst.Name(target))
     return node.with_changes(value=_as_cell(ctx, node.value)) if may_be_lost(ctx, receiver, name) else node
-
-
-def _is_built_in_layer(ctx: Context, node: ast.expr) -> bool:
-    return any(api not in OPTIMIZERS for api in built_in_cells(ctx, node))
 
 
 def _assigns_data(ctx: Context, target: ast.Attribute) -> bool:

@@ -6,11 +6,11 @@ import libcst as cst
 
 from .. import syntax
 from ..catalog import catalog
+from ..checks.cells import clashing_cells
 from ..context import Context, rewrite
 from ..members import MINDSPORE_ONLY_METHODS, MODULE_ONLY_NAMES, RENAMED_LAYER_ATTRIBUTES, TENSOR_METHODS
 from ..receivers import built_in_cells, holds_settings, may_be_any_cell, may_be_stock_layer, own_classes
 from ..values import Kind
-from .cell_names import clashing_cells
 from .layer_attributes import may_be_lost
 
 

@@ -5,34 +5,31 @@ import ast
 import libcst as cst
 
 from .. import syntax
+from ..checks.tensor_attributes import (
+    is_detached_data,
+    is_unsupported_attribute,
+    may_be_tensor_attribute,
+    reads_tensor_attribute,
+)
 from ..context import Context, Statements, rewrite
-from ..findings import Code, Tier
-from ..members import TENSOR_ATTRIBUTES, TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
-from ..receivers import holds_settings, is_ambiguous, is_called, is_tensor, may_be_tensor
+from ..findings import Tier
+from ..members import TENSOR_METHODS
+from ..receivers import holds_settings, is_ambiguous, is_called, is_tensor
 from ..values import Kind
 
 _HELPERS = {"size": "mst.size_of", "name": "mst.name_of", "data": "mst.data_of"}
-_DETACHED_DATA_SINCE = (2, 5)
-_OF_PARAMETERS = ("name", "requires_grad", "set_data")
-
-
-def _may_be_tensor_attribute(ctx: Context, origin: ast.Attribute) -> bool:
-    receiver = origin.value
-    if ctx.facts.api(origin) is not None or not may_be_tensor(ctx, receiver):
-        return False
-    return is_tensor(ctx, receiver) or not holds_settings(receiver)
 
 
 @rewrite(cst.Attribute)
 def tensor_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """`size` is an element count and `name` a parameter's MindSpore name. Its `data` was once the parameter itself."""
     name = origin.attr
-    if name not in _HELPERS or not isinstance(origin.ctx, ast.Load) or is_called(ctx, origin):
+    if name not in _HELPERS or not reads_tensor_attribute(ctx, origin):
         return node
-    if not _may_be_tensor_attribute(ctx, origin) or (name != "name" and is_ambiguous(ctx, origin)):
+    if name != "name" and is_ambiguous(ctx, origin):
         return node
     values = ctx.facts.values(origin.value)
-    if name == "data" and _is_detached_data(ctx, origin):
+    if name == "data" and is_detached_data(ctx, origin):
         return node
     if name == "size" and values.are(Kind.TENSOR) and ctx.lower:
         ctx.count("Tensor.size", Tier.TORCH)
@@ -43,32 +40,13 @@ def tensor_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -
     return syntax.call(ctx.code(_HELPERS[name]), node.value)
 
 
-def _callee_name(node: ast.AST | None) -> str | None:
-    return getattr(getattr(node, "func", None), "attr", None)
-
-
-def _is_detached_data(ctx: Context, origin: ast.Attribute) -> bool:
-    """Whether `data` is torch's, as in 2.10. Code that uses it as a parameter was written for an older version."""
-    holder, computes = ctx.facts.parent(origin), ctx.facts.in_construct(origin)
-    used_as = getattr(holder, "attr", None)
-    is_kept = isinstance(holder, ast.Assign | ast.DictComp | ast.ListComp) or _callee_name(holder) == "append"
-    is_new = ctx.dialect.version >= _DETACHED_DATA_SINCE and not ctx.in_graph(origin)
-    if not (is_new and (computes or is_kept)) or used_as in _OF_PARAMETERS:
-        return False
-    is_parameter = "parameter" in ctx.facts.values(origin.value).details(Kind.TENSOR)
-    if is_parameter and computes and used_as not in TENSOR_ATTRIBUTES:
-        message = f"no gradient flows through `.data`, though it did in older versions; converted for {ctx.dialect}"
-        ctx.report(Code.DIALECT, message, origin, "Tensor.data")
-    return True
-
-
 @rewrite(cst.Assign)
 def parameter_rename(node: cst.Assign, origin: ast.Assign, ctx: Context) -> cst.Assign | Statements:
     """torch reserves `name` on tensors, so a parameter is renamed through the runtime."""
     target, written = origin.targets[0], node.targets[0].target
     if len(origin.targets) > 1 or not (isinstance(target, ast.Attribute) and isinstance(written, cst.Attribute)):
         return node
-    if target.attr != "name" or not _may_be_tensor_attribute(ctx, target):
+    if target.attr != "name" or not may_be_tensor_attribute(ctx, target):
         return node
     return Statements([cst.Expr(syntax.call(ctx.code("mst.set_name"), written.value, node.value))])
 
@@ -103,12 +81,9 @@ def _in_error_message(ctx: Context, node: ast.AST | None) -> bool:
 
 @rewrite(cst.Attribute)
 def unsupported_tensor_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
-    """A tensor attribute with no counterpart gets a TODO. A method that is passed on keeps MindSpore's meaning."""
+    """A tensor attribute with no counterpart raises. A method that is passed on keeps MindSpore's meaning."""
     name = origin.attr
-    if name in UNSUPPORTED_TENSOR_ATTRIBUTES and not is_called(ctx, origin) and is_tensor(ctx, origin.value):
-        if isinstance(origin.ctx, ast.Store) and name != "default_input":
-            return node
-        ctx.report_unsupported(f"Tensor.{name}", origin, Code.UNSUPPORTED_MEMBER)
+    if is_unsupported_attribute(ctx, origin):
         return node.with_changes(value=syntax.call(ctx.code("mst.refusing"), node.value))
     if name in TENSOR_METHODS and isinstance(origin.ctx, ast.Load) and not is_called(ctx, origin):
         is_argument = isinstance(origin.value, ast.Name) and ctx.facts.in_construct(origin)

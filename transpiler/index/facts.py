@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 from collections.abc import Collection, Iterable, Sequence
+from typing import TypeVar
 
 from ...rules.facts import Function, ImportedApi
 from ...rules.values import Kind, Value, Values
@@ -15,6 +16,8 @@ from .inference import Inference
 from .project import Module, Project, has_decorator, positional_parameters
 from .scopes import Binding, Bound
 from .symbols import Symbols
+
+_Node = TypeVar("_Node", bound=ast.AST)
 
 
 class Index:
@@ -34,8 +37,12 @@ class FileFacts:
         self._project, self._symbols, self._classes, self._module = project, symbols, classes, module
         self._inference = index.inference
         self.uses_torch = module.uses_torch
+        self.project_uses_torch = project.uses_torch
         self.reaches_mindspore = module.reaches_mindspore
         self.is_script = not module.is_imported and module.source.path.stem != "__init__"
+
+    def nodes(self, kind: type[_Node]) -> Sequence[_Node]:
+        return self._module.nodes.get(kind, ())
 
     def values(self, node: ast.expr) -> Values:
         return self._inference.of(node) or self._inference.untraced(node)

@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ...rules.facts import Function
+from ...rules.nodes import children
 from ..layout import Layout
 from ..source import Source, split_lines
 from .scopes import Binder, Binding, Scope
@@ -27,6 +28,7 @@ class Module:
     reaches_mindspore: bool = True
     is_imported: bool = False
     names: defaultdict[str, list[ast.Name]] = field(default_factory=lambda: defaultdict(list))
+    nodes: defaultdict[type, list[Any]] = field(default_factory=lambda: defaultdict(list))
     scope: Scope = field(init=False)
 
     @functools.cached_property
@@ -38,6 +40,7 @@ class Project:
     def __init__(self, modules: Iterable[Module], layout: Layout) -> None:
         self.layout = layout
         self.modules: dict[PurePosixPath, Module] = {module.source.path: module for module in modules}
+        self.uses_torch = any(module.uses_torch for module in self.modules.values())
         self.binder = Binder()
         self.parents: dict[ast.AST, ast.AST] = {}
         self.attributes: defaultdict[str, list[ast.Attribute]] = defaultdict(list)
@@ -55,27 +58,30 @@ class Project:
         self.handle_tensors = {self.module_of(node) for node in self.attributes.get("asnumpy", ())}
 
     def _gather(self, module: Module) -> None:
+        nodes, parents = module.nodes, self.parents
         pending: list[ast.AST] = [module.tree]
         while pending:
             node = pending.pop()
-            match node:
-                case ast.Name():
-                    self.names[node.id].append(node)
-                    module.names[node.id].append(node)
-                    continue
-                case ast.Attribute():
-                    self.attributes[node.attr].append(node)
-                case ast.Call(func=ast.Name(id=function), args=[_, ast.Constant(value=name), *_]):
-                    self.reflected.update([name] if function in _REFLECTION else [])
-                case ast.alias(asname=str(asname)):
-                    self.renamed_imports[node.name].add(asname)
-                case ast.ClassDef():
-                    self.classes.append(node)
-                case ast.FunctionDef() | ast.AsyncFunctionDef():
-                    self.functions.append(node)
-            for child in ast.iter_child_nodes(node):
-                self.parents[child] = node
-                pending.append(child)
+            nodes[kind := type(node)].append(node)
+            if kind is not ast.Name and kind is not ast.Constant:
+                for child in children(node):
+                    parents[child] = node
+                    pending.append(child)
+        for name in nodes[ast.Name]:
+            module.names[name.id].append(name)
+        for spelling, uses in module.names.items():
+            self.names[spelling] += uses
+        for attribute in nodes[ast.Attribute]:
+            self.attributes[attribute.attr].append(attribute)
+        for function in (use for each in _REFLECTION for use in module.names.get(each, ())):
+            match parents[function]:
+                case ast.Call(args=[_, ast.Constant(value=reflected), *_]) as call if call.func is function:
+                    self.reflected.add(reflected)
+        for alias in nodes[ast.alias]:
+            if alias.asname:
+                self.renamed_imports[alias.name].add(alias.asname)
+        self.classes += nodes[ast.ClassDef]
+        self.functions += [*nodes[ast.FunctionDef], *nodes[ast.AsyncFunctionDef]]
 
     def ancestors(self, node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
         """Each enclosing node, with its child on the way down to `node`."""
@@ -155,7 +161,7 @@ class Project:
             if isinstance(node, kind):
                 found.append(node)
             if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef):
-                pending += ast.iter_child_nodes(node)
+                pending += children(node)
         return found
 
 

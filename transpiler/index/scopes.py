@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...rules.facts import Function
+from ...rules.nodes import children
 
 EACH = "each"  # a step into any item of an iterable; an int is a step into that position
 REST = "rest"  # the list that `*name` collects
@@ -75,7 +76,7 @@ def _leaves_block(body: list[ast.stmt]) -> bool:
     return bool(body) and isinstance(body[-1], ast.Return | ast.Raise | ast.Continue | ast.Break)
 
 
-class Binder(ast.NodeVisitor):
+class Binder:
     """Follows control flow through the modules of a project."""
 
     def __init__(self) -> None:
@@ -86,6 +87,8 @@ class Binder(ast.NodeVisitor):
         self._functions: list[Scope] = []
         self._loops: list[list[Environment]] = []
         self._environment: Environment = {}
+        methods = [name for name in dir(Binder) if name.startswith("visit_")]
+        self._visitors = {getattr(ast, name.removeprefix("visit_"), None): getattr(self, name) for name in methods}
 
     def bind_module(self, tree: ast.Module) -> Scope:
         module = self._scope = Scope(tree, None)
@@ -100,6 +103,13 @@ class Binder(ast.NodeVisitor):
                     self._bind(parameter.arg, Bound.PARAMETER, parameter, function)
             self._block(function.body if isinstance(function.body, list) else [function.body])
         return module
+
+    def visit(self, node: ast.AST) -> None:
+        self._visitors.get(type(node), self._visit_children)(node)
+
+    def _visit_children(self, node: ast.AST) -> None:
+        for child in children(node):
+            self._visitors.get(type(child), self._visit_children)(child)
 
     def _block(self, nodes: Iterable[ast.AST | None]) -> None:
         for node in nodes:
@@ -136,9 +146,6 @@ class Binder(ast.NodeVisitor):
         if found := self._environment.get(node.id):
             known = self.reaching.get(node)
             self.reaching[node] = found if known is None else tuple(dict.fromkeys(known + found))
-
-    def visit_Constant(self, node: ast.Constant) -> None:
-        """Overridden because the inherited method is slow."""
 
     def visit_Assign(self, node: ast.Assign) -> None:
         self.visit(node.value)
@@ -307,7 +314,7 @@ class Binder(ast.NodeVisitor):
     def visit_ExceptHandler(self, node: ast.ExceptHandler | ast.MatchAs | ast.MatchStar) -> None:
         if node.name:
             self._bind(node.name, Bound.OTHER, node)
-        self.generic_visit(node)
+        self._visit_children(node)
 
     visit_MatchAs = visit_MatchStar = visit_ExceptHandler
 

@@ -1,0 +1,1 @@
+"""What conversion cannot keep. `convert` and `lint` both report exactly what these checks find."""

@@ -1,0 +1,80 @@
+"""MindSpore names that no table lists, or whose meaning depends on the dialect."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from ..analysis import Analysis
+from ..catalog import catalog
+from ..checking import check, finding, unsupported
+from ..findings import Code, Finding
+from ..lowering import dialect_warnings
+from ..receivers import is_called
+
+# Where only the type matters, these are torch's own classes.
+_TORCH_TYPES = {"Tensor": "torch.Tensor", "nn.Cell": "nn.Module"}
+_ANNOTATIONS = {**_TORCH_TYPES, "Parameter": "nn.Parameter", "Type": "torch.dtype", "common.dtype": "torch.dtype"}
+
+
+def mentioned_api(ctx: Analysis, node: ast.Name | ast.Attribute) -> str | None:
+    """The API that `node` reads, unless it is called or is the start of a longer name."""
+    api = ctx.facts.api(node)
+    if api is None or not isinstance(node.ctx, ast.Load) or is_called(ctx, node):
+        return None
+    parent = ctx.facts.parent(node)
+    return None if isinstance(parent, ast.Attribute) and ctx.facts.api(parent) is not None else api
+
+
+def plain_type(ctx: Analysis, api: str, node: ast.AST) -> str | None:
+    """torch's class, where `node` is an annotation or a type test."""
+    api, holder = catalog().canonical(api), ctx.facts.parent(node)
+    while isinstance(holder, ast.Tuple | ast.List | ast.Subscript | ast.BinOp):
+        node, holder = holder, ctx.facts.parent(holder)
+    if node in (getattr(holder, "annotation", None), getattr(holder, "returns", None)):
+        return _ANNOTATIONS.get(api) or catalog().stock_classes.get(api)
+    if isinstance(holder, ast.Call) and holder.args[1:] == [node] and ctx.facts.is_builtin(holder.func, "isinstance"):
+        return _TORCH_TYPES.get(api) or catalog().stock_classes.get(api)
+    if isinstance(holder, ast.Compare) and api in ("Tensor", "Parameter"):  # `type(x) is Tensor`
+        return _ANNOTATIONS[api]
+    return None
+
+
+def dialect_findings(ctx: Analysis, api: str, call: ast.Call) -> Iterator[Finding]:
+    for warning in dialect_warnings(ctx, catalog().canonical(api), call):
+        dialect = str(ctx.dialect).replace("PyNative", "graph") if ctx.in_graph(call) else ctx.dialect
+        yield finding(Code.DIALECT, f"{warning.rstrip('.')}; converted for {dialect}", call, api)
+
+
+@check(ast.Call)
+def api_call(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
+    if (api := ctx.facts.api(node.func)) is not None:
+        yield from dialect_findings(ctx, api, node)
+        if not catalog().knows(api):
+            yield unsupported(api, node)
+
+
+@check(ast.Name, ast.Attribute)
+def api_mention(node: ast.Name | ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
+    api = ctx.facts.api(node)
+    if api and not catalog().knows(api) and mentioned_api(ctx, node) and not plain_type(ctx, api, node):
+        yield unsupported(api, node)
+
+
+@check(ast.Import, ast.ImportFrom)
+def kept_import(node: ast.Import | ast.ImportFrom, ctx: Analysis) -> Iterator[Finding]:
+    """An import is dropped and its uses are reported, unless other code needs the name."""
+    for alias in node.names:
+        imported = ctx.facts.imported_api(alias)
+        if imported and imported.keep_name and not catalog().knows(imported.api):
+            yield unsupported(imported.api, alias)
+
+
+@check(ast.Call)
+def dynamic_import(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
+    name = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
+    if name in ("import_module", "__import__", "find_spec") and node.args:
+        first = node.args[0]
+        text = getattr(first.values[0] if isinstance(first, ast.JoinedStr) and first.values else first, "value", None)
+        if isinstance(text, str) and text.partition(".")[0] == "mindspore":
+            yield finding(Code.DYNAMIC_IMPORT, "MindSpore is imported by name here; use an import statement", node)

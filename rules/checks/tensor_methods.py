@@ -1,0 +1,108 @@
+"""Decide how a call of a tensor's method converts, and report those that do not."""
+
+from __future__ import annotations
+
+import ast
+import enum
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..analysis import Analysis
+from ..catalog import catalog
+from ..checking import check, unsupported
+from ..findings import Code, Finding
+from ..lowering import Choice, choose
+from ..members import MINDSPORE_ONLY_METHODS, TENSOR_METHODS, words
+from ..receivers import holds_settings, is_ambiguous, is_tensor, may_be_tensor
+from ..values import Kind
+from .apis import dialect_findings
+from .tensor_attributes import ambiguity
+
+_IN_PLACE = words("assign_value init_data itemset set_data set_dtype")
+_TAKE_STRINGS = words("astype clone flatten move_to norm ravel to type")
+
+
+class Treatment(enum.Enum):
+    UNCHANGED = enum.auto()  # it means the same in torch
+    AMBIGUOUS = enum.auto()
+    LOWERED = enum.auto()
+    HELPER = enum.auto()  # a runtime function, which looks at its receiver
+
+
+class MethodCall(NamedTuple):
+    name: str
+    treatment: Treatment
+    choice: Choice | None
+    is_certain: bool  # the receiver traces to a tensor
+
+    @property
+    def api(self) -> str:
+        return f"Tensor.{self.name}"
+
+
+def method_call(ctx: Analysis, call: ast.Call) -> MethodCall | None:
+    """None if the call cannot be of a tensor's method."""
+    method = call.func
+    if not isinstance(method, ast.Attribute) or ctx.facts.api(method) is not None:
+        return None
+    name, receiver = method.attr, method.value
+    api = f"Tensor.{name}"
+    if not (name in TENSOR_METHODS or catalog().knows(api)):
+        return None
+    if not may_be_tensor(ctx, receiver) and (name != "asnumpy" or ctx.facts.definers(name)):
+        return None
+    certain = is_tensor(ctx, receiver)
+    if _cannot_be_tensor_call(ctx, name, call, certain) or (
+        name == "copy" and not certain and holds_settings(receiver)
+    ):
+        return None
+    choice = choose(ctx, api, call, receiver=receiver)
+    template = choice.lowering.template if choice else None
+    if choice and template is None and catalog().canonical(api) == api:
+        treatment = Treatment.UNCHANGED
+    elif name not in MINDSPORE_ONLY_METHODS and name != "set_data" and is_ambiguous(ctx, method):
+        treatment = Treatment.AMBIGUOUS
+    elif template and (certain or _takes_mindspore_dtype(ctx, call) or template.startswith("mst.set_data")):
+        treatment = Treatment.LOWERED
+    else:
+        treatment = Treatment.HELPER
+    return MethodCall(name, treatment, choice, certain)
+
+
+def _cannot_be_tensor_call(ctx: Analysis, name: str, call: ast.Call, certain: bool) -> bool:
+    """`line.split(",")` and `seen.add(x)` show by their form that the receiver is no tensor."""
+    if name not in _TAKE_STRINGS and call.args and ctx.facts.values(call.args[0]).are(Kind.STRING):
+        return True
+    if (name == "split" and not call.args and not call.keywords) or any(k.arg == "key" for k in call.keywords):
+        return True
+    is_discarded = isinstance(ctx.facts.parent(call), ast.Expr)
+    has_effect = name in _IN_PLACE or name.endswith("_") or name in MINDSPORE_ONLY_METHODS
+    return is_discarded and not has_effect and (not certain or name in ("add", "reverse", "sort"))
+
+
+def _takes_mindspore_dtype(ctx: Analysis, call: ast.Call) -> bool:
+    return (
+        bool(call.args) and ctx.facts.api(call.args[0]) is not None and ctx.facts.values(call.args[0]).are(Kind.DTYPE)
+    )
+
+
+@check(ast.Call)
+def tensor_method(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
+    method = node.func
+    if not isinstance(method, ast.Attribute):
+        return
+    canonical = catalog().canonical(f"Tensor.{method.attr}")
+    is_lacking = method.attr in TENSOR_METHODS and canonical not in catalog().supported
+    has_warning = any(each.warning for each in catalog().variants.get(canonical, ()))
+    found = method_call(ctx, node) if is_lacking or has_warning or ctx.facts.project_uses_torch else None
+    if found is None:
+        return
+    if found.treatment is Treatment.AMBIGUOUS:
+        yield ambiguity(method)
+        return
+    # An untraced receiver is most often NumPy's, so only forms with positional arguments are worth a warning.
+    is_likely = ctx.facts.values(method.value).include(Kind.TENSOR) or bool(node.args)
+    if found.is_certain or (is_likely and found.treatment is not Treatment.UNCHANGED):
+        yield from dialect_findings(ctx, found.api, node)
+    if is_lacking and found.is_certain and found.treatment is Treatment.HELPER:
+        yield unsupported(found.api, method, Code.UNSUPPORTED_MEMBER)

@@ -1,0 +1,102 @@
+"""The Python files of one tree: survey them all, then index one project at a time."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from ..rules.analysis import Analysis
+from ..rules.checking import run_checks
+from ..rules.dialect import Dialect, Mode
+from ..rules.findings import Code, Finding
+from .index.facts import FileFacts, Index
+from .index.project import Module
+from .layout import Layout
+from .source import Source, UnreadableSourceError
+from .stack import with_deep_stack
+from .survey import Survey, infer_dialect, projects, reaching_mindspore, survey
+
+# Syntax trees are kept from the survey for this much source. The rest is parsed again, which bounds the memory.
+_KEPT_CHARACTERS = 2 << 20
+
+Checked = dict[ast.AST, list[Finding]]
+
+
+@dataclass(frozen=True)
+class Options:
+    version: tuple[int, int] | None = None
+    mode: Mode | None = None
+    lower: bool = True
+
+
+def internal_error(error: Exception, line: int = 1) -> Finding:
+    message = f"mstorch failed on this file ({type(error).__name__}: {error}); please report it"
+    return Finding(line, 1, Code.INTERNAL_ERROR, message)
+
+
+class Workspace:
+    def __init__(
+        self,
+        paths: Iterable[PurePosixPath],
+        read: Callable[[PurePosixPath], Source],
+        options: Options,
+        root_name: str = "",
+    ) -> None:
+        self._paths, self._read, self.options = sorted(paths), read, options
+        self.layout = Layout([path for path in self._paths if path.suffix != ".ipynb"], root_name)
+        self.surveys: dict[PurePosixPath, Survey] = {}
+        self.unreadable: dict[PurePosixPath, Finding] = {}
+        self.reaching: set[PurePosixPath] = set()  # the files that import MindSpore, themselves or through others
+        self.dialect = Dialect()
+        self.dialect_reasons: list[str] = []
+        self._imported: set[PurePosixPath] = set()
+        self._kept: dict[PurePosixPath, tuple[Source, ast.Module]] = {}
+        self._room = _KEPT_CHARACTERS
+
+    def survey(self, advance: Callable[[], None] = lambda: None) -> None:
+        for path in self._paths:
+            with_deep_stack(lambda: self._survey_file(path))  # noqa: B023 (called at once)
+            advance()
+        self.dialect, self.dialect_reasons = infer_dialect(self.surveys, self.options.version, self.options.mode)
+        self.reaching = reaching_mindspore(self.surveys)
+        self._imported = {other for path, each in self.surveys.items() for other in each.imports - {path}}
+
+    def _parsed(self, path: PurePosixPath) -> tuple[Source, ast.Module]:
+        source = self._read(path)
+        return source, source.parse()
+
+    def _survey_file(self, path: PurePosixPath) -> None:
+        try:
+            source, tree = self._parsed(path)
+        except UnreadableSourceError as error:
+            self.unreadable[path] = error.finding
+            return
+        self.surveys[path] = survey(source, tree, self.layout)
+        self._room -= len(source.text)
+        if self._room > 0:
+            self._kept[path] = source, tree
+
+    def projects(self) -> list[list[PurePosixPath]]:
+        return projects(self.surveys)
+
+    def index(self, project: Iterable[PurePosixPath]) -> Index:
+        def load(path: PurePosixPath) -> Module:
+            source, tree = self._kept.pop(path) if path in self._kept else self._parsed(path)
+            return Module(source, tree, self.surveys[path].uses_torch, path in self.reaching, path in self._imported)
+
+        return with_deep_stack(lambda: Index(map(load, project), self.layout))
+
+    def check(self, index: Index) -> tuple[dict[Module, Checked], dict[PurePosixPath, Finding]]:
+        """What conversion cannot keep, and the files on which a check failed.
+
+        An answer about circular code can depend on the questions before it, so every command asks these first.
+        """
+        checked, failed = {}, {}
+        for path, module in index.project.modules.items():
+            try:
+                checked[module] = run_checks(Analysis(FileFacts(index, module), self.dialect, self.options.lower))
+            except Exception as error:  # a fault in a check costs this one file
+                failed[path] = internal_error(error)
+        return checked, failed
