@@ -139,13 +139,14 @@ def unchanged(
     *,
     when: Mapping[str, Guard] | None = None,
     where: Callable[[Mapping[str, Argument]], bool] | None = None,
+    at: Callable[[ast.Call, Facts], bool] | None = None,
 ) -> Lowering:
     """A method call that means the same in torch, so it stays as written whatever its receiver is.
 
     The signature lists just the forms that torch shares; `/` rules out keywords: `Tensor.reshape(self, /, *shape)`.
     """
     api, signatures = parse_signatures(signature)
-    return Lowering(api, signature, signatures, None, when or {}, where)
+    return Lowering(api, signature, signatures, None, when or {}, where, at=at)
 
 
 def variant(

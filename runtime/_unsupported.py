@@ -30,6 +30,14 @@ def reject(feature: str) -> NoReturn:
     raise UnsupportedError(_message(feature))
 
 
+def warn_at_caller(message: str) -> None:
+    """Warn, and name the line of the program that called into the runtime."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith((f"{__package__}.", "torch.")):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
+
+
 def _is_importing(frame: FrameType) -> bool:
     while frame.f_code.co_name in _COMPREHENSIONS and frame.f_back:
         frame = frame.f_back

@@ -1,6 +1,9 @@
 """Where no conversion is exact, the line gets a warning."""
 
 import pytest
+import torch
+
+import mstorch.runtime as mst
 
 from .support import convert
 
@@ -35,3 +38,31 @@ class Net(nn.Cell):
 def test_a_difference_is_reported_at_its_line(line, mode, code):
     findings = convert(NET % line, mode=mode).findings
     assert [(each.line, each.code.value) for each in findings] == [(NET.count("\n"), code)]
+
+
+CUBE = torch.arange(24.0).reshape(2, 3, 4)
+
+
+def after_ellipsis(x, start, stop):
+    return mst.ops.StridedSlice(ellipsis_mask=1)(x, (0, start), (0, stop), (1, 1))
+
+
+def test_the_cpu_fault_of_strided_slice_warns_at_the_callers_line():
+    x = CUBE.clone().requires_grad_()
+    with pytest.warns(UserWarning, match="not the documented one") as caught:
+        after_ellipsis(x, 1, 2).sum().backward()
+    assert [(each.filename, each.lineno) for each in caught] == [(__file__, after_ellipsis.__code__.co_firstlineno + 1)]
+    assert x.grad.sum((0, 1)).tolist() == [6, 0, 0, 0]
+
+
+def test_strided_slice_is_as_documented_where_mindspore_is_undefined():
+    with pytest.warns(UserWarning, match="undefined"):
+        y = mst.ops.StridedSlice(ellipsis_mask=1, shrink_axis_mask=2)(CUBE.mT, (0, 1), (0, 2), (1, 1))
+    assert y.equal(CUBE.mT[..., 1])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("target", "start"), [("Ascend", 1), ("GPU", 1), ("CPU", 0)])
+def test_strided_slice_is_silent_where_it_is_as_documented(target, start, monkeypatch):
+    monkeypatch.setitem(mst._context._settings, "device_target", target)
+    assert after_ellipsis(CUBE, start, 2).equal(CUBE[..., start:2])

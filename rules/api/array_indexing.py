@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping
 
+from ..dtypes import no_widening
 from ..guards import Argument, equals, literal
 from ..mapping import alias, call, note, runtime, unchanged, variant
 from ..values import Kind
@@ -47,8 +48,9 @@ MAPPINGS = [
     runtime("ops", "Slice slice StridedSlice strided_slice narrow"),
     note(
         "ops.StridedSlice ops.strided_slice",
-        "The masks have their documented meaning. MindSpore's CPU kernel reads the wrong elements for entries that "
-        "follow a new axis or an ellipsis of several axes, and its gradient overlooks the masks.",
+        "MindSpore's CPU kernel misplaces the entries after an ellipsis or a new axis. With `device_target` 'CPU' the "
+        "result is that kernel's, and the line gets a warning if the documented one differs. Other targets give the "
+        "documented result. The gradient reaches the elements that were read; MindSpore's overlooks the masks.",
     ),
     call("ops.narrow(input, axis, start, length)", to="input.narrow(axis, start, length)"),
     runtime("ops", "Gather gather GatherD gather_d gather_elements GatherNd gather_nd index_select"),
@@ -86,7 +88,10 @@ MAPPINGS = [
     runtime("ops", "Select select where MaskedFill masked_fill MaskedSelect masked_select NonZero nonzero argwhere"),
     runtime("ops", "OneHot one_hot sequence_mask"),
     runtime("Tensor", "select where masked_fill masked_fill_ masked_scatter masked_select nonzero argwhere"),
-    *(call(select, to="torch.where(condition, input, other)", where=_no_scalar_tensor) for select in _SELECTS),
+    *(
+        call(select, to="torch.where(condition, input, other)", where=_no_scalar_tensor, at=no_widening)
+        for select in _SELECTS
+    ),
     note(
         "ops.select ops.Select ops.where",
         "Written as `torch.where`, a 0-D tensor of a wider dtype than the other operand does not widen the result.",

@@ -1,5 +1,6 @@
 """Dense layers, embeddings, and layers that only rearrange."""
 
+from ..dtypes import no_integers
 from ..mapping import call, note, runtime, stock_class, variant
 
 _DENSE = "in_channels, out_channels, weight_init=None, bias_init=None, has_bias=True, activation=None, dtype=ms.float32"
@@ -22,7 +23,9 @@ MAPPINGS = [
     call("nn.PixelShuffle(upscale_factor)", to="nn.PixelShuffle(upscale_factor)"),
     call("nn.PixelUnshuffle(downscale_factor)", to="nn.PixelUnshuffle(downscale_factor)"),
     *(stock_class(f"nn.{name}", f"nn.{name}") for name in ["Flatten", "Identity", "PixelShuffle", "PixelUnshuffle"]),
-    call("ops.dense(input, weight, bias=None)", to="F.linear(input, weight, bias=bias)", omit="bias=None"),
+    call(
+        "ops.dense(input, weight, bias=None)", to="F.linear(input, weight, bias=bias)", omit="bias=None", at=no_integers
+    ),
     call("ops.Dense()(input, weight, bias=None)", to="F.linear(input, weight, bias=bias)", omit="bias=None"),
     call("ops.pixel_shuffle(input, upscale_factor)", to="F.pixel_shuffle(input, upscale_factor)"),
     call("ops.pixel_unshuffle(input, downscale_factor)", to="F.pixel_unshuffle(input, downscale_factor)"),

@@ -1,5 +1,6 @@
 """Elementwise functions of one tensor, and clipping."""
 
+from ..dtypes import no_widening
 from ..mapping import alias, call, note, runtime, unchanged, variant
 
 # Named and meant as in torch, as functions of `ops` and as methods.
@@ -43,8 +44,8 @@ MAPPINGS = [
         entry
         for name in ("clamp", "clip")
         for entry in (
-            call(f"ops.{name}(input, min=None, max=None)", to=_CLAMP, omit="min=None, max=None"),
-            unchanged(f"Tensor.{name}(self, min=None, max=None)"),
+            call(f"ops.{name}(input, min=None, max=None)", to=_CLAMP, omit="min=None, max=None", at=no_widening),
+            unchanged(f"Tensor.{name}(self, min=None, max=None)", at=no_widening),
             variant(f"ops.{name}", to="legacy.ops_clamp", before="2.5"),
             variant(f"Tensor.{name}", to=f"legacy.{name}", before="2.5"),
         )

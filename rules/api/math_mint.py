@@ -1,5 +1,6 @@
 """The functions of `mindspore.mint`, which follows PyTorch's names and meanings."""
 
+from ..dtypes import no_integers
 from ..guards import INT_LITERAL, TENSOR
 from ..mapping import Entry, call, note, runtime
 from .math_operators import infix
@@ -58,7 +59,8 @@ def _shared(name: str, parameters: str) -> Entry:
     parts = [part.partition("=") for part in parameters.split(", ")]
     arguments = ", ".join(f"{parameter}={parameter}" if default else parameter for parameter, _, default in parts)
     defaults = ", ".join("".join(part) for part in parts if part[2])
-    return call(f"mint.{name}({parameters})", to=f"torch.{name}({arguments})", omit=defaults)
+    at = no_integers if name in ("bmm", "matmul", "mm") else None
+    return call(f"mint.{name}({parameters})", to=f"torch.{name}({arguments})", omit=defaults, at=at)
 
 
 def _reduction(name: str) -> list[Entry]:

@@ -1,5 +1,6 @@
 """The mathematical functions of `mindspore.numpy`. They also take Python data, so a lowering needs tensors."""
 
+from ..dtypes import no_integers
 from ..guards import TENSOR
 from ..mapping import call, note, runtime
 
@@ -21,13 +22,14 @@ MAPPINGS = [
     ),
     *(call(f"numpy.{name}(x)", to=f"torch.{name}(x)", when={"x": TENSOR}) for name in _UNARY.split()),
     *(call(f"numpy.{name}(x1, x2)", to=f"x1 {symbol} x2", when=_BOTH) for name, symbol in _OPERATORS.items()),
-    call("numpy.matmul(x1, x2)", to="torch.matmul(x1, x2)"),
-    call("numpy.mean(a)", to="a.mean()", when={"a": TENSOR}),
+    call("numpy.matmul(x1, x2)", to="torch.matmul(x1, x2)", at=no_integers),
+    call("numpy.mean(a)", to="a.mean()", when={"a": TENSOR}, at=no_integers),
     call(
         "numpy.mean(a, axis, keepdims=False)",
         to="a.mean(dim=axis, keepdim=keepdims)",
         when={"a": TENSOR},
         omit="keepdim=False",
+        at=no_integers,
     ),
     call("numpy.sum(a)", to="a.sum()", when={"a": TENSOR}),
     call(

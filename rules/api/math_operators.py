@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Mapping
 
+from ..dtypes import no_masks, no_widening
+from ..facts import Facts
 from ..guards import NUMBER, TENSOR, Argument, literal
 from ..mapping import Entry, alias, call, note, runtime, unchanged, variant
 from ..values import Kind
@@ -15,9 +17,9 @@ def _has_tensor(arguments: Mapping[str, Argument]) -> bool:
     return any(not arguments[name].values.include(Kind.NUMBER) for name in ("input", "other"))
 
 
-def _can_subtract(arguments: Mapping[str, Argument]) -> bool:
+def _can_subtract(site: ast.Call, facts: Facts) -> bool:
     """torch refuses to subtract with a mask."""
-    return _has_tensor(arguments) and not any(isinstance(each.node, ast.Compare) for each in arguments.values())
+    return no_masks(site, facts) and no_widening(site, facts)
 
 
 def _has_tensor_first(arguments: Mapping[str, Argument]) -> bool:
@@ -39,8 +41,9 @@ def _forms(names: str) -> list[str]:
 
 
 def infix(callee: str, symbol: str) -> Entry:
-    guard = {"-": _can_subtract, "%": _has_tensor_first}.get(symbol, _has_tensor)
-    return call(f"{callee}(input, other)", to=f"input {symbol} other", where=guard)
+    guard = _has_tensor_first if symbol == "%" else _has_tensor
+    at = {"+": no_widening, "-": _can_subtract, "%": no_widening}.get(symbol)
+    return call(f"{callee}(input, other)", to=f"input {symbol} other", where=guard, at=at)
 
 
 def _infix(symbol: str, names: str) -> list[Entry]:
@@ -50,7 +53,10 @@ def _infix(symbol: str, names: str) -> list[Entry]:
 def _of_tensors(function: str, names: str) -> list[Entry]:
     """torch's function takes no numbers."""
     both = {"input": TENSOR, "other": TENSOR}
-    return [call(f"{form}(input, other)", to=f"torch.{function}(input, other)", when=both) for form in _forms(names)]
+    return [
+        call(f"{form}(input, other)", to=f"torch.{function}(input, other)", when=both, at=no_widening)
+        for form in _forms(names)
+    ]
 
 
 _ALIASES = {
@@ -98,7 +104,12 @@ MAPPINGS = [
     *(call(f"{form}(input, other)", to="input / other", where=_has_float) for form in _forms("RealDiv tensor_div")),
     # `//` has no gradient in torch, where MindSpore's is zero.
     *(
-        call(f"{form}(input, other)", to='torch.div(input, other, rounding_mode="floor")', where=_has_tensor)
+        call(
+            f"{form}(input, other)",
+            to='torch.div(input, other, rounding_mode="floor")',
+            where=_has_tensor,
+            at=no_widening,
+        )
         for form in _forms("floor_div floor_divide FloorDiv")
     ),
     call(
@@ -111,6 +122,7 @@ MAPPINGS = [
             f"{form}(input, exponent)",
             to="torch.pow(input, exponent)",
             where=lambda arguments: not all(each.values.include(Kind.NUMBER) for each in arguments.values()),
+            at=no_widening,
         )
         for form in _forms("pow Pow")
     ),
@@ -121,10 +133,13 @@ MAPPINGS = [
     *_of_tensors("logical_or", "logical_or LogicalOr"),
     *_of_tensors("logical_xor", "logical_xor LogicalXor"),
     *(unchanged(f"Tensor.{name}(self, other)") for name in _SHARED_METHODS.split()),
-    *(unchanged(f"Tensor.{name}(self, other)", when={"other": TENSOR}) for name in _TENSOR_METHODS.split()),
-    *(unchanged(f"Tensor.{name}(self, other, *, alpha=1)") for name in ("add", "sub", "subtract")),
+    *(
+        unchanged(f"Tensor.{name}(self, other)", when={"other": TENSOR}, at=no_widening)
+        for name in _TENSOR_METHODS.split()
+    ),
+    *(unchanged(f"Tensor.{name}(self, other, *, alpha=1)", at=_can_subtract) for name in ("add", "sub", "subtract")),
     *(unchanged(f"Tensor.{name}(self, other, *, rounding_mode=None)") for name in ("div", "divide")),
-    unchanged("Tensor.pow(self, exponent)"),
+    unchanged("Tensor.pow(self, exponent)", at=no_widening),
     unchanged("Tensor.lerp(self, end, weight)"),
     unchanged("Tensor.allclose(self, other, rtol=1e-5, atol=1e-8, equal_nan=False)"),
     unchanged("Tensor.isclose(self, other, rtol=1e-5, atol=1e-8, equal_nan=False)"),
@@ -140,8 +155,8 @@ MAPPINGS = [
     ),
     note(
         "ops.add ops.Add ops.sub ops.Sub ops.pow ops.Pow ops.maximum ops.Maximum ops.minimum ops.Minimum",
-        "Where this is written as plain torch, a 0-D tensor does not widen the other operand: "
-        "float16 with a 0-D float32 gives float16, and float32 in MindSpore.",
+        "A wider 0-D tensor widens the other operand only where the source shows both its dtype and that it is 0-D: "
+        "otherwise float16 with a 0-D float32 gives float16, and float32 in MindSpore.",
     ),
     note(
         "ops.Mod", "The divisor's gradient uses the truncated quotient, as the value does. MindSpore's uses its floor."

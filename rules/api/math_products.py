@@ -1,5 +1,6 @@
 """Matrix products and linear algebra."""
 
+from ..dtypes import no_integers
 from ..guards import INT_LITERAL, equals
 from ..mapping import call, note, runtime, unchanged
 
@@ -19,24 +20,35 @@ MAPPINGS = [
             f"ops.{name}(transpose_a=False, transpose_b=False)(x, y)",
             to=f"torch.matmul(x{_TRANSPOSED[first]}, y{_TRANSPOSED[second]})",
             when={"transpose_a": equals(first), "transpose_b": equals(second)},
+            at=no_integers,
         )
         for name in ("MatMul", "BatchMatMul")
         for first in _TRANSPOSED
         for second in _TRANSPOSED
     ),
-    call("ops.matmul(input, other)", to="torch.matmul(input, other)"),
-    call("ops.MatMulExt()(input, other)", to="torch.matmul(input, other)"),
-    call("ops.bmm(input_x, mat2)", to="torch.matmul(input_x, mat2)"),
-    call("ops.mm(input, mat2)", to="torch.mm(input, mat2)"),
+    call("ops.matmul(input, other)", to="torch.matmul(input, other)", at=no_integers),
+    call("ops.MatMulExt()(input, other)", to="torch.matmul(input, other)", at=no_integers),
+    call("ops.bmm(input_x, mat2)", to="torch.matmul(input_x, mat2)", at=no_integers),
+    call("ops.mm(input, mat2)", to="torch.mm(input, mat2)", at=no_integers),
     call("ops.einsum(equation, *operands)", to="torch.einsum(equation, *operands)"),
-    call("ops.tensor_dot(x1, x2, axes)", to="torch.tensordot(x1, x2, dims=axes)", when={"axes": INT_LITERAL}),
+    call(
+        "ops.tensor_dot(x1, x2, axes)",
+        to="torch.tensordot(x1, x2, dims=axes)",
+        when={"axes": INT_LITERAL},
+        at=no_integers,
+    ),
     call("ops.inverse(input)", to="torch.inverse(input)"),
     call("ops.det(input)", to="torch.det(input)"),
-    unchanged("Tensor.matmul(self, other, /)"),
-    unchanged("Tensor.mm(self, mat2)"),
-    call("Tensor.bmm(self, mat2)", to="self.matmul(mat2)"),
+    unchanged("Tensor.matmul(self, other, /)", at=no_integers),
+    unchanged("Tensor.mm(self, mat2)", at=no_integers),
+    call("Tensor.bmm(self, mat2)", to="self.matmul(mat2)", at=no_integers),
     unchanged("Tensor.inverse(self)"),
     unchanged("Tensor.det(self)"),
+    note(
+        "ops.matmul ops.MatMul ops.BatchMatMul ops.bmm ops.mm ops.tensor_dot Tensor.matmul",
+        "CUDA has no integer product, so the runtime computes one on the host. Integers that the source does not show "
+        "reach plain torch, which refuses them on CUDA.",
+    ),
     note("ops.svd ops.Svd", "A pair of singular vectors may have the opposite sign."),
     note(
         "ops.matmul Tensor.matmul",

@@ -3,9 +3,11 @@
 import ast
 from collections.abc import Mapping
 
+from ..dtypes import no_integers
 from ..guards import GIVEN, INT_LITERAL, Argument, either, equals, length
 from ..mapping import Entry, call, note, runtime, unchanged, variant, warning
 
+_FLOATS_ONLY = {"mean": no_integers}
 _EVERY_AXIS = either(equals(None), length(0))
 _AXIS_TUPLE = length(1, 2, 3, 4, 5)
 _BOOL = equals(True, False)
@@ -27,9 +29,10 @@ def _axis_may_be_a_bare_int(args: list[Argument], keywords: Mapping[str, Argumen
 
 def _reduction(signature: str, method: str, extra: str = "") -> list[Entry]:
     """In torch too, an empty tuple of axes means all of them, so `axis` needs no guard."""
+    at = _FLOATS_ONLY.get(method)
     return [
-        call(signature, to=f"x.{method}({extra})", when={"axis": _EVERY_AXIS}),
-        call(signature, to=f"x.{method}(dim=axis, keepdim=keep_dims, {extra})", omit="keepdim=False"),
+        call(signature, to=f"x.{method}({extra})", when={"axis": _EVERY_AXIS}, at=at),
+        call(signature, to=f"x.{method}(dim=axis, keepdim=keep_dims, {extra})", omit="keepdim=False", at=at),
     ]
 
 
@@ -38,8 +41,8 @@ def _both_forms(name: str, method: str, extra: str = "") -> list[Entry]:
     instance = f"ops.reduce_{name.lower()}(x, axis=())"
     return [
         *_reduction(f"ops.Reduce{name}(keep_dims=False)(x, axis=())", method, extra),
-        call(instance, to=f"x.{method}({extra})", when={"axis": _EVERY_AXIS}),
-        call(instance, to=f"x.{method}(dim=axis, {extra})"),
+        call(instance, to=f"x.{method}({extra})", when={"axis": _EVERY_AXIS}, at=_FLOATS_ONLY.get(method)),
+        call(instance, to=f"x.{method}(dim=axis, {extra})", at=_FLOATS_ONLY.get(method)),
     ]
 
 
@@ -147,12 +150,13 @@ MAPPINGS = [
     variant("ops.sum", to="legacy.ops_sum", before="2.5"),
     variant("Tensor.prod", to="legacy.prod", before="2.5"),
     variant("ops.prod", to="legacy.ops_prod", before="2.5"),
-    unchanged("Tensor.mean(self, *, dtype=None)"),
-    unchanged("Tensor.mean(self, dim, keepdim=False, *, dtype=None)"),
+    unchanged("Tensor.mean(self, *, dtype=None)", at=no_integers),
+    unchanged("Tensor.mean(self, dim, keepdim=False, *, dtype=None)", at=no_integers),
     call(
         "Tensor.mean(self, axis=None, keep_dims=False)",
         to="self.mean(dim=axis, keepdim=keep_dims)",
         omit="keepdim=False",
+        at=no_integers,
     ),
     unchanged("Tensor.prod(self)"),
     unchanged("Tensor.prod(self, dim, keepdim=False)", when={"dim": INT_LITERAL}),
@@ -233,7 +237,8 @@ MAPPINGS = [
     note("ops.norm Tensor.norm", "The gradient at zero is zero. For the default order, MindSpore's is NaN."),
     note(
         "ops.topk ops.top_k ops.TopK Tensor.topk Tensor.top_k",
-        "The result is sorted whatever `sorted` says. As in MindSpore, the choice among equal elements is unspecified.",
+        "The result is sorted whatever `sorted` says. Among equal elements the first wins, on every device; "
+        "MindSpore leaves that choice unspecified.",
     ),
     note("Tensor.sort Tensor.argsort", "Every sort is stable, so `stable` has no effect."),
 ]

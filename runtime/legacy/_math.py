@@ -12,12 +12,12 @@ from ..methods._math import sum as _sum
 from ..methods._math._overloads import overloaded
 from ..methods._math._reductions import extreme_values
 from ..ops import _math as ops
-from ..ops._math._operands import Axis, Operand, cast
+from ..ops._math._operands import Axis, Operand, cast, promoted
 from ..ops._primitive import primitive
 
 __all__ = [
-    "ArgMaxWithValue", "ArgMinWithValue", "Div", "clamp", "clip", "div", "divide", "max", "min", "ops_clamp", "ops_div",
-    "ops_max", "ops_min", "ops_prod", "ops_sum", "prod", "sum",
+    "ArgMaxWithValue", "ArgMinWithValue", "Div", "clamp", "clip", "div", "divide", "max", "min", "multiply",
+    "ops_clamp", "ops_div", "ops_max", "ops_min", "ops_prod", "ops_sum", "prod", "sum",
 ]  # fmt: skip
 
 Pair = tuple[Tensor, Tensor]
@@ -26,6 +26,13 @@ Pair = tuple[Tensor, Tensor]
 def divide(left: Any, right: Any) -> Any:
     """The `/` operator, which truncated when a tensor and its partner were both integers."""
     return ops_div(left, right) if isinstance(left, Tensor) or isinstance(right, Tensor) else left / right
+
+
+def multiply(left: Any, right: Any) -> Any:
+    """The `*` operator, under which a 0-D tensor widened its partner."""
+    if isinstance(left, Tensor) and isinstance(right, Tensor):
+        left, right = promoted(left, right)
+    return left * right
 
 
 def ops_div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:

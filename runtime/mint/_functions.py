@@ -10,15 +10,15 @@ from torch import Tensor
 
 from ..ops import _math
 from ..ops._math._extended import add_ext, mean_ext, sub_ext
-from ..ops._math._operands import from_torch, same_as
+from ..ops._math._operands import from_torch, products_from_torch, same_as
 
 _FUNCTIONS = from_torch(
     __name__,
-    """abs acos acosh addbmm addcdiv addcmul addmm addmv allclose amax amin arccos arccosh arcsin arcsinh arctan arctanh
-    asin asinh atan atanh baddbmm bincount bitwise_not bmm broadcast_to cat ceil chunk clone concat cos cosh
-    count_nonzero cummax cummin diag diff dot dstack einsum equal erf erfc erfinv exp exp2 expm1 fix
+    """abs acos acosh addcdiv addcmul allclose amax amin arccos arccosh arcsin arcsinh arctan arctanh
+    asin asinh atan atanh bincount bitwise_not broadcast_to cat ceil chunk clone concat cos cosh
+    count_nonzero cummax cummin diag diff dstack equal erf erfc erfinv exp exp2 expm1 fix
     flatten flip float_power floor frac hstack index_add index_select inverse isclose isfinite isinf isneginf kthvalue
-    lerp log log10 log1p log2 logical_not logsumexp masked_select max min mm mv nan_to_num nansum narrow neg negative
+    lerp log log10 log1p log2 logical_not logsumexp masked_select max min nan_to_num nansum narrow neg negative
     nonzero norm outer permute polar ravel reciprocal reshape rsqrt searchsorted select sigmoid sign sin sinc sinh sort
     split sqrt square squeeze stack std std_mean swapaxes t tan tanh tile topk trace transpose tril triu trunc unbind
     argmax argmin isnan unique unique_consecutive unsqueeze var var_mean where""",
@@ -28,6 +28,7 @@ _FUNCTIONS = from_torch(
     greater greater_equal gt le less less_equal logaddexp logical_and logical_or logical_xor lt matmul maximum minimum
     mul ne not_equal pow remainder round sum xlogy""",
 )
+_FUNCTIONS |= products_from_torch(__name__, "addbmm addmm addmv baddbmm bmm dot einsum mm mv")
 globals().update(_FUNCTIONS)
 
 __all__ = [

@@ -11,7 +11,7 @@ from torch import Tensor
 from .._tensors import as_tensor
 from ..methods import _math as methods
 from ..ops import _math as ops
-from ..ops._math._operands import Axis, cast, is_integral, promoted
+from ..ops._math._operands import Axis, cast, is_integral, promoted, with_integers
 
 _DType = torch.dtype | None
 _NARROWED = {torch.int64: torch.int32, torch.float64: torch.float32}
@@ -164,6 +164,7 @@ def dot(a: Tensor, b: Tensor) -> Tensor:
     return ops.dot(a, b) if a.ndim and b.ndim else a * b
 
 
+@with_integers
 def inner(a: Tensor, b: Tensor) -> Tensor:
     return torch.inner(a, b)
 

@@ -1,6 +1,8 @@
 """Every case gives MindSpore's answer through both tiers, and keeps its tensors on one device."""
 
 import itertools
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 import torch
@@ -13,6 +15,9 @@ from .observe import flatten, observe
 from .torch_side import TorchSide
 
 CASES = [pytest.param(name, case, id=f"{name}: {case.key}") for name in family_names() for case in family(name)]
+
+
+pytestmark = pytest.mark.filterwarnings("ignore:MindSpore's CPU kernel")  # tests/test_differences.py checks these
 
 
 def check(name, case, lower):
@@ -44,14 +49,37 @@ def test_stays_on_the_device(name, case):
     assert all(y.is_meta for y in flatten(output) if isinstance(y, torch.Tensor))
 
 
+def is_refused_for_its_values(case):
+    """Such as an index out of range. CUDA answers with an assert, after which the process cannot use the device."""
+    if not case.raises:
+        return False
+    try:
+        with torch.device("meta"):
+            converted_cell(case, lower=False)().train(case.train)(*map(TorchSide.tensor, case.arrays()))
+    except Exception as error:
+        return "meta" in str(error).lower()
+    return True
+
+
+def check_on_cuda(name, index, lower):
+    with torch.device("cuda"):
+        check(name, family(name)[index], lower)
+
+
+def check_on_cuda_apart(name, index, lower):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        pool.submit(check_on_cuda, name, index, lower).result(timeout=120)
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", family_names())
 def test_matches_mindspore_on_cuda(name, cuda):
     failures = []
-    for case, lower in itertools.product(family(name), (False, True)):
+    for (index, case), lower in itertools.product(enumerate(family(name)), (False, True)):
+        if case.cpu:
+            continue
         try:
-            with cuda:
-                check(name, case, lower)
+            (check_on_cuda_apart if is_refused_for_its_values(case) else check_on_cuda)(name, index, lower)
         except (Exception, pytest.fail.Exception) as error:
             failures.append(f"{case.key} ({'lowered' if lower else 'runtime'}): {error!r:.600}")
     assert not failures, "\n".join(failures)

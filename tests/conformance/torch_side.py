@@ -35,7 +35,9 @@ class TorchSide:
     def gradients(self, net, inputs, positions, weights):
         targets = [inputs[index].requires_grad_() for index in positions] + weights
         outputs = [y for y in flatten(net(*(x.clone() for x in inputs))) if self.is_float(y)]
-        total = sum((y.float() * mst.tensor(cotangent(i, y.shape))).sum() for i, y in enumerate(outputs))
+        total = sum(
+            (y.float() * mst.tensor(cotangent(i, y.shape), device=y.device)).sum() for i, y in enumerate(outputs)
+        )
         if total.requires_grad:
             grads = torch.autograd.grad(total, targets, materialize_grads=True)
         else:

@@ -101,7 +101,7 @@ class MatMul(Module):
     def forward(self, x1: torch.Tensor, x2: torch.Tensor) -> torch.Tensor:
         if (self.transpose_x1 and x1.ndim == 1) or (self.transpose_x2 and x2.ndim == 1):
             reject("nn.MatMul with a transposed vector")
-        return (x1.mT if self.transpose_x1 else x1) @ (x2.mT if self.transpose_x2 else x2)
+        return ops.matmul(x1.mT if self.transpose_x1 else x1, x2.mT if self.transpose_x2 else x2)
 
 
 class _Table(torch.nn.Embedding, Module):

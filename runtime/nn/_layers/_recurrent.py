@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -48,8 +50,24 @@ class _Recurrent(torch.nn.RNNBase, Module):
     def forward(self, x: torch.Tensor, hx: Any = None, seq_length: torch.Tensor | None = None) -> Any:
         dtype = getattr(self, self._flat_weights_names[0]).dtype
         inputs = map_tensors(lambda each: each.to(dtype).contiguous(), (x, hx))
-        result = super().forward(*inputs) if seq_length is None else self._until(seq_length, *inputs)
+        with self._ready_for_cudnn() if x.is_cuda else contextlib.nullcontext():
+            result = super().forward(*inputs) if seq_length is None else self._until(seq_length, *inputs)
         return map_tensors(lambda each: each.to(x.dtype), result)
+
+    @contextlib.contextmanager
+    def _ready_for_cudnn(self) -> Iterator[None]:
+        """cuDNN wants the weights in one block, which `set_data` splits, and differentiates only in training mode."""
+        weights = [getattr(self, key) for key in self._flat_weights_names]
+        is_ours = not getattr(self, "_is_fsdp_managed_module", False)  # FSDP2's memory must stay
+        if is_ours and len({weight.untyped_storage().data_ptr() for weight in weights}) > 1:
+            self.flatten_parameters()
+        training, dropout = self.training, self.dropout
+        if torch.is_grad_enabled() and not training:
+            self.training, self.dropout = True, 0.0
+        try:
+            yield
+        finally:
+            self.training, self.dropout = training, dropout
 
     def _until(self, seq_length: torch.Tensor, x: torch.Tensor, hx: Any) -> Any:
         steps = x.shape[int(self.batch_first)]

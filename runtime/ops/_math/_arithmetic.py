@@ -36,7 +36,8 @@ def add(input: Operand, other: Operand) -> Tensor:
 def sub(input: Operand, other: Operand) -> Tensor:
     # torch refuses to subtract with a bool tensor, even where the other operand widens it.
     is_mask = any(isinstance(x, Tensor) and x.dtype == torch.bool for x in (input, other))
-    return torch.sub(*(tensors if is_mask else promoted)(input, other))
+    x, y = (tensors if is_mask else promoted)(input, other)
+    return torch.ne(x, y) if is_mask and x.dtype == torch.bool else torch.sub(x, y)
 
 
 def subtract(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:

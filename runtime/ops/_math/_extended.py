@@ -56,7 +56,7 @@ class StackExt(Primitive):
 
 
 AddExt = primitive("AddExt", add_ext)
-BatchMatMulExt = primitive("BatchMatMulExt", torch.bmm)
+BatchMatMulExt = primitive("BatchMatMulExt", matmul)
 MatMulExt = primitive("MatMulExt", matmul)
 MeanExt = primitive("MeanExt", mean_ext)
 Muls = primitive("Muls", mul)

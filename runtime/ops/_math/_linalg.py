@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from .._primitive import Primitive, primitive
-from ._operands import from_torch
+from ._operands import from_torch, products_from_torch
 
-_FUNCTIONS = from_torch(__name__, "det inverse logdet matrix_power")
+_FUNCTIONS = from_torch(__name__, "det inverse logdet") | products_from_torch(__name__, "matrix_power")
 globals().update(_FUNCTIONS)
 
 __all__ = [

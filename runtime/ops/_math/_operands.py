@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
-from ..._tensors import as_tensor
+from ..._tensors import as_tensor, leaves, map_tensors
 
 Operand = Tensor | float
 Axis = int | Sequence[int] | Tensor | None
@@ -38,6 +39,23 @@ def from_torch(module: str, names: str, owner: object = torch) -> dict[str, Call
 
 def is_integral(x: Operand) -> bool:
     return not (x.is_floating_point() or x.is_complex()) if isinstance(x, Tensor) else isinstance(x, int)
+
+
+def with_integers(product: _Function) -> _Function:
+    """CUDA multiplies no integer matrices, and float64 would round large ones, so those take a trip to the host."""
+
+    @functools.wraps(product)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        operands = [x for x in leaves([args, kwargs]) if isinstance(x, Tensor)]
+        if not (operands and all(x.is_cuda and is_integral(x) for x in operands)):
+            return product(*args, **kwargs)
+        return product(*map_tensors(Tensor.cpu, args), **map_tensors(Tensor.cpu, kwargs)).to(operands[0].device)
+
+    return call  # type: ignore[return-value]
+
+
+def products_from_torch(module: str, names: str) -> dict[str, Callable[..., Any]]:
+    return {name: with_integers(function) for name, function in from_torch(module, names).items()}
 
 
 def scalar(number: float, dtype: torch.dtype, like: Tensor) -> Tensor:

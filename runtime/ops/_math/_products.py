@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from .._primitive import Primitive, primitive
-from ._operands import from_torch, promoted
+from ._operands import products_from_torch, promoted, with_integers
 
-_FUNCTIONS = from_torch(__name__, "addbmm addmm addmv einsum ger inner mm")
+_FUNCTIONS = products_from_torch(__name__, "addbmm addmm addmv einsum ger inner mm")
 globals().update(_FUNCTIONS)
 
 __all__ = [
@@ -21,18 +21,21 @@ __all__ = [
 __all__ += [*_FUNCTIONS]
 
 
+@with_integers
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     return torch.matmul(*promoted(input, other))
 
 
 def bmm(input_x: Tensor, mat2: Tensor) -> Tensor:
-    return torch.matmul(input_x, mat2)
+    return matmul(input_x, mat2)
 
 
+@with_integers
 def mv(mat: Tensor, vec: Tensor) -> Tensor:
     return torch.mv(mat, vec)
 
 
+@with_integers
 def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, beta: float = 1, alpha: float = 1) -> Tensor:
     return torch.baddbmm(input, batch1, batch2, beta=beta, alpha=alpha)
 
@@ -50,6 +53,7 @@ def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
     return result
 
 
+@with_integers
 def tensor_dot(x1: Tensor, x2: Tensor, axes: Any) -> Tensor:
     if not isinstance(axes, int):
         axes = [[side] if isinstance(side, int) else list(side) for side in axes]
@@ -59,9 +63,10 @@ def tensor_dot(x1: Tensor, x2: Tensor, axes: Any) -> Tensor:
 
 def dot(input: Tensor, other: Tensor) -> Tensor:
     """As `numpy.dot`: the last axis of `input` meets the second to last of `other`."""
-    return torch.matmul(input, other) if other.ndim <= 2 else tensor_dot(input, other, (-1, -2))
+    return matmul(input, other) if other.ndim <= 2 else tensor_dot(input, other, (-1, -2))
 
 
+@with_integers
 def batch_dot(x1: Tensor, x2: Tensor, axes: int | Sequence[int] | None = None) -> Tensor:
     if axes is None:
         axes = (-1, max(x2.ndim - 2, 1))
@@ -76,7 +81,7 @@ class _Product(Primitive):
         self.transpose_a, self.transpose_b = transpose_a, transpose_b
 
     def _multiply(self, a: Tensor, b: Tensor) -> Tensor:
-        return torch.matmul(a.mT if self.transpose_a else a, b.mT if self.transpose_b else b)
+        return matmul(a.mT if self.transpose_a else a, b.mT if self.transpose_b else b)
 
 
 class MatMul(_Product):
@@ -94,7 +99,8 @@ class Einsum(Primitive):
         self.equation = equation
 
     def forward(self, x: Sequence[Tensor]) -> Tensor:
-        return torch.einsum(self.equation, *x)
+        result: Tensor = _FUNCTIONS["einsum"](self.equation, *x)
+        return result
 
 
 Ger = primitive("Ger", torch.outer)

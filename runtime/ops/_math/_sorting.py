@@ -27,9 +27,10 @@ def argsort(input: Tensor, axis: int = -1, descending: bool = False) -> Tensor:
 
 
 def topk(input: Tensor, k: int, dim: int | None = None, largest: bool = True, sorted: bool = True) -> Pair:
-    """Always sorted: that is a valid answer to `sorted=False`, and one that is the same on every device."""
-    values, indices = input.topk(k, -1 if dim is None else dim, largest)
-    return values, indices.int()
+    """Always sorted, and the first of equal elements wins. `torch.topk` breaks ties otherwise on each device."""
+    dim = -1 if dim is None else dim
+    indices = input.detach().argsort(dim=dim, descending=largest, stable=True).narrow(dim, 0, k)
+    return input.gather(dim, indices), indices.int()
 
 
 def top_k(input_x: Tensor, k: int, sorted: bool = True) -> Pair:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import torch
 import torch.nn.functional as F
 
+from .._math._operands import with_integers
 from .._primitive import Primitive, primitive
 from ._windows import along_channels, require_channels_first
 
@@ -15,6 +16,7 @@ def bias_add(input_x: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
     return input_x + along_channels(bias, input_x)
 
 
+@with_integers
 def dense(input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
     return F.linear(input, weight, bias)
 

@@ -54,7 +54,7 @@ ELEMENTWISE = [
         x=floats(3, low=-0.9, high=0.9),
     ),
     formulas(as_numpy("acosh:arccosh arccosh log log2 log10 reciprocal sqrt", "x"), x=floats(3, low=1.2, high=3)),
-    formulas(as_numpy("ceil fix floor round trunc", "x"), x=floats(5)),
+    formulas(as_numpy("ceil fix:trunc floor round trunc", "x"), x=floats(5)),
     formulas(as_numpy("isfinite isinf isnan isneginf nan_to_num", "x"), x=given([1.0, np.nan, -np.inf]), grad=False),
     formulas(
         {

@@ -119,4 +119,21 @@ CASES = [
     ),
     case("x.allclose(y), x.allclose(y, atol=1.0)", **TIES, host=True),
     case("ops.approximate_equal(x, y), ops.ApproximateEqual(1.5)(x, y)", **TIES),
+    # Where the source shows a dtype for which torch's operator differs.
+    *(
+        case(f"h = x.astype(ms.float16) * 20000\n{code}", big="Tensor(60000.0, ms.float32)", x=floats(3), grad=False)
+        for code in (
+            "h + self.big, self.big - h, h // self.big, h % self.big, h * self.big, h / self.big",
+            "ops.add(h, self.big), ops.Sub()(h, self.big), h.add(self.big), ops.maximum(h, self.big)",
+            "ops.clamp(h, self.big), h.clip(self.big), ops.where(h > 0, h, self.big), ops.pow(h, Tensor(2.0))",
+            "total = h.astype(ms.float32).sum()\nh - total, h - h.max()",
+        )
+    ),
+    case("h = x.astype(ms.float16)\nh * Tensor(6e4), h / Tensor(1e-5)", x=floats(3), grad=False, dialect="2.0"),
+    case("x.astype(ms.int32) + Tensor(2**40), x + Tensor(1.0, ms.float64)", x=floats(3), grad=False),
+    case(
+        "m = x > 0\n1 - m, 1.0 - m, x - m, m[None] - 1, m - (x > 1), ops.sub(1, ops.less(x, 1))",
+        x=floats(5),
+        grad=False,
+    ),
 ]

@@ -25,7 +25,14 @@ CASES = [
         case("ops.matmul(x, y), x.matmul(y)", x=floats(*left), y=floats(*right))
         for left, right in [((3,), (3,)), ((2, 3), (3,)), ((3,), (2, 3, 2)), ((2, 1, 2, 3), (2, 3, 1))]
     ),
-    case("ops.matmul(x, y)", x=ints(2, 3), y=ints(3, 2)),
+    *(
+        case(f"i = x.astype(ms.int32)\n{products}", x=ints(2, 2, low=-9000, high=9000))
+        for products in (
+            "ops.matmul(i, i), i @ i, i.matmul(i), i.mm(i), ops.mm(i, i), ops.MatMul(True)(i, i), mnp.matmul(i, i)",
+            "ops.bmm(i[None], i[None]), ops.baddbmm(i[None], i[None], i[None]), ops.addmm(i, i, i), ops.mv(i, i[0])",
+            "ops.inner(i, i), ops.tensor_dot(i, i, 1), ops.matrix_power(i, 2), ops.dense(i, i), mnp.inner(i, i)",
+        )
+    ),
     case("ops.mm(x, y), x.mm(y), ops.dot(x, y), x.dot(y), x.matmul(tensor2=y), ops.mv(x, x[0])", **MATRICES),
     case("ops.bmm(x, y), x.bmm(y), ops.dot(x, y), x.dot(y[0])", **BATCHES),
     case("MatMulExt()(x, y), BatchMatMulExt()(x, y)", prelude=GENERATED, **BATCHES, numpy=lambda x, y: (x @ y, x @ y)),

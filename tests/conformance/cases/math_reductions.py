@@ -62,6 +62,7 @@ SUMS = [
     case("x.sum(1, ms.float32), x.sum(axis=1, dtype=ms.int32), x.sum(dtype=ms.float32)", x=COUNTS, grad=False),
     case("x.mean(), x.mean(()), x.mean(1), x.mean([-2, -1]), x.mean(1, True), x.mean(dim=0, keepdim=True)", x=CUBE),
     case("x.mean(axis=1), x.mean(1, keep_dims=True), x.mean(keep_dims=True), x.mean(axis=(1, 2))", x=CUBE),
+    case("i = x.astype(ms.int32)\ni.mean(), i.mean(1), i.mean(axis=0), ops.mean(i), ops.ReduceMean()(i, 1)", x=COUNTS),
     case("x.mean(1, dtype=ms.float32)", x=COUNTS, grad=False),
     case("SumExt()(x, 1, True), SumExt()(x), MeanExt()(x, (0, 1))", prelude=GENERATED, x=CUBE),
     *(

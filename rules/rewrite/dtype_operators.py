@@ -1,0 +1,36 @@
+from __future__ import annotations
+
+import ast
+
+import libcst as cst
+
+from .. import syntax
+from ..context import Context, rewrite
+from ..dtypes import dtypes_of, is_integer, widens
+from ..findings import Tier
+
+_WIDENING = {ast.Add: "add", ast.Sub: "sub", ast.Pow: "pow", ast.FloorDiv: "floor_divide", ast.Mod: "remainder"}
+_WIDENED_BEFORE = (2, 5)
+_ONCE_WIDENING = {ast.Mult: "multiply", ast.Div: "divide"}
+
+
+@rewrite(cst.BinaryOperation)
+def dtype_operator(node: cst.BinaryOperation, origin: ast.BinOp, ctx: Context) -> cst.BaseExpression:
+    """An operator stays, unless its operands show dtypes for which torch's differs or has no kernel."""
+    function = runtime_operator(ctx, origin.left, origin.op, origin.right)
+    return syntax.call(function, syntax.bare(node.left), syntax.bare(node.right)) if function else node
+
+
+def runtime_operator(ctx: Context, left: ast.expr, op: ast.operator, right: ast.expr) -> cst.BaseExpression | None:
+    facts, kind = ctx.facts, type(op)
+    if kind is ast.MatMult and (is_integer(facts, left) or is_integer(facts, right)):
+        namespace, name = "ops", "matmul"
+    elif kind is ast.Sub and "bool" in dtypes_of(facts, left) | dtypes_of(facts, right):
+        namespace, name = "ops", "sub"
+    else:
+        is_old = kind in _ONCE_WIDENING and ctx.dialect.version < _WIDENED_BEFORE
+        namespace, name = ("legacy", _ONCE_WIDENING[kind]) if is_old else ("ops", _WIDENING.get(kind, ""))
+        if not name or not (widens(facts, left, right) or widens(facts, right, left)):
+            return None
+    ctx.count(f"ops.{name}", Tier.RUNTIME)
+    return ctx.code(f"mst.{namespace}.{name}")
