@@ -15,7 +15,18 @@ RUNTIME_NAMESPACES = {
     "common.dtype": "dtypes",
     "common.initializer": "init",
     "communication": "communication",
+    "dataset": "dataset",
+    "dataset.config": "dataset.config",
+    "dataset.text": "dataset.text",
+    "dataset.transforms": "dataset.transforms",
+    "dataset.transforms.c_transforms": "dataset.transforms.c_transforms",
+    "dataset.transforms.py_transforms": "dataset.transforms.py_transforms",
+    "dataset.vision": "dataset.vision",
+    "dataset.vision.c_transforms": "dataset.vision.c_transforms",
+    "dataset.vision.py_transforms": "dataset.vision.py_transforms",
+    "dataset.vision.py_transforms_util": "dataset.vision.py_transforms_util",
     "log": "log",
+    "mindrecord": "mindrecord",
     "mint": "mint",
     "mint.nn": "mint.nn",
     "mint.nn.functional": "mint.nn.functional",
@@ -31,6 +42,13 @@ _TRANSPARENT = {
     ROOT: "context",
     "common": "api parameter seed tensor",
     "communication": "management",
+    "dataset": """
+        cache_client core datasets datasets_standard_format datasets_text datasets_user_defined datasets_vision engine
+        iterators samplers""",
+    "dataset.text": "transforms utils",
+    "dataset.transforms": "transforms",
+    "dataset.vision": "transforms utils",
+    "mindrecord": "filereader filewriter",
     "nn": """
         activation ada_grad adadelta adafactor adam adamax asgd basic cell cell_wrapper combined container conv dense
         dynamic_lr embedding ftrl grad_reducer image lamb lars layer lazyadam learning_rate_schedule loss loss_scale
@@ -62,6 +80,7 @@ _MOVED = {
     "dtype": "common.dtype",
     "common.dtype": "common.dtype",
     "common.initializer": "common.initializer",
+    "dataset.transforms.vision": "dataset.vision",
     "nn.metrics": "train",
     "train.amp": "amp",
 }

@@ -11,6 +11,7 @@ from ._context import *
 from ._extras import *
 from ._gradients import grad, value_and_grad
 from ._indexing import indexed
+from ._lazy import submodules as _submodules
 from ._marks import *
 from ._module import Module
 from ._parallel.settings import *
@@ -20,8 +21,7 @@ from ._products import jvp, vjp
 from ._stock import *
 from ._tensors import Tensor, from_numpy, tensor, to_numpy
 from ._unsupported import UnsupportedError, unsupported
-from ._unsupported import missing_names as _missing_names
 from .dtypes import *
 from .ops import ones, zeros
 
-__getattr__ = _missing_names("mindspore")
+__getattr__ = _submodules(__name__, "mindspore", "dataset", "mindrecord")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ __all__ = [
 ]  # fmt: skip
 
 GRAPH_MODE, PYNATIVE_MODE = 0, 1
+DATA_SEED = "_data_seed"
 
 _DEFAULTS = {
     "mode": PYNATIVE_MODE,
@@ -51,10 +53,11 @@ def set_recursion_limit(recursion_limit: int = 1000) -> None:
 
 
 def set_seed(seed: int) -> None:
-    """Seeds NumPy's global generator too, as MindSpore does."""
+    """Seeds datasets and the global generators of Python and NumPy too, as MindSpore does."""
     np.random.seed(seed)
+    random.seed(seed)
     torch.manual_seed(seed)
-    _settings["_seed"] = seed
+    _settings["_seed"] = _settings[DATA_SEED] = seed
 
 
 def get_seed() -> int | None:
