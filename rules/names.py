@@ -75,6 +75,9 @@ _ALSO_FROM_TRAIN = {
 }
 _MOVED = {
     **{owner + name: f"train.{name}" for owner, names in _ALSO_FROM_TRAIN.items() for name in names.split()},
+    **dict.fromkeys(["profiler.Profiler", "profiler.profiling.Profiler"], "Profiler"),
+    "train.context": ROOT,
+    "train.export": "export",
     "build_train_network": "amp.build_train_network",
     "train.build_train_network": "amp.build_train_network",
     "dtype": "common.dtype",

@@ -8,6 +8,7 @@ from ._attributes import *
 from ._cells import *
 from ._checkpoint import *
 from ._context import *
+from ._export import *
 from ._extras import *
 from ._gradients import grad, value_and_grad
 from ._indexing import indexed
@@ -17,6 +18,7 @@ from ._module import Module
 from ._parallel.settings import *
 from ._parallel_queries import *
 from ._parameters import Parameter, ParameterTuple, name_of, parameter, set_data, set_name
+from ._platform import *
 from ._products import jvp, vjp
 from ._stock import *
 from ._tensors import Tensor, from_numpy, tensor, to_numpy

@@ -20,7 +20,7 @@ class Net(nn.Cell):
     def construct(self, x):
         return x.astype("float32")
 """
-EXPORT = "import mindspore as ms\n\n\ndef save(net):\n    ms.export(net)\n"
+EXPORT = "import mindspore as ms\n\n\ndef save(net):\n    ms.obfuscate_model(net)\n"
 
 
 @pytest.fixture(autouse=True)
@@ -131,7 +131,7 @@ def test_unsupported_apis_are_listed_with_their_lines(src, tmp_path):
     write_tree(src, {"[bold]export.py": EXPORT})
     result = convert(src, "-o", "out", "--report", "report.json")
     assert result.exit_code == 1
-    assert "mindspore.export  [bold]export.py:5" in result.stdout
+    assert "mindspore.obfuscate_model  [bold]export.py:5" in result.stdout
     report = json.loads((tmp_path / "report.json").read_text())
     assert report["findings"] == [
         {
@@ -140,8 +140,8 @@ def test_unsupported_apis_are_listed_with_their_lines(src, tmp_path):
             "column": 5,
             "code": "MST201",
             "severity": "todo",
-            "api": "mindspore.export",
-            "message": "mindspore.export is not supported",
+            "api": "mindspore.obfuscate_model",
+            "message": "mindspore.obfuscate_model is not supported",
         }
     ]
     assert report["uses"] == {"torch": 0, "runtime": 2, "unsupported": 1}

@@ -75,5 +75,5 @@ def test_the_rest_of_the_module_works(module):
 
 
 def test_a_script_fails_at_its_own_top_level():
-    with pytest.raises(mst.UnsupportedError, match=r"mindspore\.export"):
-        exec(convert("import mindspore\nmindspore.export(1)\n").text, {"__name__": "__main__"})
+    with pytest.raises(mst.UnsupportedError, match=r"mindspore\.obfuscate_model"):
+        exec(convert("import mindspore\nmindspore.obfuscate_model(1)\n").text, {"__name__": "__main__"})

@@ -33,7 +33,7 @@ MAPPINGS = [
     ),
     note(
         "ops.HistogramSummary ops.ImageSummary ops.ScalarSummary ops.TensorSummary",
-        "Records nothing, as in MindSpore without a `SummaryRecord` or a `SummaryCollector`, which are not supported.",
+        "Hands its value to any open `SummaryRecord` or `SummaryCollector`.",
     ),
     note("ops.Print ops.print_", "Tensors are printed in torch's format."),
     note(

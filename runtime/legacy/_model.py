@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Sequence
+from typing import Any
+
 import torch
 
 from .. import train
@@ -13,11 +17,24 @@ __all__ = ["Model", "build_train_network"]
 build_train_network = StepBuilder(to_float, TrainOneStepCell, TrainOneStepWithLossScaleCell)
 
 
+def _switch(modules: Sequence[torch.nn.Module]) -> None:
+    for module in modules:
+        module.training = not module.training
+
+
 class Model(train.Model):
     _build_step = build_train_network
     _sinks_whole_epochs = True
 
-    def _set_mode(self, network: torch.nn.Module, training: bool, always: bool = False) -> None:
-        """A compiled step stays in its mode, even after a callback has evaluated the same cells."""
-        if always or any(module.training != training for module in network.modules()):
-            network.train(training)
+    @functools.cached_property
+    def _compiled_modes(self) -> dict[torch.nn.Module, bool]:
+        return {module: module.training for module in self._train_network.modules()}
+
+    def _step(self, batch: Sequence[Any]) -> Any:
+        """A compiled step keeps the modes of its first call, even after a callback has evaluated the same cells."""
+        switched = [module for module, training in self._compiled_modes.items() if module.training != training]
+        _switch(switched)
+        try:
+            return super()._step(batch)
+        finally:
+            _switch(switched)

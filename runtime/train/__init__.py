@@ -11,5 +11,6 @@ from ._metric_names import *
 from ._model import *
 from ._monitors import *
 from ._plateau import *
+from ._summaries import *
 
 __getattr__ = _missing_names("mindspore.train")

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import torch
 
 from .. import nn
+from .._cells import set_train
 from .._context import get_context
 from .._parallel import settings
 from .._tensors import to_numpy
@@ -198,8 +199,11 @@ class Model:
     def _set_mode(self, network: _Cell, training: bool, always: bool = False) -> None:
         """A mode that a callback sets holds, unless this model has since been used the other way."""
         if always or self._backbone_is_train != training:
-            network.train(training)
+            set_train(network, training)
             self._backbone_is_train = training
+
+    def _step(self, batch: Sequence[Any]) -> Any:
+        return self._train_network(*batch)
 
     def _train_epoch(self, batches: DatasetHelper, run: RunContext, hooks: Callback, progress: Progress) -> None:
         state, manager = run.original_args(), self._loss_scale_manager
@@ -216,7 +220,7 @@ class Model:
             self._set_mode(self._train_network, True)
             for batch in itertools.chain([first], itertools.islice(remaining, at_once - 1)):
                 with progress.step(f"epoch {state.cur_epoch_num}"):
-                    state.net_outputs = self._train_network(*batch)
+                    state.net_outputs = self._step(batch)
             if not sinks and manager is not None and manager.get_drop_overflow_update():
                 manager.update_loss_scale(bool(to_numpy(state.net_outputs[1]).all()))
             hooks.on_train_step_end(run)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import weakref
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -13,13 +14,20 @@ from ._layout import reduce_over_ranks, settled
 
 __all__ = ["FloatStatus", "HistogramSummary", "ImageSummary", "Print", "ScalarSummary", "TensorSummary", "print_"]
 
+# The summary records that are open.
+summary_listeners: weakref.WeakSet[Any] = weakref.WeakSet()
+
 
 def print_(*input_x: Any) -> None:
     print(*input_x, sep="\n")
 
 
-def _summary(name: str, value: torch.Tensor) -> None:
-    """MindSpore drops the value too, unless a summary writer is open, and those are refused where they are made."""
+def _summary(kind: str) -> Callable[[str, torch.Tensor], None]:
+    def report(name: str, value: torch.Tensor) -> None:
+        for listener in () if torch.compiler.is_compiling() else summary_listeners:
+            listener.add_value(kind, name, value)
+
+    return report
 
 
 def any_overflow(tensors: Sequence[torch.Tensor]) -> torch.Tensor:
@@ -35,7 +43,7 @@ def _float_status(x: torch.Tensor) -> torch.Tensor:
 
 FloatStatus = primitive("FloatStatus", _float_status)
 Print = primitive("Print", print_)
-HistogramSummary = primitive("HistogramSummary", _summary)
-ImageSummary = primitive("ImageSummary", _summary)
-ScalarSummary = primitive("ScalarSummary", _summary)
-TensorSummary = primitive("TensorSummary", _summary)
+HistogramSummary = primitive("HistogramSummary", _summary("histogram"))
+ImageSummary = primitive("ImageSummary", _summary("image"))
+ScalarSummary = primitive("ScalarSummary", _summary("scalar"))
+TensorSummary = primitive("TensorSummary", _summary("tensor"))
