@@ -22,7 +22,7 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _PLACES_SHOWN = 5
 
 
-def _printable(text: object) -> str:
+def printable(text: object) -> str:
     escaped = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
     encoding = sys.stdout.encoding or "utf-8"
     return escaped.encode(encoding, "backslashreplace").decode(encoding)
@@ -59,7 +59,7 @@ class ConversionDisplay:
         for line in difflib.unified_diff(old, new, f"a/{path}", f"b/{path}"):
             line = line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
             if sys.stdout.isatty():
-                click.secho(_printable(line.rstrip("\r\n")), fg=_DIFF_COLOURS.get(line[0]))
+                click.secho(printable(line.rstrip("\r\n")), fg=_DIFF_COLOURS.get(line[0]))
             else:
                 click.echo(line.encode("utf-8", "surrogateescape"), nl=False)
 
@@ -68,7 +68,7 @@ def print_summary(report: Report, to_stderr: bool = False) -> None:
     console = Console(stderr=to_stderr, soft_wrap=True, highlight=False)
 
     def line(*parts: object, style: str = "") -> None:
-        head, *rest = map(_printable, parts)
+        head, *rest = map(printable, parts)
         console.print(Text.assemble((head, style), *rest))
 
     def places(pairs: list[tuple[PurePosixPath, Finding]]) -> str:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
 import socket
 import sys
 
 import click
 
-from .settings import Failure
+from .settings import require_torch
 
 _BOOTSTRAP = "mstorch.runtime._launch"
 _LOOPBACK = "127.0.0.1"
@@ -30,8 +29,7 @@ def run(nproc: int, device: str | None, shard_weights: bool, script: str, args: 
 
     Exits with the program's status.
     """
-    if importlib.util.find_spec("torch") is None:
-        raise Failure("running needs PyTorch; install mstorch with the [torch] extra")
+    require_torch("running")
     if device:
         os.environ["MSTORCH_DEVICE"] = device
     if shard_weights:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import sys
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,11 @@ class Failure(click.ClickException):
     """Wrong usage or an I/O fault."""
 
     exit_code = 2
+
+
+def require_torch(purpose: str) -> None:
+    if importlib.util.find_spec("torch") is None:
+        raise Failure(f"{purpose} needs PyTorch; install mstorch with the [torch] extra")
 
 
 def read_settings(source: Path) -> dict[str, Any]:

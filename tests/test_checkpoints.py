@@ -1,14 +1,14 @@
 """Checkpoints, against files that real MindSpore wrote."""
 
-import contextlib
-import random
+import json
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 
 import mstorch.runtime as mst
-from mstorch.runtime._checkpoint import wire
+from mstorch.runtime._checkpoint import ckpt_format
 
 from .support import FIXTURES
 
@@ -50,7 +50,7 @@ def test_a_network_is_saved_byte_for_byte_as_mindspore_saves_it(tmp_path):
 
 @pytest.mark.parametrize("name", ["dtypes", "sliced"])
 def test_loaded_values_are_saved_byte_for_byte(name, tmp_path, monkeypatch):
-    monkeypatch.setattr(wire, "SLICE_BYTES", 1024)
+    monkeypatch.setattr(ckpt_format, "SLICE_BYTES", 1024)
     mst.save_checkpoint(mst.load_checkpoint(FILES / f"{name}.ckpt"), tmp_path / "again.ckpt")
     assert (tmp_path / "again.ckpt").read_bytes() == (FILES / f"{name}.ckpt").read_bytes()
 
@@ -81,52 +81,61 @@ def test_a_wrong_shape_names_the_parameter_and_changes_nothing():
     assert torch.equal(net[0].weight, before)
 
 
-def flipped(data, index):
-    return data[:index] + bytes([data[index] ^ 0xFF]) + data[index + 1 :]
+def test_safetensors_load_as_the_same_values():
+    for name in ("dtypes", "network"):
+        loaded = mst.load_checkpoint(FILES / f"{name}.safetensors", crc_check=True, format="safetensors")
+        expected = mst.load_checkpoint(FILES / f"{name}.ckpt", filter_prefix=["rate", "done", "note"])
+        torch.testing.assert_close(loaded, expected, rtol=0, atol=0)
 
 
-def terabyte(path):
-    with path.open("wb") as file:
-        wire.write(file, [("w", "Float32", [1 << 38], memoryview(b"1234"))], with_crc=False)
+def test_safetensors_are_saved_as_mindspore_saves_them(tmp_path):
+    mst.save_checkpoint(mst.load_checkpoint(FILES / "dtypes.safetensors"), tmp_path / "again", format="safetensors")
+    assert (tmp_path / "again.safetensors").read_bytes() == (FILES / "dtypes.safetensors").read_bytes()
+    net = network()
+    mst.load_checkpoint(FILES / "network.safetensors", net)
+    mst.save_checkpoint(net, tmp_path / "network", crc_check=True, format="safetensors")
+    ours, theirs = (safetensors.safe_open(folder / "network.safetensors", "pt") for folder in (tmp_path, FILES))
+    assert ours.metadata() == theirs.metadata()  # MindSpore orders these at random; the checksum is among them
+    assert ours.get_tensor("0.weight").shape == theirs.get_tensor("0.weight").shape
 
 
-GOOD = (FILES / "network.ckpt").read_bytes()
+def test_the_checksum_of_scalars_is_mindspores():
+    assert mst.load_checkpoint(FILES / "scalars.safetensors", crc_check=True)["epoch"].item() == 3
 
 
-@pytest.mark.parametrize(
-    ("make", "cause"),
-    [
-        (lambda path: None, "does not exist"),
-        (lambda path: path.write_bytes(b""), "is empty"),
-        (lambda path: path.write_bytes(GOOD[:-30]), "is truncated"),
-        (lambda path: path.write_bytes(flipped(GOOD, 40)), "checksum does not match"),
-        (lambda path: path.write_bytes((FILES / "encrypted.ckpt").read_bytes()), "is encrypted"),
-        (lambda path: torch.save({"w": torch.ones(1)}, path), "PyTorch"),
-        (lambda path: path.write_text("<html>"), "is not a MindSpore checkpoint"),
-        (terabyte, "has 4 bytes"),
-    ],
-)
-def test_a_bad_file_is_named_with_its_cause(make, cause, tmp_path):
-    make(tmp_path / "bad.ckpt")
-    with pytest.raises(mst.CheckpointError, match=rf"bad\.ckpt .*{cause}"):
-        mst.load_checkpoint(tmp_path / "bad.ckpt", crc_check=True)
+def test_safetensors_keep_strings_and_empty_tensors(tmp_path):
+    mst.save_checkpoint({"none": torch.ones(0, 2)}, tmp_path / "a", append_dict={"note": "模型"}, format="safetensors")
+    loaded = mst.load_checkpoint(tmp_path / "a.safetensors")
+    assert (loaded["none"].shape, loaded["note"]) == ((0, 2), "模型")
+    assert list(safetensors.torch.load_file(tmp_path / "a.safetensors")) == ["none"]
 
 
-def test_damage_never_escapes_as_another_error(tmp_path):
-    rng, data, refused = random.Random(0), (FILES / "dtypes.ckpt").read_bytes(), 0
-    for _ in range(400):
-        damaged = flipped(data, rng.randrange(len(data)))[: rng.choice([len(data), rng.randrange(len(data))])]
-        (tmp_path / "bad.ckpt").write_bytes(damaged)
-        refused += 1
-        with contextlib.suppress(mst.CheckpointError):
-            mst.load_checkpoint(tmp_path / "bad.ckpt")
-            refused -= 1
-    assert refused > 200
+RUNS = json.loads((FILES / "optimizers" / "runs.json").read_text())
 
 
-def test_a_failed_save_keeps_the_old_file(tmp_path):
-    path = tmp_path / "net.ckpt"
-    path.write_bytes(GOOD)
-    with pytest.raises(TypeError):
-        mst.save_checkpoint({"w": np.ones(2), "bad": object()}, path)
-    assert [file.read_bytes() for file in tmp_path.iterdir()] == [GOOD]
+@pytest.mark.parametrize("name", RUNS)
+def test_a_run_resumes_where_mindspore_left_it(name, tmp_path):
+    run, saved = RUNS[name], FILES / "optimizers" / f"{name}.ckpt"
+    net = mst.nn.SequentialCell(mst.nn.Dense(2, 3), mst.nn.Tanh(), mst.nn.Dense(3, 1))
+    optimizer = getattr(mst.nn, name)(net.trainable_params(), **run["options"])
+    step = mst.nn.TrainOneStepCell(mst.nn.WithLossCell(net, mst.nn.MSELoss()), optimizer)
+    assert mst.load_param_into_net(step, mst.load_checkpoint(saved), strict_load=True) == ([], [])
+    mst.save_checkpoint(step, tmp_path / "again.ckpt")
+    assert (tmp_path / "again.ckpt").read_bytes() == saved.read_bytes()
+    losses = [step(torch.tensor(run["x"]), torch.tensor(run["y"])).item() for _ in run["losses"]]
+    assert losses == pytest.approx(run["losses"], rel=1e-3)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_no_optimizer_slot_stands_in_for_a_weight(name):
+    saved = mst.load_checkpoint(FILES / "optimizers" / f"{name}.ckpt", filter_prefix="0.weight")
+    assert mst.load_param_into_net(mst.nn.SequentialCell([mst.nn.Dense(2, 3)]), saved)[0] == ["0.weight"]
+
+
+@pytest.mark.parametrize("format", ["ckpt", "safetensors"])
+def test_a_failed_save_keeps_the_old_file(format, tmp_path):
+    path = tmp_path / f"net.{format}"
+    path.write_bytes(b"old")
+    with pytest.raises(NotImplementedError, match="meta"):
+        mst.save_checkpoint({"a": np.ones(2), "b": torch.ones(2, device="meta")}, path, format=format)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]

@@ -1,4 +1,4 @@
-"""Tensors, parameters, dtypes and checkpoints."""
+"""Tensors, parameters and dtypes."""
 
 from ..guards import literal
 from ..mapping import alias, call, note, runtime, value
@@ -38,8 +38,4 @@ MAPPINGS = [
     call("Tensor.init_data(self)", to="self"),
     note("Tensor tensor", "`const_arg` is a compiler hint. Tensors of strings or of symbolic shape are refused."),
     note("Parameter", "`parallel_optimizer` is a layout hint, and changes no value. Moving statistics are buffers."),
-    runtime("", "save_checkpoint load_checkpoint load_param_into_net"),
-    *(alias(f"train.{name}", name) for name in ("save_checkpoint", "load_checkpoint", "load_param_into_net")),
-    note("save_checkpoint", "`async_save` writes at once. Encryption and `format='safetensors'` are refused."),
-    note("load_param_into_net", "A missing weight is never filled from an optimizer slot, as it is in MindSpore."),
 ]

@@ -1,11 +1,11 @@
-"""`save_checkpoint` and `load_checkpoint`."""
+"""`save_checkpoint`, `load_checkpoint`, and the conversions between the two formats."""
 
 from __future__ import annotations
 
-import math
 import os
-import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
@@ -18,49 +18,41 @@ from .._records import Record, current, mark, marked
 from .._shards import whole
 from .._tensors import tensor
 from .._unsupported import reject
-from . import wire
+from .disk import PathLike, check_format, open_checkpoint, write_checkpoint
 from .loading import load_param_into_net
-
-_TYPE_NAMES = (
-    "Bool Int8 Int16 Int32 Int64 UInt8 UInt16 UInt32 UInt64 Float16 Float32 Float64 BFloat16 Complex64 Complex128"
-)
-_DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name.lower()) for name in _TYPE_NAMES.split()}
-_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
-_TEXT_TYPE, _TEXT_ENCODING = "str", "utf-32-le"
+from .stored import CheckpointError, Contents, Filter, Stored
 
 Prefixes = str | Sequence[str] | None
 
 
 def save_checkpoint(
     save_obj: Any,
-    ckpt_file_name: str | os.PathLike[str],
+    ckpt_file_name: PathLike,
     integrated_save: bool = True,
     async_save: bool | str = False,
     append_dict: Mapping[str, Any] | None = None,
     enc_key: bytes | None = None,
     enc_mode: str = "AES-GCM",
-    choice_func: Callable[[str], bool] | None = None,
+    choice_func: Filter | None = None,
     crc_check: bool = False,
     format: str = "ckpt",
 ) -> None:
     """Write a file that MindSpore loads. The old file stays whole until the new one is complete."""
-    if enc_key is not None or format != "ckpt":
-        reject("save_checkpoint with encryption" if enc_key else f"save_checkpoint(format={format!r})")
+    if enc_key is not None:
+        reject("save_checkpoint with encryption")
+    check_format(format)
     values = {name: value for name, value in _named_values(save_obj) if choice_func is None or choice_func(name)}
     values |= append_dict or {}
-    path = Path(ckpt_file_name)
-    if path.is_dir():
-        raise IsADirectoryError(f"{path} is a folder, not a checkpoint file")
-    path = path if path.name.endswith(".ckpt") else path.with_name(f"{path.name}.ckpt")
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            wire.write(file, (_encoded(name, value) for name, value in values.items()), crc_check)
-        partial.replace(path)
-    except FileNotFoundError:
-        raise FileNotFoundError(f"Cannot save {path}: its folder does not exist") from None
-    finally:
-        partial.unlink(missing_ok=True)
+    path = os.fspath(ckpt_file_name)
+    if not (path.endswith(format) or os.path.isdir(path)):
+        path += f".{format}"
+    contents = {name: value if isinstance(value, str) else as_stored(value) for name, value in values.items()}
+    write_checkpoint(path, contents, crc_check)
+
+
+def async_ckpt_thread_status() -> bool:
+    """A save is complete when `save_checkpoint` returns, so none is ever under way."""
+    return False
 
 
 def _named_values(source: Any) -> Iterator[tuple[str, Any]]:
@@ -73,79 +65,91 @@ def _named_values(source: Any) -> Iterator[tuple[str, Any]]:
         yield (item["name"], item["data"]) if isinstance(item, Mapping) else (name_of(item), item)
 
 
-def _encoded(name: str, value: Any) -> tuple[str, str, Sequence[int], memoryview]:
-    if isinstance(value, str):
-        return name, _TEXT_TYPE, [0], memoryview((value or "\0").encode(_TEXT_ENCODING))
-    value = current(value) if isinstance(value, torch.Tensor) else tensor(value, device="cpu")
-    data = whole(value.detach()).cpu().contiguous()
-    dims = list(data.shape)
-    record = marked(value)
-    if record and len(dims) == 3 and isinstance(record.module(), torch.nn.Conv1d | torch.nn.ConvTranspose1d):
-        dims.insert(2, 1)  # MindSpore's 1-D kernels have a unit height
-    return name, _NAMES[data.dtype], dims, data.reshape(-1).view(torch.uint8).numpy().data
+def as_stored(value: Any) -> Stored:
+    data = current(value) if isinstance(value, torch.Tensor) else tensor(value, device="cpu")
+    shape = list(data.shape)
+    record = marked(data)
+    if record and len(shape) == 3 and isinstance(record.module(), torch.nn.Conv1d | torch.nn.ConvTranspose1d):
+        shape.insert(2, 1)  # MindSpore's 1-D kernels have a unit height
+    return Stored(data.dtype, tuple(shape), lambda: whole(data.detach()).cpu().reshape(shape))
 
 
 def load_checkpoint(
-    ckpt_file_name: str | os.PathLike[str],
+    ckpt_file_name: PathLike,
     net: torch.nn.Module | None = None,
     strict_load: bool = False,
     filter_prefix: Prefixes = None,
     dec_key: bytes | None = None,
     dec_mode: str = "AES-GCM",
     specify_prefix: Prefixes = None,
-    choice_func: Callable[[str], bool] | None = None,
+    choice_func: Filter | None = None,
     crc_check: bool = False,
     remove_redundancy: bool = False,
     format: str = "ckpt",
 ) -> dict[str, Any]:
     """The file's parameters by name, on the default device. Strings come back as strings."""
-    if dec_key is not None or remove_redundancy or format != "ckpt":
-        reject("load_checkpoint with `dec_key`, `remove_redundancy` or another format than 'ckpt'")
-    path = os.fspath(ckpt_file_name)
-    if not os.path.isfile(path):
-        raise wire.CheckpointError(f"{path} does not exist, or is not a file")
+    if dec_key is not None or remove_redundancy:
+        reject("load_checkpoint with `dec_key` or `remove_redundancy`")
+    check_format(format)
 
     def is_wanted(name: str) -> bool:
-        if (specify_prefix and not name.startswith(_as_tuple(specify_prefix))) or name.startswith(
-            _as_tuple(filter_prefix)
-        ):
-            return False
-        return choice_func is None or choice_func(name)
+        is_listed = name.startswith(_as_tuple(specify_prefix) or "") and not name.startswith(_as_tuple(filter_prefix))
+        return is_listed and (choice_func is None or choice_func(name))
 
-    with open(path, "rb") as file:
-        reader = wire.Reader(file, path)
-        if crc_check:
-            reader.check_crc()
-        found = {entry.name: _decoded(reader, entry) for entry in reader.entries() if is_wanted(entry.name)}
+    with open_checkpoint(ckpt_file_name, is_wanted, crc_check) as contents:
+        found = read_parameters(contents)
     if not found:
-        raise wire.CheckpointError(f"{path} has no parameter that passes the given filters")
+        raise CheckpointError(f"{ckpt_file_name} has no parameter that passes the given filters")
     if net is not None:
         load_param_into_net(net, found, strict_load)
     return found
+
+
+def load_checkpoint_async(*args: Any, **kwargs: Any) -> Future[dict[str, Any]]:
+    """`load_checkpoint`, finished by the time that it returns."""
+    future: Future[dict[str, Any]] = Future()
+    future.set_result(load_checkpoint(*args, **kwargs))
+    return future
 
 
 def _as_tuple(prefixes: Prefixes) -> tuple[str, ...]:
     return (prefixes,) if isinstance(prefixes, str) else tuple(prefixes or ())
 
 
-def _decoded(reader: wire.Reader, entry: wire.Entry) -> torch.nn.Parameter | str:
-    if entry.type_name == _TEXT_TYPE:
-        try:
-            return reader.content(entry).decode(_TEXT_ENCODING).rstrip("\0")
-        except UnicodeDecodeError:
-            raise reader.fail(f"is corrupt: {entry.name!r} is not text") from None
-    dtype = _DTYPES.get(entry.type_name)
-    if dtype is None:
-        raise reader.fail(f"holds {entry.name!r} of type {entry.type_name!r}, which is not supported")
-    shape = [] if entry.dims == [0] else entry.dims  # the writer of 2020 gave scalars one dimension of 0
-    expected = math.prod(shape) * dtype.itemsize
-    if len(entry.slices) > 1 and entry.slices[-1][1] == expected:  # the same name twice: the last one wins
-        entry.slices = entry.slices[-1:]
-    if entry.size != expected or not expected:
-        raise reader.fail(
-            f"is truncated or corrupt: {entry.name!r} has {entry.size} bytes, and its shape needs {expected}"
-        )
-    data = torch.frombuffer(reader.content(entry), dtype=dtype).reshape(shape).to(current_device())
-    result = torch.nn.Parameter(data, requires_grad=data.is_floating_point())
-    mark(result, Record(entry.name))
+def read_parameters(contents: Contents) -> dict[str, Any]:
+    return {name: value if isinstance(value, str) else read_parameter(name, value) for name, value in contents.items()}
+
+
+def read_parameter(name: str, value: Stored) -> torch.nn.Parameter:
+    result = torch.nn.Parameter(value.read().to(current_device()), requires_grad=value.dtype.is_floating_point)
+    mark(result, Record(name))
     return result
+
+
+def _converter(source_format: str, target_format: str) -> Any:
+    def convert(
+        file_path: PathLike,
+        save_path: PathLike | None = None,
+        name_map: Mapping[str, str] | None = None,
+        file_name_regex: str | None = None,
+        processes_num: int = 1,
+    ) -> None:
+        """Write one file, or those of a folder's `rank*` folders, in the other format."""
+        root = Path(file_path)
+        paths = sorted(root.glob(f"rank*/*.{source_format}")) if root.is_dir() else [root]
+        paths = [path for path in paths if re.search(file_name_regex or "", path.name if root.is_dir() else str(path))]
+        if not paths:
+            raise CheckpointError(f"{root} has no .{source_format} file that passes the given filters")
+        base = root if root.is_dir() else root.parent
+        for path in paths:
+            target = Path(save_path or base, path.relative_to(base)).with_suffix(f".{target_format}")
+            with open_checkpoint(path) as contents:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                write_checkpoint(target, {(name_map or {}).get(name, name): value for name, value in contents.items()})
+
+    convert.__name__ = f"{source_format}_to_{target_format}"
+    return convert
+
+
+ckpt_to_safetensors = _converter("ckpt", "safetensors")
+safetensors_to_ckpt = _converter("safetensors", "ckpt")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import torch
@@ -15,8 +16,12 @@ from .._unsupported import reject
 # An optimizer's state has the names and shapes of the weights, behind these prefixes.
 _SLOT_PREFIXES = frozenset(
     "accu_grads accum accum_update adam_m adam_v lamb_m lamb_v linear mean_grad mean_square moment moment1 moment2 "  # noqa: SIM905
-    "moments stat vhat".split()
+    "ax_ exp_avg exp_avg_sq exp_avg_sq_col exp_avg_sq_row moments prev stat step_size vhat".split()
 )
+
+
+class MismatchError(RuntimeError):
+    """A checkpoint's tensor has another shape or kind than the parameter of its name."""
 
 
 def load_param_into_net(
@@ -26,44 +31,42 @@ def load_param_into_net(
     if remove_redundancy:
         reject("load_param_into_net(remove_redundancy=True)")
     params = [(name_of(param), param) for param in get_parameters(net)]
-    keys = [key for key, value in parameter_dict.items() if isinstance(value, torch.Tensor)]
-    sources = {name: name for name, _ in params if isinstance(parameter_dict.get(name), torch.Tensor)}
-    unused = [key for key in parameter_dict if key not in sources]
-    missing = [name for name, _ in params if name not in sources and not name.startswith("accu_grads")]
-    while not strict_load and (prefix := _extra_prefix(missing, keys)) is not None:
-        log.warning("load_param_into_net: taking weights from behind the prefix %r", prefix)
-        sources |= {name: prefix + name for name in missing if prefix + name in keys}
-        missing = [name for name in missing if name not in sources]
+    tensors = {key: value for key, value in parameter_dict.items() if isinstance(value, torch.Tensor)}
+    sources, missing = match_names([name for name, _ in params], tensors, strict_load)
+    unused = [key for key in parameter_dict if sources.get(key) != key]
+    updates = [(name, param, tensors[sources[name]]) for name, param in params if name in sources]
     # Everything is checked before anything is written, so a mismatch leaves the network as it was.
-    updates = [
-        (param, _fitted(name, param, parameter_dict[sources[name]], strict_load))
-        for name, param in params
-        if name in sources
-    ]
-    for param, value in updates:
-        set_data(param, value)
+    for name, param, value in updates:
+        check_fit(name, param, tuple(value.shape), value.dtype, strict_load)
+    for _, param, value in updates:
+        set_data(param, value.detach().reshape(param.shape))
     if missing:
         log.warning("load_param_into_net: %d parameters are not in the checkpoint: %s", len(missing), missing)
     return missing, unused
 
 
-def _extra_prefix(missing: list[str], keys: list[str]) -> str | None:
+def match_names(names: list[str], keys: Iterable[str], strict: bool) -> tuple[dict[str, str], list[str]]:
+    """The key that fills each name, and the names that none fills."""
+    keys = dict.fromkeys(keys)
+    sources = {name: name for name in names if name in keys}
+    missing = [name for name in names if name not in sources and not name.startswith("accu_grads")]
+    while not strict and (prefix := _extra_prefix(missing, keys)) is not None:
+        log.warning("load_param_into_net: taking weights from behind the prefix %r", prefix)
+        sources |= {name: prefix + name for name in missing if prefix + name in keys}
+        missing = [name for name in missing if name not in sources]
+    return sources, missing
+
+
+def _extra_prefix(missing: list[str], keys: Iterable[str]) -> str | None:
     prefixes = (key.removesuffix(name) for name in missing for key in keys if key.endswith(name))
     return next((prefix for prefix in prefixes if _SLOT_PREFIXES.isdisjoint(prefix.split("."))), None)
 
 
-def _fitted(name: str, param: torch.Tensor, value: torch.Tensor, strict: bool) -> torch.Tensor:
-    if value.ndim == 4 and param.ndim == 3 and value.shape[2] == 1:  # a 1-D kernel
-        value = value.squeeze(2)
-    if value.shape[: param.ndim] != param.shape or value.numel() != param.numel():
-        shapes = f"{tuple(param.shape)} in the network, but {tuple(value.shape)} in the checkpoint"
-        raise RuntimeError(f"load_param_into_net: {name} has the shape {shapes}")
-    is_same_kind = value.is_floating_point() == param.is_floating_point() and torch.bool not in (
-        value.dtype,
-        param.dtype,
-    )
-    if value.dtype != param.dtype and (strict or not is_same_kind):
-        raise RuntimeError(
-            f"load_param_into_net: {name} is {param.dtype} in the network, but {value.dtype} in the checkpoint"
-        )
-    return value.detach().reshape(param.shape)
+def check_fit(name: str, param: torch.Tensor, shape: tuple[int, ...], dtype: torch.dtype, strict: bool) -> None:
+    is_1d_kernel = len(shape) == 4 and param.ndim == 3 and shape[2] == 1
+    axes = (*shape[:2], shape[3]) if is_1d_kernel else shape
+    if axes[: param.ndim] != param.shape or math.prod(shape) != param.numel():
+        raise MismatchError(f"{name} has the shape {tuple(param.shape)} in the network, but {shape} in the checkpoint")
+    is_same_kind = dtype.is_floating_point == param.is_floating_point() and torch.bool not in (dtype, param.dtype)
+    if dtype != param.dtype and (strict or not is_same_kind):
+        raise MismatchError(f"{name} is {param.dtype} in the network, but {dtype} in the checkpoint")

@@ -1,0 +1,1 @@
+"""Compare a model under MindSpore with its conversion."""
