@@ -5,6 +5,7 @@ Converted files import this package as `mst`. Modules that start with an undersc
 
 from . import amp, checks, communication, dtypes, init, legacy, log, methods, mint, nn, numpy, ops, train
 from ._attributes import *
+from ._blocks import *
 from ._cells import *
 from ._checkpoint import *
 from ._context import *
@@ -20,6 +21,7 @@ from ._parallel_queries import *
 from ._parameters import Parameter, ParameterTuple, name_of, parameter, set_data, set_name
 from ._platform import *
 from ._products import jvp, vjp
+from ._snapshots import *
 from ._stock import *
 from ._tensors import Tensor, from_numpy, tensor, to_numpy
 from ._unsupported import UnsupportedError, unsupported

@@ -1,11 +1,15 @@
-"""The few steps that reach into autograd's graph. Every private torch name that the runtime needs for it is here."""
+"""The few steps that reach into autograd. Every private torch name that the runtime needs for them is here."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar, cast
 
 import torch
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def gradients(
@@ -51,3 +55,53 @@ def _block_once(node: Any) -> None:
         return tuple(None if grad is None else torch.zeros_like(grad) for grad in grads)
 
     handle = node.register_prehook(block)
+
+
+def saved_tensor_hooks() -> tuple[Callable[[torch.Tensor], Any], Callable[[Any], torch.Tensor]] | None:
+    """The innermost pair of pack and unpack hooks."""
+    return torch._C._autograd._top_saved_tensors_default_hooks(False)
+
+
+def is_checkpoint_hook(pack: object) -> bool:
+    return getattr(pack, "__module__", None) == "torch.utils.checkpoint"
+
+
+def version_of(x: torch.Tensor) -> int:
+    """A count of the in-place changes to `x` and its views."""
+    return x._version
+
+
+def version_kept(x: torch.Tensor) -> AbstractContextManager[None]:
+    """Autograd does not learn of the changes made to `x` inside this block."""
+    return torch.autograd._unsafe_preserve_version_counter(x)  # type: ignore[attr-defined]
+
+
+def saved_tensors(roots: Sequence[torch.Tensor]) -> Iterator[tuple[int, Any]]:
+    """What the graph keeps for its backward pass without hooks, each with the number of the node that saved it."""
+    pending: list[Any] = list({root.grad_fn for root in roots if root.grad_fn})
+    seen = set(pending)
+    while pending:
+        node = pending.pop()
+        node_type: type = type(node)
+        for name in _saved_names(node_type):
+            found = getattr(node, name)
+            for saved in found if isinstance(found, tuple | list) else (found,):
+                if saved.unpack_hook is None and saved.data is not None:
+                    yield node._sequence_nr(), saved
+        parents = {parent for parent, _ in node.next_functions if parent is not None} - seen
+        seen |= parents
+        pending += parents
+
+
+@functools.cache
+def _saved_names(node_type: type) -> list[str]:
+    return [name for name in dir(node_type) if name.startswith("_raw_saved_")]
+
+
+def has_global_module_hooks() -> bool:
+    return bool(torch.nn.modules.module._global_forward_pre_hooks)
+
+
+def never_compiled(function: _Function) -> _Function:
+    """`torch.compiler.disable`, except that the compiler is imported at the first call, not with the runtime."""
+    return cast(_Function, torch._disable_dynamo(function))  # type: ignore[attr-defined]

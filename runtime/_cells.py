@@ -15,6 +15,8 @@ import torch
 from ._devices import current_device
 from ._forward import forward_options
 from ._parameters import ParameterTuple, is_trainable, name_of, set_name
+from ._recompute.calls import CellOptions
+from ._recompute.holders import note_mark
 from ._records import authored_name, claim, own_parameters
 from ._rewind import watch
 from ._unsupported import reject
@@ -101,6 +103,12 @@ def check_names_at_first_call(cell: _Cell) -> None:
     """If two parameters then share a name, all of them take their paths, as in MindSpore."""
     if _make_names_unique not in cell._forward_pre_hooks.values():
         cell.register_forward_pre_hook(_make_names_unique)
+
+
+def settle_names(cell: _Cell) -> None:
+    """Make now the check that waits for the first call."""
+    if _make_names_unique in cell._forward_pre_hooks.values():
+        _make_names_unique(cell, ())
 
 
 def _make_names_unique(cell: _Cell, args: object) -> None:
@@ -250,4 +258,10 @@ def recompute_cell(
     """Drop this cell's activations after the forward pass, and compute them again for the backward pass."""
     if unknown := kwargs.keys() - _PARALLEL_RECOMPUTE_HINTS:
         raise ValueError(f"recompute has no keyword {sorted(unknown)[0]!r}")
-    forward_options(cell).checkpoint = {"context_fn": context_fn} if context_fn else {}
+    if isinstance(cell, torch.nn.ModuleList | torch.nn.ModuleDict):  # never called itself
+        for member in cell.children():
+            recompute_cell(member, output_recompute=output_recompute, early_stop=early_stop, context_fn=context_fn)
+        return
+    forward_options(cell).recompute = CellOptions(output_recompute, early_stop, context_fn)
+    if output_recompute:
+        note_mark(cell)

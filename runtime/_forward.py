@@ -1,4 +1,4 @@
-"""What runs around a cell's `forward`: `to_float`, `recompute` and `bprop`.
+"""What runs around a cell's `forward`: `to_float`, `recompute`, `bprop` and compilation.
 
 The wrapper is an instance attribute rather than a parent module, so names and `state_dict` keys do not change.
 """
@@ -6,31 +6,42 @@ The wrapper is an instance attribute rather than a parent module, so names and `
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
-import torch.utils.checkpoint
 
+from ._compiling import Backend, call_compiled, with_own_code
 from ._precision import attributes_cast, cast_floats, operands_cast
+from ._recompute.calls import CellOptions, call_cell, call_scope
 from ._records import current
-from ._replay import Conditions, is_replaying
 from ._tensors import leaves, map_tensors
-
-__all__ = ["ForwardOptions", "checkpointed", "forward_options", "is_replaying"]
 
 
 class ForwardOptions:
+    _cell_class: ClassVar[type]
+
     def __init__(self, module: torch.nn.Module) -> None:
         self.module = module
         self.dtype: torch.dtype | None = None
         self.casts_on_entry = False
-        self.checkpoint: dict[str, Any] | None = None
+        self.recompute: CellOptions | None = None
+        self.opens_scope = self.holds_marks = False
+        self.backend: Backend | None = None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if self.checkpoint is None:
-            return self._run(*args, **kwargs)
-        return checkpointed(self._run, args, kwargs, **self.checkpoint)
+        if self.backend is None:
+            return self._saving_memory(*args, **kwargs)
+        return call_compiled(type(self)._saving_memory, self.backend, self, *args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _blank_options, (self._cell_class,), vars(self)
+
+    def _saving_memory(self, *args: Any, **kwargs: Any) -> Any:
+        if self.recompute is not None:
+            return call_cell(self.recompute, self._run, self.module, args, kwargs)
+        if self.opens_scope:
+            return call_scope(self._run, self.holds_marks, args, kwargs)
+        return self._run(*args, **kwargs)
 
     def _run(self, *args: Any, **kwargs: Any) -> Any:
         if self.dtype is None:
@@ -50,36 +61,36 @@ class ForwardOptions:
         return map_tensors(lambda _: next(results), call.output)
 
 
+@functools.cache
+def _options_class(cell_class: type) -> type[ForwardOptions]:
+    """Each class of cell enters the compiler through code of its own, as it would through its own `forward`."""
+    name = cell_class.__name__
+    entries = {entry: with_own_code(vars(ForwardOptions)[entry], name) for entry in ("__call__", "_saving_memory")}
+    return type("ForwardOptions", (ForwardOptions,), {"_cell_class": cell_class, **entries})
+
+
+def _blank_options(cell_class: type) -> ForwardOptions:
+    return object.__new__(_options_class(cell_class))
+
+
 def forward_options(module: torch.nn.Module) -> ForwardOptions:
     options = module.__dict__.get("forward")
     if not isinstance(options, ForwardOptions):
-        options = module.__dict__["forward"] = ForwardOptions(module)
+        # Not a class that `fully_shard` made up, which could not be pickled.
+        cell_class = next(cls for cls in type(module).__mro__ if "forward" in vars(cls))
+        options = module.__dict__["forward"] = _options_class(cell_class)(module)
     return options
 
 
-def checkpointed(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], **options: Any) -> Any:
-    """Call `function` without keeping its activations."""
-    if not torch.is_grad_enabled():
-        return function(*args, **kwargs)
-    function = functools.partial(function, **kwargs)
-    if not torch.compiler.is_compiling():
-        function = _flagging_replays(function)
-    # The reentrant form does not work with `torch.autograd.grad`.
-    return torch.utils.checkpoint.checkpoint(function, *args, use_reentrant=False, **options)
+def can_wrap_forward(module: torch.nn.Module) -> bool:
+    """False where the program has put a function of its own on the instance."""
+    return "forward" not in vars(module) or isinstance(vars(module)["forward"], ForwardOptions)
 
 
-def _flagging_replays(function: Callable[..., Any]) -> Callable[..., Any]:
-    conditions, has_run = Conditions(), False
-
-    def run(*args: Any) -> Any:
-        nonlocal has_run
-        if has_run:
-            with conditions.restored():
-                return function(*args)
-        has_run = True
-        return function(*args)
-
-    return run
+def has_own_forward(module: torch.nn.Module) -> bool:
+    """Whether this is one of the user's cells, not a built-in layer or container."""
+    package = (getattr(type(module).forward, "__module__", None) or "").partition(".")[0]
+    return package not in ("torch", "mstorch") and can_wrap_forward(module)
 
 
 def _tensors_in(value: Any) -> list[torch.Tensor]:

@@ -14,8 +14,11 @@ import torch
 from . import log
 from ._autograd import cut_older_than, next_node_number
 from ._cells import trainable_params
+from ._compiling import eagerly
+from ._journal import journal
 from ._parallel.data_parallel import backward_pass
 from ._parameters import name_of
+from ._recompute.calls import releasing_outputs
 from ._records import current, marked
 from ._rewind import rewound
 from ._tensors import as_tensor, leaves, map_tensors
@@ -55,6 +58,11 @@ def _explain_frozen(name: str | None) -> None:
     log.warning("%s is frozen, so its gradient is zero, as in PyNative mode. Compiled code would train it.", name)
 
 
+@functools.cache
+def _explain_overwritten(name: str | None) -> None:
+    log.warning("%s is read, then assigned to. Gradients use the old value, as in graph mode but not PyNative.", name)
+
+
 @contextlib.contextmanager
 def recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
     """Turn gradients on. A frozen weight that was asked for gets one only in graph mode."""
@@ -87,6 +95,11 @@ def differentiate(
     sens: Any = None,
 ) -> Derivatives:
     """Call `function`, and differentiate the sum of its outputs, each weighted by its `sens`."""
+    if torch.compiler.is_compiling():  # a `jit` training step, whose blocks have graphs of their own
+        found: Derivatives = eagerly(
+            differentiate, function, args, kwargs, positions, weights, has_aux=has_aux, sens=sens
+        )
+        return found
     nested, ambient = _nesting.depth > 0, torch.is_grad_enabled()
     # A gradient penalty in a module that PyTorch code trains must stay differentiable for its `backward()`.
     keep_graph = ambient and (nested or not weights)
@@ -104,10 +117,14 @@ def differentiate(
     with rewound(function, args), backward_pass(weights, is_final=not keep_graph) as backward, recording(weights):
         first_node = next_node_number() if ambient and not keep_graph else None
         args = [map_tensors(watch, arg) if index in positions else arg for index, arg in enumerate(args)]
-        output = function(*args, **kwargs)
+        with journal() as writes, releasing_outputs(_nesting.in_graph):
+            output = function(*args, **kwargs)
         if has_aux and not (isinstance(output, tuple) and len(output) > 1):
             raise ValueError("With has_aux=True the function must return more than one value")
         roots, seeds = seeds_for(output[0] if has_aux else output, sens)
+        for overwritten in writes.mend_graph(roots):
+            if not _nesting.in_graph and (record := marked(overwritten)):
+                _explain_overwritten(record.name)
         if first_node is not None:
             cut_older_than(first_node, roots)
         source_grads, weight_grads = backward(roots, seeds, list(sources.values()))

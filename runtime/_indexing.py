@@ -11,6 +11,7 @@ import torch
 
 from ._parameters import CAST_FROM, is_parameter, write
 from ._records import current
+from ._rewind import before_write
 from ._shards import is_distributed, whole
 from ._tensors import leaves, tensor
 
@@ -49,6 +50,7 @@ def assign_at(x: torch.Tensor, key: Any, value: Any) -> torch.Tensor:
         _assign(updated, key, value)
         return write(x, updated)
     if is_parameter(x) or (x._base is not None and is_parameter(x._base)):
+        before_write(x)
         with torch.no_grad():
             _assign(x.detach(), key, value)
     else:

@@ -2,23 +2,46 @@
 
 from __future__ import annotations
 
+import functools
+import types
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import torch
 
-from ._forward import checkpointed
+from ._compiling import call_compiled, is_compiling_for_us, requested_backend, with_own_code
+from ._recompute.calls import CellOptions, call_cell
 
 __all__ = ["JitConfig", "jit", "jit_class", "lazy_inline", "mutable", "recompute"]
 
 _T = TypeVar("_T")
 _BLOCK = "_mstorch_block"
+_JIT = "_mstorch_jit"
 
 
 def jit(function: Any = None, *args: Any, fn: Any = None, **options: Any) -> Any:
-    """The function runs eagerly."""
-    return function or fn or jit
+    """The function runs eagerly, except under `mstorch run --compile`."""
+    function = fn if function is None else function
+    if function is None:
+        return jit
+    if not isinstance(function, types.FunctionType):
+        return function
+    setattr(function, _JIT, True)
+    backend = requested_backend()
+    if backend is None:
+        return function
+
+    def compiled(*args: Any, **kwargs: Any) -> Any:
+        if is_compiling_for_us():
+            return function(*args, **kwargs)
+        return call_compiled(function, backend, *args, **kwargs)
+
+    return functools.wraps(function)(with_own_code(compiled, function.__name__))
+
+
+def is_jit(function: object) -> bool:
+    return hasattr(function, _JIT)
 
 
 def jit_class(cls: _T) -> _T:
@@ -38,7 +61,7 @@ class JitConfig:
 
 
 def lazy_inline(fn: Any = None, attrs: Any = None, policy: str | None = None) -> Any:
-    """Mark the cells that this `__init__` builds as blocks. FSDP2 gathers and frees one block at a time."""
+    """Mark the cells that this `__init__` builds as blocks: the units that FSDP2 wraps and that are compiled."""
     if fn is None:
         return lazy_inline
     if getattr(fn, "__name__", "__init__") != "__init__" and not isinstance(fn, type):
@@ -62,5 +85,5 @@ def recompute(
     **kwargs: Any,
 ) -> _T:
     """Call `block`, and compute its activations again for the backward pass instead of keeping them."""
-    result: _T = checkpointed(block, args, kwargs, **({"context_fn": context_fn} if context_fn else {}))
+    result: _T = call_cell(CellOptions(output_recompute, early_stop, context_fn), block, block, args, kwargs)
     return result

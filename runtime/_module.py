@@ -9,9 +9,11 @@ from typing import Any, ClassVar, TypeVar
 import torch
 
 from . import _cells
+from ._blocks import compile_if_requested
 from ._devices import current_device
-from ._forward import forward_options, is_replaying
+from ._forward import forward_options
 from ._parameters import ParameterTuple, set_data
+from ._recompute.holders import note_holder
 from ._records import authored_name, claim, is_new, marked, record_of
 from ._tensors import leaves, map_tensors
 
@@ -47,6 +49,12 @@ class Module(torch.nn.Module):
             _cells.add_flags(self, **flags)
         if hasattr(type(self), "bprop"):
             forward_options(self)
+        compile_if_requested(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)  # type: ignore[no-untyped-call]
+        for part in (*state.values(), *self._modules.values()):
+            note_holder(self, part)
 
     @property
     def cls_name(self) -> str:
@@ -78,8 +86,7 @@ class Module(torch.nn.Module):
 
     def _set_tensor(self, name: str, value: torch.Tensor) -> None:
         if self._parameters.get(name) is not None or (name in self._torch_keys.values() and name in self._buffers):
-            if not is_replaying():
-                set_data(getattr(self, name), value)
+            set_data(getattr(self, name), value)
         elif name in self._buffers:
             self._buffers[name] = value
         elif hasattr(type(self), name):
@@ -95,6 +102,7 @@ class Module(torch.nn.Module):
         if not isinstance(value, torch.nn.Module):
             self._modules.pop(name, None)
         super().__setattr__(name, value)
+        note_holder(self, value)
         if isinstance(value, ParameterTuple):
             self._hold(name, value)
         elif isinstance(value, torch.nn.Module):

@@ -8,9 +8,13 @@ from typing import Any, SupportsIndex, overload
 
 import torch
 
+from ._compiling import eagerly, is_compiling_for_us
+from ._journal import note_write
 from ._records import Record, current, mark, marked, record_of
+from ._replay import is_replaying
 from ._rewind import before_write
 from ._shards import is_distributed, is_split, local, local_like
+from ._snapshots import snapshot
 from ._tensors import Device, as_tensor, tensor
 from ._unsupported import reject
 
@@ -86,6 +90,13 @@ def set_name(value: Any, name: Any) -> None:
 def write(target: torch.Tensor, value: Any) -> torch.Tensor:
     """Copy `value` into `target` in either gradient mode, wherever `target` now lives."""
     target = current(target)
+    if torch.compiler.is_compiling() and torch.is_grad_enabled():
+        if is_compiling_for_us():  # only eager code can hand the old value to the backward pass
+            written: torch.Tensor = eagerly(write, target, value)
+            return written
+        if is_replaying():
+            return target
+        value = snapshot(as_tensor(value, target).detach())
     before_write(target)
     with torch.no_grad():
         local(target).copy_(local_like(as_tensor(value, target), target))
@@ -117,6 +128,7 @@ def _leave_readers_behind(param: torch.Tensor) -> None:
         return
     record = marked(param)
     if not getattr(record.module() if record else None, "_is_fsdp_managed_module", False):
+        note_write(param)
         param.data = param.detach().clone()
 
 

@@ -7,6 +7,7 @@ inputs, parameters and tensor attributes, so that an explicit cast to float32 in
 from __future__ import annotations
 
 import contextlib
+import functools
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -16,6 +17,7 @@ from torch.overrides import TorchFunctionMode
 
 from ._parameters import CAST_FROM
 from ._records import mark, marked
+from ._replay import Reentry, carry_into_replays
 from ._tensors import map_tensors
 
 # MindSpore's batch normalisation takes half-precision input beside float32 weights and statistics.
@@ -75,6 +77,22 @@ def operands_cast(dtype: torch.dtype) -> Iterator[None]:
             yield
     finally:
         _dtypes.stack.pop()
+
+
+@carry_into_replays
+def _carry_casts() -> Reentry | None:
+    return functools.partial(_casting_afresh, _dtypes.stack[-1]) if _dtypes.stack else None
+
+
+@contextlib.contextmanager
+def _casting_afresh(dtype: torch.dtype) -> Iterator[None]:
+    """The backward pass runs outside the mode, even when a cell that casts has started it."""
+    outer, _dtypes.stack = _dtypes.stack, []
+    try:
+        with operands_cast(dtype):
+            yield
+    finally:
+        _dtypes.stack = outer
 
 
 @contextlib.contextmanager

@@ -15,6 +15,7 @@ from typing import Any
 import torch
 
 from ._devices import current_device
+from ._journal import note_write
 from ._shards import local
 
 _HOOKED = "_mstorch_rewinds"
@@ -73,6 +74,8 @@ def _end(cell: torch.nn.Module, args: Sequence[Any], output: Any) -> None:
 
 
 def before_write(target: torch.Tensor) -> None:
+    """Call before changing a parameter or a buffer in place."""
+    note_write(target)
     if _State.running:
         _State.running[1].keep(target)
 

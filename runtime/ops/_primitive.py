@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from .._parallel.shardable import Shardable
+from .._recompute.calls import call_primitive
+from .._recompute.holders import Markable, note_mark
 from .._unsupported import reject
 
 __all__ = ["Primitive"]
@@ -16,11 +18,13 @@ _Self = TypeVar("_Self", bound="Primitive")
 _MEANINGFUL_ATTRIBUTES = {"data_format", "format"}
 
 
-class Primitive(Shardable):
+class Primitive(Shardable, Markable):
     """A subclass takes MindSpore's constructor arguments, keeps them under the same names and defines `forward`."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._compute(*args, **kwargs)
+        if self._recomputed is None:
+            return self._compute(*args, **kwargs)
+        return call_primitive(self._recomputed, self._compute, type(self).__name__, args, kwargs)
 
     @property
     def name(self) -> str:
@@ -29,6 +33,8 @@ class Primitive(Shardable):
     def add_prim_attr(self: _Self, name: str, value: Any) -> _Self:
         if name in _MEANINGFUL_ATTRIBUTES and value != "NCHW":
             reject(f"add_prim_attr({name!r}, {value!r})")
+        if name == "recompute":
+            return self.recompute(value)
         setattr(self, name, value)
         return self
 
@@ -37,7 +43,12 @@ class Primitive(Shardable):
         return self
 
     def recompute(self: _Self, mode: bool = True) -> _Self:
-        """A memory hint that cannot change a value. As in MindSpore's PyNative mode, it has no effect."""
+        """Release the outputs, and compute them again for the backward pass. False keeps them in a recomputed cell."""
+        if not isinstance(mode, bool):
+            raise TypeError(f"{self.name}.recompute takes True or False, not {mode!r}")
+        self._recomputed = mode
+        if mode:
+            note_mark(self)
         return self
 
     def __repr__(self) -> str:

@@ -7,6 +7,7 @@ import zlib
 
 import torch
 
+from ..._journal import note_draw
 from ..._tensors import Device
 from ._arguments import Sizes, as_ints
 
@@ -37,7 +38,11 @@ class Stream:
         return at_source.multinomial(count, replacement, generator=self._generator).to(weights.device)
 
     def _source(self, device: Device) -> Device:
-        return device if self._generator is None else "cpu"
+        """Where the next draw is made."""
+        if self._generator is None:
+            return device
+        note_draw(self._generator)
+        return "cpu"
 
     def _deliver(self, drawn: torch.Tensor, device: Device) -> torch.Tensor:
         return drawn if self._generator is None else drawn.to(device or torch.get_default_device())

@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 
-from ..._forward import is_replaying
 from ..._parameters import CAST_FROM, write
 from ..._records import current
 from ..._shards import local
@@ -28,18 +27,16 @@ def fitted(value: Any, variable: torch.Tensor) -> torch.Tensor:
 
 
 def assign(variable: torch.Tensor, value: Any) -> torch.Tensor:
-    if is_replaying():
-        return current(variable)
     return write(variable, fitted(value, variable))
 
 
 def _accumulate(variable: torch.Tensor, value: Any, sign: int) -> torch.Tensor:
     variable = current(variable)
     change = fitted(value, variable)
-    if not is_replaying():
-        exact = getattr(variable, CAST_FROM, variable)
-        with torch.no_grad():
-            write(variable, spread_like(local(exact).add(aligned(change, exact), alpha=sign), exact))
+    exact = getattr(variable, CAST_FROM, variable)
+    with torch.no_grad():
+        total = spread_like(local(exact).add(aligned(change, exact), alpha=sign), exact)
+    write(variable, total)
     if change.requires_grad and torch.is_grad_enabled():
         change = aligned(change, variable)
         return variable + spread_like(sign * (change - change.detach()).to(variable.dtype), variable)

@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from ..._forward import is_replaying
 from ..._records import current
+from ..._replay import is_replaying
 from ..._unsupported import reject
 from .._primitive import Primitive
 from . import _update_rules as rules

@@ -40,8 +40,9 @@ class Dropout(Primitive):
         self.keep_prob = keep_prob
 
     def forward(self, x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        mask = torch.empty_like(x).bernoulli_(self.keep_prob)
-        return _apply_mask(x, mask, self.keep_prob), mask
+        # This form saves its mask as booleans.
+        output, mask = torch.native_dropout(x, 1.0 - self.keep_prob, True)
+        return output, mask.to(x.dtype)
 
 
 class _ChannelDropout(Primitive):

@@ -1,0 +1,63 @@
+"""Call a function through `torch.compile`, and leave the graph for what must not be traced."""
+
+from __future__ import annotations
+
+import functools
+import os
+import threading
+import types
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from ._autograd import has_global_module_hooks, never_compiled
+
+Backend = str | Callable[..., Any]
+REQUEST = "MSTORCH_COMPILE"
+
+
+class _State(threading.local):
+    def __init__(self) -> None:
+        self.is_ours = False
+
+
+_state = _State()
+
+
+def requested_backend() -> str | None:
+    """The backend that `mstorch run --compile` asked for."""
+    return os.environ.get(REQUEST) or None
+
+
+def is_compiling_for_us() -> bool:
+    """Whether the runtime started this compilation, and so a graph break is allowed."""
+    return torch.compiler.is_compiling() and _state.is_ours
+
+
+def with_own_code(function: Callable[..., Any], name: str) -> Callable[..., Any]:
+    """A copy of `function`. The compiler keeps at most eight graphs for each code object."""
+    code = function.__code__.replace(co_name=name)
+    return types.FunctionType(code, function.__globals__, name, function.__defaults__, function.__closure__)
+
+
+@never_compiled
+def eagerly(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    return function(*args, **kwargs)
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(function: Callable[..., Any], backend: Backend) -> Callable[..., Any]:
+    return torch.compile(function, backend=backend)
+
+
+@never_compiled
+def call_compiled(function: Callable[..., Any], backend: Backend, /, *args: Any, **kwargs: Any) -> Any:
+    # The first step of data parallelism watches every module call, and would leave a graph that is never used again.
+    if has_global_module_hooks():
+        return function(*args, **kwargs)
+    before, _state.is_ours = _state.is_ours, True
+    try:
+        return _compiled(function, backend)(*args, **kwargs)
+    finally:
+        _state.is_ours = before
