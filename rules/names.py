@@ -15,6 +15,7 @@ RUNTIME_NAMESPACES = {
     "common.dtype": "dtypes",
     "common.initializer": "init",
     "communication": "communication",
+    "communication.comm_func": "communication.comm_func",
     "dataset": "dataset",
     "dataset.config": "dataset.config",
     "dataset.text": "dataset.text",
@@ -28,6 +29,7 @@ RUNTIME_NAMESPACES = {
     "log": "log",
     "mindrecord": "mindrecord",
     "mint": "mint",
+    "mint.distributed": "mint.distributed",
     "mint.nn": "mint.nn",
     "mint.nn.functional": "mint.nn.functional",
     "nn": "nn",
@@ -49,6 +51,7 @@ _TRANSPARENT = {
     "dataset.transforms": "transforms",
     "dataset.vision": "transforms utils",
     "mindrecord": "filereader filewriter",
+    "mint.distributed": "distributed",
     "nn": """
         activation ada_grad adadelta adafactor adam adamax asgd basic cell cell_wrapper combined container conv dense
         dynamic_lr embedding ftrl grad_reducer image lamb lars layer lazyadam learning_rate_schedule loss loss_scale

@@ -9,7 +9,7 @@ from mstorch.transpiler.convert import convert_sources
 
 from .conformance.case import family, family_names
 from .conformance.load import options_for
-from .support import PROGRAMS, read_tree
+from .support import FIXTURES, PROGRAMS, read_tree
 
 
 @functools.cache
@@ -18,6 +18,7 @@ def exercised():
     cases = [case for name in family_names() for case in family(name)]
     trees = [({"case.py": case.program}, case.dialect, case.numpy) for case in cases]
     trees += [(read_tree(path), "2.10", None) for path in PROGRAMS]
+    trees += [(read_tree(path), "2.10", True) for path in sorted((FIXTURES / "ranks").glob("*.py"))]
     recorded, by_formula, hit = set(), set(), set()
     is_exact = lowering._is_exact
 

@@ -2,7 +2,8 @@
 
 In MindSpore a gradient function gives each rank's own gradients, and a reducer sums them later. FSDP2 sums during the
 backward pass, which is the same only if the program does nothing to them in between. So the first step runs on plain
-replicas as a trial, and FSDP2 takes over once the reducer has received that step's gradients untouched.
+replicas as a trial, and FSDP2 takes over once the reducer has received that step's gradients. If they were changed on
+the way, it only stores the weights, and the sum stays with the reducer.
 """
 
 from __future__ import annotations
@@ -18,9 +19,13 @@ import torch.distributed as dist
 
 from .._autograd import gradients, or_zeros
 from .._devices import notice
+from .._parameters import name_of
 from .._records import Record, current, record_of
 from .._shards import is_distributed, is_split, local
+from ..communication import _differentiable as collective
+from ..communication._groups import WORLD, is_world, process_group
 from . import settings, sharding
+from .handover import hand_over
 from .units import Trial
 
 Tensors = Sequence[torch.Tensor]
@@ -41,15 +46,32 @@ class _Origin:
 
 class _State:
     trial: Trial | None = None
+    last_trial: Trial | None = None  # for gradients that have lost their mark
     unclaimed = False  # FSDP2 reduced the last gradients, and no reducer has asked for that yet
 
 
 _broadcast: weakref.WeakSet[Record] = weakref.WeakSet()
 _decided: weakref.WeakSet[Record] = weakref.WeakSet()
+_own: weakref.WeakSet[Record] = weakref.WeakSet()
 
 
 def _records(weights: Tensors) -> list[Record]:
     return [record for record in map(record_of, weights) if record]
+
+
+def is_active() -> bool:
+    """Whether each rank runs the program on its own batch, and a reducer joins the gradients."""
+    return settings._get_parallel_mode() in (settings.ParallelMode.DATA_PARALLEL, settings.ParallelMode.HYBRID_PARALLEL)
+
+
+def _is_undecided(weights: Tensors) -> bool:
+    has_peers = dist.is_initialized() and dist.get_world_size() > 1 and not collective.is_dry_run()
+    return has_peers and is_active() and any(record not in _decided for record in _records(weights))
+
+
+def keep_own(weights: Tensors) -> None:
+    """These weights are reduced within a smaller group, so other ranks hold other values."""
+    _own.update(_records(weights))
 
 
 @contextlib.contextmanager
@@ -61,7 +83,7 @@ def backward_pass(weights: Tensors, is_final: bool) -> Iterator[Backward]:
         if not is_final:
             raise RuntimeError("FSDP2 holds these weights, and cannot take their gradients of second order")
         yield lambda roots, seeds, sources: _through_fsdp(roots, seeds, sources, weights)
-    elif is_final and settings.is_data_parallel() and any(record not in _decided for record in _records(weights)):
+    elif is_final and _is_undecided(weights):
         with _trial(weights) as trial:
             yield lambda roots, seeds, sources: _through_trial(roots, seeds, sources, weights, trial)
     else:
@@ -78,12 +100,14 @@ def _plain(
 
 @contextlib.contextmanager
 def _trial(weights: Tensors) -> Iterator[Trial]:
-    if settings.get_auto_parallel_context("parameter_broadcast") or settings.wants_sharded_weights():
-        for weight in weights:
-            if (record := record_of(weight)) and record not in _broadcast and not record.layerwise_parallel:
-                dist.broadcast(weight.detach(), 0)
-                _broadcast.add(record)
-    trial = _State.trial = Trial(weights)
+    is_asked = settings.get_auto_parallel_context("parameter_broadcast")
+    for weight in weights:
+        record = record_of(weight)
+        is_wanted = is_asked or (settings.wants_sharded_weights() and record not in _own)
+        if record and is_wanted and record not in _broadcast and not record.layerwise_parallel:
+            dist.broadcast(weight.detach(), 0)
+            _broadcast.add(record)
+    trial = _State.trial = _State.last_trial = Trial([weight for weight in weights if record_of(weight) not in _own])
     try:
         yield trial
     finally:
@@ -99,9 +123,9 @@ def _through_trial(
     found = gradients(roots, seeds, [*sources, *weights, *stand_ins], keep_graph=False)
     direct = found[len(sources) : len(sources) + len(weights)]
     through_unit = dict(zip(trial.stand_ins, found[len(sources) + len(weights) :], strict=True))
-    planned = {id(weight) for own in trial.units.values() for weight in own}
-    if any(grad is not None and id(weight) in planned for weight, grad in zip(weights, direct, strict=True)):
-        trial.end("it uses a weight outside the cell that holds it")
+    for weight, grad in zip(weights, direct, strict=True):
+        if grad is not None:
+            trial.left_out[id(weight)] = "it uses a weight outside the cell that holds it"
     grads = [
         grad if (other := through_unit.get(id(weight))) is None else grad + other
         for weight, grad in zip(weights, or_zeros(direct, weights), strict=True)
@@ -121,16 +145,27 @@ def _through_fsdp(roots: Tensors, seeds: Tensors, sources: Tensors, weights: Ten
         weight.grad = None
     torch.autograd.backward(roots, seeds)
     sharding.check_no_stray_gradient()
-    grads = or_zeros([weight.grad for weight in weights], weights)
+    own = {key: sharding.take_own_gradient(weight) for key, (weight, _) in saved.items()}
+    grads = [_own_gradient(x, own[id(x)]) if sharding.is_unreduced(x) else _stored_gradient(x) for x in weights]
     for weight, grad in saved.values():
         weight.grad = grad
-    grads = [grad if is_split(grad) else local(grad).detach() for grad in grads]
-    for weight, grad in zip(weights, grads, strict=True):
-        if is_distributed(weight):
-            to_sum = 1.0 if sharding.sums_gradients(weight) else float(weight.device_mesh.size())
-            setattr(grad, _ORIGIN, _Origin(grad._version, to_sum=to_sum))
-    _State.unclaimed = any(map(sharding.sums_gradients, weights))
+    _State.unclaimed = any(sharding.sums_gradients(x) and not sharding.is_unreduced(x) for x in weights)
     return or_zeros([source.grad for source in sources], sources), grads
+
+
+def _own_gradient(weight: torch.Tensor, grad: torch.Tensor | None) -> torch.Tensor:
+    if weight.grad is not None:
+        raise RuntimeError(f"The loss reads {name_of(weight)} outside its cell, which the first step's loss did not do")
+    return torch.zeros(weight.shape, dtype=weight.dtype, device=weight.device) if grad is None else grad
+
+
+def _stored_gradient(weight: torch.Tensor) -> torch.Tensor:
+    (grad,) = or_zeros([weight.grad], [weight])
+    grad = grad if is_split(grad) else local(grad).detach()
+    if is_distributed(weight):
+        to_sum = 1.0 if sharding.sums_gradients(weight) else float(weight.device_mesh.size())
+        setattr(grad, _ORIGIN, _Origin(grad._version, to_sum=to_sum))
+    return grad
 
 
 def _origin(grad: torch.Tensor) -> _Origin | None:
@@ -138,54 +173,51 @@ def _origin(grad: torch.Tensor) -> _Origin | None:
     return origin if origin and origin.version == grad._version else None
 
 
-def reduce(weights: Tensors, grads: Tensors, scale: float) -> tuple[torch.Tensor, ...]:
-    """`scale` times the sum of each gradient over the ranks."""
+def reduce(weights: Tensors, grads: Tensors, scale: float, group: str = WORLD) -> tuple[torch.Tensor, ...]:
+    """`scale` times the sum of each gradient over the ranks of `group`."""
     weights = [current(weight) for weight in weights]
     _State.unclaimed = False
+    if len(grads) != len(weights):
+        raise ValueError(f"The reducer has {len(weights)} parameters, but got {len(grads)} gradients")
+    if not is_world(group) and any(map(is_distributed, weights)):
+        raise RuntimeError(f"FSDP2 holds these weights over all ranks, so the group {group!r} cannot reduce them")
     results = list(grads)
     own_only: list[int] = []
     for index, (weight, grad) in enumerate(zip(weights, grads, strict=True)):
         origin, record = _origin(grad), record_of(weight)
         if origin and origin.to_sum is not None:
             results[index] = grad if origin.to_sum * scale == 1 else grad * (origin.to_sum * scale)
-        elif is_distributed(weight):
+        elif is_distributed(weight) and not sharding.is_unreduced(weight):
             raise RuntimeError(f"FSDP2 has summed these gradients already, which is wrong for this step: {_TOUCHED}")
         elif not (record and record.layerwise_parallel):
             own_only.append(index)
     for dtype in dict.fromkeys(grads[index].dtype for index in own_only):
         indices = [index for index in own_only if grads[index].dtype == dtype]
-        for index, total in zip(indices, _summed([grads[index] for index in indices], scale), strict=True):
+        for index, total in zip(indices, _summed([grads[index] for index in indices], scale, group), strict=True):
             results[index] = total
-    if settings.is_data_parallel() and any(record not in _decided for record in _records(weights)):
+    if _is_undecided(weights):
         _decide(weights, grads)
     return tuple(results)
 
 
-def _summed(grads: Tensors, scale: float) -> list[torch.Tensor]:
+def _summed(grads: Tensors, scale: float, group: str) -> list[torch.Tensor]:
     flat = torch.cat([grad.detach().reshape(-1) for grad in grads])
-    dist.all_reduce(flat)
+    if not flat.is_meta:
+        dist.all_reduce(flat, group=process_group(group))
     parts = (flat * scale).to(flat.dtype).split([grad.numel() for grad in grads])
     return [part.view(grad.shape) for part, grad in zip(parts, grads, strict=True)]
 
 
 def _decide(weights: Tensors, grads: Tensors) -> None:
-    """Give the weights to FSDP2, unless the trial showed that it would change the numbers."""
-    _decided.update(_records(weights))
+    """Give the weights to FSDP2, as far as the trial showed that this keeps the numbers."""
+    records = _records(weights)
+    _decided.update(records)
     trials = {origin.trial if (origin := _origin(grad)) else None for grad in grads}
-    trial = trials.pop() if len(trials) == 1 else None
-    obstacle = trial.obstacle if trial else _TOUCHED
-    planned = {id(weight) for own in trial.units.values() for weight in own} if trial else set()
-    if trial and not obstacle:
-        if not planned or not planned <= set(map(id, weights)):
-            obstacle = "its reducer does not cover the weights of a cell that it calls"
-        elif any(is_distributed(weight) for unit in trial.units for weight in unit.parameters()):
-            obstacle = "another reducer shares the cell that holds these weights"
-    # Ranks that took different branches must still agree.
-    objections = torch.tensor(int(obstacle is not None), device=weights[0].device)
-    dist.all_reduce(objections)
-    if trial and not objections.item():
-        sharding.shard(trial.units, settings.wants_sharded_weights())
+    trial = next(iter(trials - {None}), _State.last_trial)
+    if trial is _State.last_trial:
+        _State.last_trial = None
+    if any(record in _own for record in records):
         if settings.wants_sharded_weights():
-            notice(f"FSDP2 splits the weights between {dist.get_world_size()} ranks")
-    elif settings.wants_sharded_weights():
-        notice(f"each rank keeps whole weights, because {obstacle or 'another rank cannot shard them'}")
+            notice("each rank keeps the whole of the weights that are reduced within a smaller group")
+    elif settings.wants_sharded_weights() or settings.is_data_parallel():
+        hand_over(weights, trial, is_touched=trials != {trial})

@@ -50,7 +50,7 @@ _DEFAULTS: dict[str, Any] = {
     "strategy_ckpt_save_file": "",
 }
 _ONLY_AT = {
-    "parallel_mode": (ParallelMode.STAND_ALONE, ParallelMode.DATA_PARALLEL),
+    "parallel_mode": (ParallelMode.STAND_ALONE, ParallelMode.DATA_PARALLEL, ParallelMode.HYBRID_PARALLEL),
     "pipeline_stages": (1,),
     "grad_accumulation_step": (1,),
 }

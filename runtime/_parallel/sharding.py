@@ -2,34 +2,36 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import sys
 import weakref
 from collections.abc import Mapping, Sequence
-from types import TracebackType
 from typing import Any
 
 import torch
 import torch.distributed as dist
 
+from .._devices import notice
 from .._parameters import name_of
-from .._records import claim, current, mark, marked
+from .._records import Record, claim, current, mark, marked
 from .._shards import is_distributed, is_split, local
+from ..communication._failures import Advice
+from . import mixing, settings
 
 _SUMS_GRADIENTS = "_mstorch_sums_gradients"
-_COLLECTIVE_FAILURES = ("timed out", "timeout", "connection closed", "connection reset")
 _LIKELY_CAUSE = (
-    "mstorch: a collective was not joined by every rank. The weights are sharded, so evaluating, saving or reading "
-    "them needs all ranks: move that call out of `if rank == 0:`, or turn optimizer sharding off."
+    "The weights are sharded, so evaluating, saving or reading them needs all ranks: move that call out of "
+    "`if rank == 0:`, or turn optimizer sharding off."
 )
 
 _replaced: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()
 _roots: weakref.WeakSet[torch.nn.Module] = weakref.WeakSet()
+# The weights whose gradients FSDP2 leaves alone, and the gathered objects on which those arrive.
+_unreduced: weakref.WeakSet[Record] = weakref.WeakSet()
+_gathered: weakref.WeakKeyDictionary[Record, weakref.ref[torch.Tensor]] = weakref.WeakKeyDictionary()
 
 
 @functools.cache
-def _mesh(device_type: str, shape: tuple[int, int], group: object) -> Any:
+def mesh_of(device_type: str, shape: tuple[int, int], group: object) -> Any:
     """Cached, because FSDP2 compares meshes by identity. `group` keeps a mesh from outliving its process group."""
     from torch.distributed.device_mesh import init_device_mesh
 
@@ -37,21 +39,36 @@ def _mesh(device_type: str, shape: tuple[int, int], group: object) -> Any:
         return init_device_mesh(device_type, shape, mesh_dim_names=("replicate", "shard"))
 
 
-def shard(units: Mapping[torch.nn.Module, Sequence[torch.nn.Parameter]], split_weights: bool) -> None:
-    """Wrap each unit. Unless `split_weights`, every rank keeps whole weights and may evaluate or save alone."""
+def _shard_count() -> int:
+    ranks, wanted = dist.get_world_size(), settings.get_auto_parallel_context("optimizer_weight_shard_size")
+    if wanted > 0 and ranks % wanted:
+        notice(f"optimizer_weight_shard_size={wanted} does not divide the {ranks} ranks, so all of them share")
+    return int(wanted) if wanted > 0 and ranks % wanted == 0 else ranks
+
+
+def shard(
+    units: Mapping[torch.nn.Module, Sequence[torch.nn.Parameter]], split_weights: bool, reduces: bool = True
+) -> None:
+    """Wrap each unit. Unless `split_weights`, every rank keeps whole weights and may evaluate or save alone.
+
+    Unless `reduces`, each rank's own gradients stay whole and unsummed, for `take_own_gradient`.
+    """
     from torch.distributed.fsdp import fully_shard
 
     weights = [weight for own in units.values() for weight in own]
-    ranks = dist.get_world_size()
-    mesh = _mesh(weights[0].device.type, (1, ranks) if split_weights else (ranks, 1), dist.group.WORLD)
+    ranks, shards = dist.get_world_size(), _shard_count() if split_weights else 1
+    mesh = mesh_of(weights[0].device.type, (ranks // shards, shards), dist.group.WORLD)
     wanted = set(map(id, weights))
     for unit in units:
         ignored = {weight for weight in unit.parameters() if id(weight) not in wanted and not is_distributed(weight)}
         wrapped: Any = fully_shard(
-            unit, mesh=mesh["shard"] if split_weights else mesh, reshard_after_forward=True, ignored_params=ignored
+            unit, mesh=mesh["shard"] if shards == ranks else mesh, reshard_after_forward=True, ignored_params=ignored
         )
         wrapped.set_gradient_divide_factor(1.0)
         wrapped.set_force_sum_reduction_for_comms(True)
+        if not reduces:
+            wrapped.set_requires_gradient_sync(False, recurse=False)
+            unit.register_forward_pre_hook(_note_gathered)
         _roots.add(unit)
     for module in {module for unit in units for module in unit.modules()}:
         claim(module)
@@ -62,8 +79,36 @@ def shard(units: Mapping[torch.nn.Module, Sequence[torch.nn.Parameter]], split_w
         setattr(current(weight), _SUMS_GRADIENTS, True)
         _forward_reads(weight, current(weight))
         weight.grad, _replaced[id(weight)] = None, weight
-    if split_weights:
-        _explain_hangs()
+        if not reduces and (record := marked(weight)):
+            _unreduced.add(record)
+    if shards > 1:
+        notice(f"FSDP2 splits the weights between {shards} ranks")
+        Advice.text = _LIKELY_CAUSE
+        mixing.allow()
+
+
+def _note_gathered(unit: torch.nn.Module, args: Any) -> None:
+    for module in unit.modules():
+        if any(weight is not None and not marked(weight) for weight in module._parameters.values()):
+            claim(module)
+    for weight in unit.parameters():
+        if not is_distributed(weight) and (record := marked(weight)) and record in _unreduced:
+            _gathered[record] = weakref.ref(weight)
+
+
+def is_unreduced(weight: torch.Tensor) -> bool:
+    record = marked(weight)
+    return record is not None and record in _unreduced
+
+
+def take_own_gradient(weight: torch.Tensor) -> torch.Tensor | None:
+    """After a backward pass: this rank's gradient of a weight that `is_unreduced`."""
+    record = marked(weight)
+    gathered = _gathered[record]() if record and record in _gathered else None
+    if gathered is None:
+        return None
+    grad, gathered.grad = gathered.grad, None
+    return grad
 
 
 def sums_gradients(weight: torch.Tensor) -> bool:
@@ -114,16 +159,3 @@ def _gather(module: torch.nn.Module, args: Any) -> None:
 
 def _release(module: torch.nn.Module, args: Any, output: Any) -> None:
     module._parameters.update(module.__dict__.pop("_mstorch_shards", {}))
-
-
-@functools.cache
-def _explain_hangs() -> None:
-    previous = sys.excepthook
-
-    def explain(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
-        previous(kind, error, traceback)
-        if isinstance(error, RuntimeError) and any(text in str(error).lower() for text in _COLLECTIVE_FAILURES):
-            with contextlib.suppress(OSError):
-                print(_LIKELY_CAUSE, file=sys.stderr, flush=True)
-
-    sys.excepthook = explain

@@ -63,6 +63,7 @@ class Trial:
         self.units: dict[Module, list[torch.nn.Parameter]] = {}
         self.stand_ins: dict[int, torch.nn.Parameter] = {}
         self.obstacle: str | None = None
+        self.left_out: dict[int, str] = {}  # why FSDP2 cannot take a weight, by its id
         self._depth = 0
         self._swapped: dict[Module, list[tuple[dict[str, Any], str, torch.Tensor]]] = {}
         self._versions = [(weight, weight._version) for weight in candidates]
@@ -101,8 +102,10 @@ class Trial:
             hook.remove()
         for module in list(self._swapped):
             self._leave(module, (), None)
-        if any(weight._version != version for weight, version in self._versions):
-            obstacle = obstacle or "it assigns to a trainable weight during the forward pass"
+        for weight, version in self._versions:
+            if weight._version != version:
+                self.left_out[id(weight)] = "it assigns to a trainable weight during the forward pass"
+        self._versions = []
         self.obstacle = self.obstacle or obstacle
 
 

@@ -1,7 +1,7 @@
 """Functions with the signatures of `mindspore.mint`."""
 
 from .._unsupported import missing_names as _missing_names
-from . import nn
+from . import distributed, nn
 from ._creation import *
 from ._functions import *
 

@@ -29,15 +29,21 @@ class DistributedGradReducer(Module):
         group: str = communication.GlobalComm.WORLD_COMM_GROUP,
     ) -> None:
         super().__init__(auto_prefix=False)
-        ranks = communication.get_group_size(group)
-        if degree is not None and degree <= 0:
-            raise ValueError(f"`degree` must be positive, not {degree}")
+        if degree is not None and not (isinstance(degree, int) and degree > 0):
+            raise ValueError(f"`degree` must be a positive int, not {degree}")
         self._weights = list(parameters)
         self.mean = settings._get_gradients_mean() if mean is None else mean
-        self._divisor = degree or ranks
+        self._degree, self._group = degree, group
+        if communication.get_group_size(group) == communication.get_group_size():
+            self._group = communication.GlobalComm.WORLD_COMM_GROUP
+        else:
+            data_parallel.keep_own(self._weights)
 
     def forward(self, grads: Sequence[torch.Tensor]) -> tuple[torch.Tensor, ...]:
-        return data_parallel.reduce(self._weights, grads, 1 / self._divisor if self.mean else 1.0)
+        if (mode := settings._get_parallel_mode()).endswith("auto_parallel"):
+            raise RuntimeError(f"Gradients are reduced already in {mode} mode, so it takes no DistributedGradReducer")
+        scale = 1 / (self._degree or communication.get_group_size()) if self.mean else 1.0
+        return data_parallel.reduce(self._weights, grads, scale, self._group)
 
 
 class TrainOneStepCell(Module):
@@ -56,7 +62,7 @@ class TrainOneStepCell(Module):
         self.grad = GradOperation(get_by_list=True, sens_param=True)
         self.grad_no_sens = GradOperation(get_by_list=True)
         self.parallel_mode = settings._get_parallel_mode()
-        self.reducer_flag = self.parallel_mode == settings.ParallelMode.DATA_PARALLEL
+        self.reducer_flag = data_parallel.is_active()
         self.mean, self.degree = settings._get_gradients_mean(), settings._get_device_num()
         self.grad_reducer = (
             DistributedGradReducer(self.weights, self.mean, self.degree) if self.reducer_flag else torch.nn.Identity()

@@ -130,6 +130,7 @@ _API_RESULTS = _table([
         ops.scalar_cast communication.get_rank communication.get_group_size communication.get_local_rank"""),
     (FOREIGN, "get_context get_auto_parallel_context load_param_into_net dtype_to_nptype"),
     (container(Kind.TUPLE, TENSOR), """ops.split ops.Split() ops.unstack ops.Unstack() ops.chunk ops.meshgrid
+        ops.Broadcast() ops.NeighborExchange() communication.comm_func.batch_isend_irecv
         ops.Meshgrid() ops.unbind ops.HyperMap() ops.Map() mint.split mint.chunk numpy.split"""),
     (Values.of(Kind.OBJECT, "gradient"), """grad value_and_grad ops.GradOperation() ops.grad_all ops.grad_all_with_sens
         ops.grad_by_list ops.grad_by_list_with_sens"""),
@@ -199,6 +200,8 @@ def api_call(api: str, args: Sequence[Values]) -> Values:
         return Values.of(Kind.OBJECT, api)
     if api.startswith("dataset."):
         return FOREIGN if api.endswith("()") else UNKNOWN
+    if api.startswith("mint.distributed."):
+        return FOREIGN
     return (
         TENSOR
         if api.startswith(("ops.", "numpy.", "mint.")) or (api.startswith("nn.") and api.endswith("()"))

@@ -142,16 +142,14 @@ class SyncBatchNorm(_BatchNorm, torch.nn.SyncBatchNorm):
         inits = gamma_init, beta_init, moving_mean_init, moving_var_init
         super().__init__(num_features, eps, momentum, affine, *inits, use_batch_statistics, dtype=dtype)
         self.process_groups, self.process_group = process_groups, None
-        self.is_global = torch.distributed.is_initialized() and torch.distributed.get_world_size() > 1
-        if self.is_global and process_groups is not None:
-            self.process_group = own_group(process_groups or [])
-            self.is_global = self.process_group is not None
+        self.group_name = own_group(process_groups)
+        self.is_global = self.group_name is not None
 
     def _by_batch(self, x: torch.Tensor) -> torch.Tensor:
-        if not self.is_global:
+        if self.group_name is None:
             return super()._by_batch(x)
         state = self.running_mean, self.running_var, self.weight, self.bias
-        return batch_norm_across(self.process_group, x, *state, self.momentum, self.eps)
+        return batch_norm_across(self.group_name, x, *state, self.momentum, self.eps)
 
 
 class _InstanceNorm(_MovingNorm):

@@ -2,47 +2,36 @@
 
 from __future__ import annotations
 
-import weakref
-from collections.abc import Callable, Sequence
-from typing import Any
+import hashlib
 
 import torch
-import torch.distributed as dist
 
+from ...communication._differentiable import all_reduce
+from ...communication._groups import HCCL_WORLD_COMM_GROUP, create_group, planned_rank, planned_size
 from ...ops._neural._normalization import non_channel_axes
 from ...ops._neural._windows import along_channels
 
-_subgroups: weakref.WeakKeyDictionary[Any, dict[tuple[int, ...], Any]] = weakref.WeakKeyDictionary()
 
-
-def own_group(rank_lists: Sequence[Sequence[int]]) -> Any:
-    """This process's group, or None if it is alone. Every process makes every group, once for all layers."""
-    made = _subgroups.setdefault(dist.group.WORLD, {})
-    shared = [tuple(ranks) for ranks in rank_lists if len(ranks) > 1]
-    for ranks in shared:
-        if ranks not in made:
-            made[ranks] = dist.new_group(list(ranks))
-    return next((made[ranks] for ranks in shared if dist.get_rank() in ranks), None)
-
-
-class _Sum(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: torch.Tensor, group: Any) -> torch.Tensor:
-        ctx.group = group
-        total = x.clone(memory_format=torch.contiguous_format)
-        dist.all_reduce(total, group=group)
-        return total
-
-    @staticmethod
-    def backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor, None]:
-        return _sum(grad, ctx.group), None
-
-
-_sum: Callable[[torch.Tensor, Any], torch.Tensor] = _Sum.apply
+def own_group(rank_lists: list[list[int]] | None) -> str | None:
+    """The name that MindSpore gives this process's group, or None if the process is alone."""
+    size = planned_size()
+    if size == 1 or rank_lists == 0:  # type: ignore[comparison-overlap]
+        return None
+    if rank_lists is None:
+        return HCCL_WORLD_COMM_GROUP
+    listed = [rank for ranks in rank_lists for rank in ranks]
+    if len(set(listed)) < len(listed) or not all(0 <= rank < size for rank in listed):
+        raise ValueError(f"`process_groups` may name each of the {size} ranks once: {rank_lists}")
+    ranks = next((ranks for ranks in rank_lists if planned_rank() in ranks), [])
+    if len(ranks) < 2:
+        return None
+    name = f"{len(ranks)}_{hashlib.sha256('_'.join(map(str, ranks)).encode()).hexdigest()}"
+    create_group(name, ranks)
+    return name
 
 
 def batch_norm_across(
-    group: Any,
+    group: str,
     x: torch.Tensor,
     running_mean: torch.Tensor,
     running_var: torch.Tensor,
@@ -52,11 +41,11 @@ def batch_norm_across(
     eps: float,
 ) -> torch.Tensor:
     wide, axes = x.to(torch.promote_types(x.dtype, torch.float32)), non_channel_axes(x)
-    totals = _sum(torch.cat([wide.sum(axes), wide.new_full((1,), x.numel() // x.shape[1])]), group)
+    totals = all_reduce(torch.cat([wide.sum(axes), wide.new_full((1,), x.numel() // x.shape[1])]), "sum", group)
     count = totals[-1].detach()
     mean = totals[:-1] / count
     centred = wide - along_channels(mean, x)
-    squares = _sum(centred.square().sum(axes), group)
+    squares = all_reduce(centred.square().sum(axes), "sum", group)
     with torch.no_grad():
         running_mean.lerp_(mean.to(running_mean.dtype), momentum)
         running_var.lerp_((squares / (count - 1)).to(running_var.dtype), momentum)
