@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
+from .bindings import sources
 from .facts import Facts
 from .members import words
 from .values import Kind
@@ -102,7 +103,7 @@ def _shown(facts: Facts, node: ast.expr, depth: int) -> set[Shown]:
             return _of_operator(facts, node, depth - 1)
         case ast.Call():
             return _of_call(facts, node, depth - 1)
-    return {each for source in _sources(facts, node) for each in _shown(facts, source, depth - 1)}
+    return {each for source in sources(facts, node) for each in _shown(facts, source, depth - 1)}
 
 
 def _of_operator(facts: Facts, node: ast.BinOp, depth: int) -> set[Shown]:
@@ -159,18 +160,4 @@ def _named_dtypes(facts: Facts, node: ast.expr, depth: int) -> set[str]:
         return set()
     if api := facts.api(node):
         return {_SPELLINGS.get(api, api)}
-    return {dtype for source in _sources(facts, node) for dtype in _named_dtypes(facts, source, depth - 1)}
-
-
-def _sources(facts: Facts, node: ast.expr) -> list[ast.expr]:
-    """The expressions that a variable, or an attribute of `self`, may have been assigned."""
-    if isinstance(node, ast.Name):
-        places = [each for each in facts.variable(node) if isinstance(getattr(each, "ctx", None), ast.Store)]
-        if all(facts.enclosing_function(each) is facts.enclosing_function(node) for each in places):
-            places = [each for each in places if getattr(facts.parent(each), "end_lineno", 0) < node.lineno][-1:]
-    elif isinstance(node, ast.Attribute) and (cls := facts.self_class(node.value)):
-        places = [each for each in facts.attributes(node.attr) if facts.self_class(each.value) in facts.relatives(cls)]
-    else:
-        return []
-    holders = [(place, facts.parent(place)) for place in places]
-    return [holder.value for place, holder in holders if isinstance(holder, ast.Assign) and place in holder.targets]
+    return {dtype for source in sources(facts, node) for dtype in _named_dtypes(facts, source, depth - 1)}

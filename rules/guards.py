@@ -18,6 +18,14 @@ class _Missing(enum.Enum):
 NOT_LITERAL = _Missing.NOT_LITERAL
 
 
+def literal_of(node: ast.expr) -> Any:
+    """The value of an expression that is written out, or `NOT_LITERAL`."""
+    try:
+        return ast.literal_eval(node)
+    except (ValueError, TypeError):
+        return NOT_LITERAL
+
+
 @dataclass(frozen=True)
 class Argument:
     """One argument of a call, or its default. A `*args` parameter is one argument: a tuple."""
@@ -28,10 +36,7 @@ class Argument:
 
     @property
     def literal(self) -> Any:
-        try:
-            return ast.literal_eval(self.node)
-        except (ValueError, TypeError):
-            return NOT_LITERAL
+        return literal_of(self.node)
 
     @property
     def length(self) -> int | None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from . import names
 from .analysis import Analysis
 from .catalog import catalog
-from .guards import NOT_LITERAL, Argument
+from .guards import NOT_LITERAL, Argument, literal_of
 from .mapping import Lowering, Variant
 from .nodes import has_effects
 from .signature import Signature
@@ -71,7 +71,7 @@ def _argument(ctx: Analysis, node: ast.expr) -> Argument:
 
 
 def _default(node: ast.expr) -> Argument:
-    literal = Argument(node, Values()).literal
+    literal = literal_of(node)
     kind = Kind.DTYPE if literal is NOT_LITERAL else _LITERAL_KINDS.get(type(literal), Kind.NUMBER)
     return Argument(node, Values.of(kind), given=False)
 
@@ -109,7 +109,7 @@ def _has_default(ctx: Analysis, name: str, argument: Argument, signatures: Seque
         return True
     if api := default_api(default):
         return ctx.facts.api(argument.node) == api
-    expected = Argument(default, Values()).literal
+    expected = literal_of(default)
     return expected is not NOT_LITERAL and bool(argument.literal == expected)
 
 

@@ -46,7 +46,7 @@ UNSUPPORTED_TENSOR_ATTRIBUTES = words("default_input has_init init init_mode ini
 UNSUPPORTED_CELL_MEMBERS = words("""
     cast_inputs cell_init_args compile compile_and_run get_flags get_inputs get_scope offload parameter_layout_dict
     param_prefix register_backward_hook register_backward_pre_hook remove_redundant_parameters set_boost
-    set_data_parallel shard
+    set_data_parallel set_param_ps shard
 """)
 
 # Members of `torch.nn.Module` that a Cell leaves free. A cell's own member of such a name gains an underscore.

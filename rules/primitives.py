@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from . import names
 from .analysis import Analysis
 from .catalog import catalog
-from .guards import NOT_LITERAL, Argument
+from .guards import NOT_LITERAL, literal_of
 from .lowering import Choice, choose
 from .members import TENSOR_ATTRIBUTES, TENSOR_METHODS
 from .receivers import is_called, may_be_any_cell, own_classes
-from .values import Values
 
 _MARKS = {"add_prim_attr", "recompute", "set_device", "shard"}
 
@@ -70,7 +69,7 @@ def _arguments(constructor: ast.Call) -> list[ast.expr]:
 
 
 def _is_constant(ctx: Analysis, node: ast.expr) -> bool:
-    return Argument(node, Values()).literal is not NOT_LITERAL or ctx.facts.api(node) in catalog().values
+    return literal_of(node) is not NOT_LITERAL or ctx.facts.api(node) in catalog().values
 
 
 def _is_plain(ctx: Analysis, constructor: ast.Call) -> bool:

@@ -11,6 +11,7 @@ from .values import Kind
 
 VIEWS_SINCE = (2, 5)
 _NEW = re.compile(r"(new_?)?(zeros|ones|full|fill|empty|eye|arange|tensor|clone|copy|concat|cat|stack)(_?like|v2)?")
+_FORGETS_INPUT = re.compile(r"add|sub|neg|exp|sigmoid|tanh|sqrt|softmax|relu|(reduce_?)?(sum|mean)|arg.*|floor|shape")
 _MAY_SHARE = re.compile(
     r".*(view|reshape|transpose|permute|swap|move|squeeze|expand|broadcast|flatten|ravel|split|chunk|unstack|unbind|slice|"
     r"narrow|select|diagonal|cast|type|contiguous|stop_?gradient|depend|identity|dropout|assign|cell).*|"
@@ -93,8 +94,18 @@ def is_new(ctx: Analysis, node: ast.AST | None) -> bool:
     return isinstance(node, ast.BinOp) or bool(_NEW.fullmatch(_operation(ctx, node) or ""))
 
 
+def keeps_input(ctx: Analysis, node: ast.AST | None) -> bool:
+    """Whether this calls an operation whose backward pass may read its input."""
+    name = _operation(ctx, node)
+    return name is not None and not any(each.fullmatch(name) for each in (_NEW, _MAY_SHARE, _FORGETS_INPUT))
+
+
 def picks_by_array(ctx: Analysis, item: ast.Subscript, *, or_untraced: bool = False) -> bool:
     """Whether an index is a tensor or a list, so that torch gives a copy."""
     parts = item.slice.elts if isinstance(item.slice, ast.Tuple) else [item.slice]
     found = [ctx.facts.values(each) for each in parts]
     return any(each.include(Kind.TENSOR, Kind.LIST) or (or_untraced and each.may_be()) for each in found)
+
+
+def reads_data(ctx: Analysis, place: ast.AST) -> bool:
+    return getattr(ctx.facts.parent(place), "attr", None) not in ("dtype", "ndim", "shape", "size")

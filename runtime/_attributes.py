@@ -10,10 +10,10 @@ import torch
 
 from ._indexing import assign_at, select_at
 from ._parameters import is_parameter
-from ._tensors import to_numpy
+from ._tensors import map_tensors, to_numpy
 from ._unsupported import reject
 
-__all__ = ["augmented", "data_of", "inverted", "refusing", "size_of", "text_of", "through", "unshared"]
+__all__ = ["as_arrays", "augmented", "data_of", "inverted", "refusing", "size_of", "text_of", "through", "unshared"]
 
 _OPERATOR_NAMES = {
     "+=": "add", "-=": "sub", "*=": "mul", "/=": "truediv", "//=": "floordiv", "%=": "mod", "**=": "pow",
@@ -29,6 +29,11 @@ def augmented(target: Any, symbol: str, value: Any) -> Any:
     """The new value of `target` after `target += value`: a new tensor, but the same list or array."""
     fresh, in_place = _OPERATORS[symbol]
     return (fresh if isinstance(target, torch.Tensor) else in_place)(target, value)
+
+
+def as_arrays(value: Any) -> Any:
+    """`value` as a NumPy function reads it: with an array in the place of each tensor."""
+    return map_tensors(to_numpy, value)
 
 
 def size_of(value: Any) -> Any:

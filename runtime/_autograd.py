@@ -24,7 +24,12 @@ def gradients(
 
 
 def or_zeros(grads: Sequence[torch.Tensor | None], targets: Sequence[torch.Tensor]) -> list[torch.Tensor]:
-    return [torch.zeros_like(x) if grad is None else grad for grad, x in zip(grads, targets, strict=True)]
+    return [torch.zeros_like(x) if grad is None else _writable(grad) for grad, x in zip(grads, targets, strict=True)]
+
+
+def _writable(grad: torch.Tensor) -> torch.Tensor:
+    """The gradient of a sum is one number, expanded, so a write to one element would change them all."""
+    return grad.contiguous() if grad.layout is torch.strided and 0 in grad.stride() else grad
 
 
 def next_node_number() -> int:

@@ -12,11 +12,14 @@ import torch
 
 from ._context import set_context
 from ._stock import is_instance
+from ._symbolic import Symbol
+from ._unsupported import reject
 
-__all__ = ["RowTensor", "args_type_check", "set_deterministic"]
+__all__ = ["RowTensor", "Symbol", "args_type_check", "get_ps_context", "set_deterministic", "set_ps_context"]
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
+_ps_settings: dict[str, Any] = {"enable_ps": False}
 
 
 def args_type_check(*type_args: Any, **type_kwargs: Any) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
@@ -50,6 +53,19 @@ def set_deterministic(deterministic: bool) -> None:
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats only with a fixed workspace
     torch.use_deterministic_algorithms(deterministic, warn_only=True)
     set_context(deterministic="ON" if deterministic else "OFF")
+
+
+def set_ps_context(**kwargs: Any) -> None:
+    """A process that has been given no role trains alone, as in MindSpore."""
+    if kwargs.get("enable_ps") and os.environ.get("MS_ROLE"):
+        reject("Training with a parameter server")
+    _ps_settings.update(kwargs)
+
+
+def get_ps_context(attr_key: str) -> Any:
+    if attr_key not in _ps_settings:
+        raise ValueError(f"get_ps_context: {attr_key!r} has not been set, and has no default in mstorch")
+    return _ps_settings[attr_key]
 
 
 class RowTensor:

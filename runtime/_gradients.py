@@ -34,6 +34,8 @@ class _Nesting(threading.local):
 
 
 _nesting = _Nesting()
+# Each is called with the output and the gradients of every backward pass.
+observers: list[Callable[[Any], None]] = []
 
 
 @dataclass
@@ -129,6 +131,8 @@ def differentiate(
             cut_older_than(first_node, roots)
         source_grads, weight_grads = backward(roots, seeds, list(sources.values()))
 
+    for observe in observers:
+        observe((output, source_grads, weight_grads))
     by_argument = dict(zip(sources, source_grads, strict=True))
     inputs = tuple(
         map_tensors(lambda x: by_argument[id(x)] if id(x) in by_argument else torch.zeros_like(x), args[index])

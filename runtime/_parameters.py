@@ -35,7 +35,7 @@ def parameter(
     """`mindspore.Parameter(...)`: a parameter that holds a copy of the data and has a MindSpore name."""
     if storage_format:
         reject("Parameter(storage_format=...)")
-    data = tensor(default_input, device=device).detach()
+    data = tensor(default_input, torch.int32 if type(default_input) is int else None, device=device).detach()
     differentiable = data.is_floating_point() or data.is_complex()
     result = torch.nn.Parameter(data, requires_grad and differentiable)
     mark(result, Record((name or "").strip() or None, requires_grad and not differentiable, layerwise_parallel))

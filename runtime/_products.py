@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from ._autograd import gradients, or_zeros
-from ._gradients import Weights, as_list, recording, seeds_for
+from ._gradients import Weights, as_list, observers, recording, seeds_for
 from ._records import current
 from ._tensors import map_tensors
 
@@ -37,6 +37,8 @@ def vjp(
         everything = [*sources, *targets]
         with recording(targets):
             grads = or_zeros(gradients(*seeds_for(output, cotangents), everything, keep_graph=True), everything)
+        for observe in observers:
+            observe((output, grads))
         of_inputs, of_weights = tuple(grads[: len(sources)]), tuple(grads[len(sources) :])
         if weights is None:
             return _released(of_inputs)

@@ -10,6 +10,7 @@ import torch
 
 from ._records import current
 from ._shards import whole
+from ._symbolic import SymbolicTensor
 from ._unsupported import missing_names, reject
 
 Device = torch.device | str | None
@@ -35,7 +36,10 @@ def tensor(
             raise ValueError("A tensor made from `init` needs `shape` and `dtype`, and no data")
         return initializer(init, shape, dtype).to(device)
     if input_data is None:
-        raise TypeError("A tensor needs data or `init`; tensors of symbolic shape are not supported")
+        if dtype is None or not isinstance(shape, Sequence):
+            raise TypeError("A tensor needs data, or a shape and a dtype")
+        lengths = tuple(length if isinstance(length, int) else -1 for length in shape)
+        return SymbolicTensor(lengths, dtype)  # type: ignore[return-value]
     if isinstance(input_data, torch.Tensor):
         return input_data.to(device=device, dtype=dtype, copy=True)
     if isinstance(input_data, bool | int | float) and not isinstance(input_data, np.generic):

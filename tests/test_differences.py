@@ -11,11 +11,16 @@ NET = """
 import mindspore as ms
 from mindspore import nn, ops
 
+class Rounding(nn.Cell):
+    def bprop(self, x, out, dout):
+        return (dout,)
+
 class Net(nn.Cell):
     def __init__(self):
         super().__init__()
         self.norm = nn.BatchNorm2d(2)
         self.line = nn.Conv1d(1, 1, 3)
+        self.rounding = Rounding()
         self.gain = ms.Parameter(ops.ones(2))
         self.parts = {"a": ops.ones(2)}
 
@@ -32,12 +37,30 @@ class Net(nn.Cell):
         ("return list(self.norm._params)", "pynative", "MST302"),
         ("self.parts[next(index)] += x", "pynative", "MST302"),
         ("return x * self.gain.data", "pynative", "MST301"),
+        ("return self.line.weight.shape[3]", "pynative", "MST302"),
+        ("return self.rounding.construct(x)", "pynative", "MST302"),
+        ("return ms.grad(lambda y: y * x)(x)", "pynative", "MST302"),
+        ("slope = ms.value_and_grad(lambda _, y: y * x, (0, 1)); return slope(index, x)", "pynative", "MST302"),
         ("rows = x[index]; rows[:, 0] = 1.0", "pynative", "MST302"),
     ],
 )
 def test_a_difference_is_reported_at_its_line(line, mode, code):
     findings = convert(NET % line, mode=mode).findings
     assert [(each.line, each.code.value) for each in findings] == [(NET.count("\n"), code)]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "return ops.zeros(self.line.weight.shape)",
+        "return self.norm.construct(x)",
+        "return ms.grad(lambda x: x * index)(x)",
+        "return ms.grad(lambda y: y * x.shape[0])(x)",
+        "return ms.grad(lambda y: y * x, None, self.gain)(x)",
+    ],
+)
+def test_a_like_form_that_keeps_its_meaning_is_not_reported(line):
+    assert convert(NET % line).findings == []
 
 
 CUBE = torch.arange(24.0).reshape(2, 3, 4)
@@ -66,3 +89,13 @@ def test_strided_slice_is_as_documented_where_mindspore_is_undefined():
 def test_strided_slice_is_silent_where_it_is_as_documented(target, start, monkeypatch):
     monkeypatch.setitem(mst._context._settings, "device_target", target)
     assert after_ellipsis(CUBE, start, 2).equal(CUBE[..., start:2])
+
+
+@pytest.mark.parametrize("gradients", [0, 1])
+def test_the_overflow_flag_warns_when_it_has_watched_nothing(gradients, recwarn):
+    status = mst.ops.NPUAllocFloatStatus()()
+    mst.ops.NPUClearFloatStatus()(status)
+    for _ in range(gradients):
+        mst.grad(torch.log)(torch.zeros(()))
+    mst.ops.NPUGetFloatStatus()(status)
+    assert (status.tolist(), [each.filename for each in recwarn]) == ([gradients] * 8, [__file__] * (1 - gradients))

@@ -10,8 +10,7 @@ import mstorch.runtime as mst
 from mstorch.rules import names
 from mstorch.rules.catalog import catalog
 from mstorch.rules.context import all_rules
-from mstorch.rules.guards import NOT_LITERAL, Argument
-from mstorch.rules.values import Values
+from mstorch.rules.guards import NOT_LITERAL, literal_of
 from mstorch.runtime._stock import _runtime_classes
 from scripts import api_reference
 
@@ -76,7 +75,7 @@ def test_lowerings_have_the_runtimes_defaults():
     for each in LOWERINGS:
         parameters = inspect.signature(runtime_object(each.api)).parameters
         for name, node in each.signatures[0].defaults.items():
-            default = Argument(node, Values()).literal
+            default = literal_of(node)
             if name in parameters and default is not NOT_LITERAL and parameters[name].default != default:
                 wrong.append(f"{each.source}: {name}={ast.unparse(node)}, runtime has {parameters[name].default!r}")
     assert wrong == []

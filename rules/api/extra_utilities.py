@@ -3,7 +3,7 @@
 from ..mapping import alias, note, runtime, variant
 
 MAPPINGS = [
-    runtime("", "RowTensor args_type_check set_deterministic"),
+    runtime("", "RowTensor Symbol args_type_check get_ps_context set_deterministic set_ps_context"),
     runtime("", "_get_enable_parallel_optimizer _is_initialized auto_parallel_context"),
     runtime("amp", "auto_mixed_precision"),
     runtime("log", "logging"),
@@ -33,6 +33,11 @@ MAPPINGS = [
     ),
     note("nn.no_init_parameters", "Parameters made inside it hold their initial values at once."),
     note("ops.TensorDump", "The file is written before the call returns. `input_output` cannot change it."),
+    note("Symbol", "A tensor of symbolic shape has only `shape`, `ndim` and `dtype`. The promises are not checked."),
+    note(
+        "set_ps_context",
+        "The settings are only stored. A process that `MS_ROLE` makes part of a parameter-server cluster is refused.",
+    ),
     note("RowTensor", "Only holds its parts. Gradients are always dense tensors."),
     note(
         "set_deterministic",

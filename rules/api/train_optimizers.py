@@ -25,6 +25,7 @@ MAPPINGS = [
         ForwardValueAndGrad WithGradCell""",
     ),
     runtime("ops", "Adam AdamWeightDecay ApplyMomentum clip_by_norm clip_by_global_norm FloatStatus"),
+    runtime("ops", "NPUAllocFloatStatus NPUClearFloatStatus NPUGetFloatStatus"),
     runtime("amp", "LossScaler StaticLossScaler DynamicLossScaler all_finite"),
     variant("nn.Optimizer", to="legacy.Optimizer", before="2.2"),
     variant(
@@ -54,6 +55,11 @@ MAPPINGS = [
     note("nn.Adagrad", "`update_slots=False` keeps the accumulator fixed. MindSpore's CPU kernel ignores it."),
     note("nn.FTRL", "`l1` shrinks the weights as documented. MindSpore's CPU kernel can apply it with the wrong sign."),
     note("nn.ClipByNorm", "With `axis`, each slice gets its own norm. MindSpore's CPU kernel mixes up the slices."),
+    note(
+        "ops.NPUAllocFloatStatus ops.NPUClearFloatStatus ops.NPUGetFloatStatus",
+        "The flag is raised by an infinity or a NaN among the outputs and gradients of a gradient function, where "
+        "Ascend watches every operator. Reading it with no gradient since it was cleared gives a warning.",
+    ),
     note("ops.clip_by_norm", "An odd `norm_type` gives a true norm. MindSpore leaves out the absolute value."),
     note("nn.Lamb", "Follows the documented formula, with no upper limit on the trust ratio."),
     note("nn.LARS", "Follows the documented formula. Parameters that `lars_filter` leaves out get no weight decay."),

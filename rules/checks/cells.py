@@ -87,6 +87,17 @@ def cell_member(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
 
 
 @check(ast.Attribute)
+def kernel_shape(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
+    weight = node.value
+    if node.attr not in ("ndim", "shape") or not (isinstance(weight, ast.Attribute) and weight.attr == "weight"):
+        return
+    # A whole shape that is handed on, as to an initializer, fits the weight in either framework.
+    is_handed_on = node.attr == "shape" and isinstance(ctx.facts.parent(node), ast.Call | ast.keyword)
+    if not is_handed_on and _ONE_AXIS & {*built_in_cells(ctx, weight.value)}:
+        yield finding(Code.DIFFERENCE, "a 1-D convolution's weight lacks MindSpore's third axis, of length 1", node)
+
+
+@check(ast.Attribute)
 def layer_setting(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
     name = node.attr
     if name not in LAYER_SETTINGS:

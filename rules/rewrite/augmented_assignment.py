@@ -10,6 +10,7 @@ from ..checks.writes import NEVER_WITH_TENSORS, can_repeat, is_in_place_anyway
 from ..context import Context, Statements, rewrite
 from ..receivers import holds_settings
 from ..values import Kind
+from .dtype_operators import runtime_operator
 from .item_assignment import after_copies
 
 _MUTABLE = (Kind.LIST, Kind.DICT, Kind.NUMPY, Kind.FOREIGN, Kind.TORCH, Kind.INSTANCE)
@@ -44,6 +45,8 @@ def _rebinding(node: cst.AugAssign, origin: ast.AugAssign, ctx: Context) -> cst.
     if target.include(*_MUTABLE) or (target.may_be() and not is_model_code):
         symbol = cst.Module([]).code_for_node(type(node.operator)()).strip()
         result = syntax.call(ctx.code("mst.augmented"), node.target, ctx.parse(f'"{symbol}"'), node.value)
+    elif function := runtime_operator(ctx, origin.target, origin.op, origin.value):
+        result = syntax.call(function, node.target, node.value)
     else:
         result = cst.BinaryOperation(
             node.target, operator, syntax.fit(node.value, syntax.operand_level(operator, False))

@@ -8,6 +8,8 @@ from .. import syntax
 from ..context import Context, rewrite
 from ..dtypes import dtypes_of, is_integer, widens
 from ..findings import Tier
+from ..guards import literal_of
+from ..values import Kind
 
 _WIDENING = {ast.Add: "add", ast.Sub: "sub", ast.Pow: "pow", ast.FloorDiv: "floor_divide", ast.Mod: "remainder"}
 _WIDENED_BEFORE = (2, 5)
@@ -27,6 +29,8 @@ def runtime_operator(ctx: Context, left: ast.expr, op: ast.operator, right: ast.
         namespace, name = "ops", "matmul"
     elif kind is ast.Sub and "bool" in dtypes_of(facts, left) | dtypes_of(facts, right):
         namespace, name = "ops", "sub"
+    elif kind is ast.FloorDiv and _divides_floats(ctx, left, right):
+        namespace, name = "ops", "floor_divide"
     else:
         is_old = kind in _ONCE_WIDENING and ctx.dialect.version < _WIDENED_BEFORE
         namespace, name = ("legacy", _ONCE_WIDENING[kind]) if is_old else ("ops", _WIDENING.get(kind, ""))
@@ -34,3 +38,9 @@ def runtime_operator(ctx: Context, left: ast.expr, op: ast.operator, right: ast.
             return None
     ctx.count(f"ops.{name}", Tier.RUNTIME)
     return ctx.code(f"mst.{namespace}.{name}")
+
+
+def _divides_floats(ctx: Context, left: ast.expr, right: ast.expr) -> bool:
+    """torch's `//` has no gradient, where MindSpore's is zero."""
+    is_float = type(literal_of(right)) is float or any("float" in each for each in dtypes_of(ctx.facts, left))
+    return is_float and ctx.facts.values(left).are(Kind.TENSOR)

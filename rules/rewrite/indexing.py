@@ -6,7 +6,7 @@ import libcst as cst
 
 from .. import syntax
 from ..context import Context, rewrite
-from ..guards import NOT_LITERAL, Argument
+from ..guards import NOT_LITERAL, literal_of
 from ..receivers import may_be_tensor
 from ..sharing import picks_by_array
 from ..values import Kind, Values
@@ -57,7 +57,7 @@ def _may_reorder_axes(ctx: Context, parts: list[ast.expr]) -> bool:
 
 def _may_step_backwards(ctx: Context, part: ast.expr) -> bool:
     if isinstance(part, ast.Slice):
-        step = 1 if part.step is None else Argument(part.step, Values()).literal
+        step = 1 if part.step is None else literal_of(part.step)
         return step is NOT_LITERAL or (step or 1) < 0
     # Tracing every index would be slow, and slice objects are rare.
     may_hold_slice = isinstance(part, ast.Name | ast.Attribute | ast.Call) and ctx.facts.mentions("slice")

@@ -10,7 +10,7 @@ from .. import syntax
 from ..checks.writes import written_items
 from ..context import Context, Statements, rewrite
 from ..receivers import is_tensor, may_be_stock_layer, own_classes
-from ..sharing import VIEWS_SINCE, bases, is_computed, is_new, is_unshared, makes_alias
+from ..sharing import VIEWS_SINCE, bases, is_computed, is_new, is_unshared, keeps_input, makes_alias, reads_data
 from ..values import Kind
 
 
@@ -44,14 +44,28 @@ def after_copies(
 
 def is_overwritten_input(ctx: Context, item: ast.Subscript) -> bool:
     """In `y[:, i] = layer(y[:, i])` the backward pass needs the part of `y` that the statement replaces."""
-    call = ctx.facts.parent(item)
-    if not (isinstance(call, ast.Call) and item in call.args and isinstance(item.value, ast.Name)):
+    if not isinstance(item.value, ast.Name) or not _is_kept_for_backward(ctx, item):
         return False
     written = [getattr(each.value, "id", None) for each in written_items(_statement(ctx, item))]
     if item.value.id not in written or not (ctx.facts.in_construct(item) and is_tensor(ctx, item.value)):
         return False
-    is_region = isinstance(item.slice, ast.Tuple) or is_computed(ctx, item.value)
-    return is_region and (may_be_stock_layer(ctx, call.func) or bool(own_classes(ctx, call.func)))
+    return isinstance(item.slice, ast.Tuple) or is_computed(ctx, item.value)
+
+
+def _is_kept_for_backward(ctx: Context, item: ast.Subscript) -> bool:
+    match holder := ctx.facts.parent(item):
+        case ast.BinOp(op=ast.Pow()):
+            return True
+        case ast.BinOp(op=ast.Mult() | ast.Div() | ast.MatMult()):
+            other = holder.right if holder.left is item else holder.left
+            is_divisor = isinstance(holder.op, ast.Div) and holder.right is item
+            return is_divisor or ctx.facts.values(other).may_be(Kind.TENSOR)
+        case ast.Attribute():
+            return keeps_input(ctx, ctx.facts.parent(holder))
+        case ast.Call() if item in holder.args:
+            is_layer = may_be_stock_layer(ctx, holder.func) or bool(own_classes(ctx, holder.func))
+            return is_layer or keeps_input(ctx, holder)
+    return False
 
 
 def _overlaps(ctx: Context, item: ast.Subscript, value: ast.expr) -> bool:
@@ -100,7 +114,7 @@ def _history(ctx: Context, variable: ast.Name, write: ast.stmt) -> _History | No
     loops = [each for each in around if isinstance(each, ast.For | ast.While) and _start(each) > _start(binding)]
     end = (loops[-1].end_lineno or 0, loops[-1].end_col_offset or 0) if loops else here
     uses = [each for each in starts if _start(binding) < starts[each] < end]
-    reads = [each for each in uses if _reads_data(ctx, each) and not written_items(statements[each])]
+    reads = [each for each in uses if reads_data(ctx, each) and not written_items(statements[each])]
     writes = [each for each in uses if facts.parent(each) in written_items(statements[each])]
     certain = [starts[each] for each in writes if starts[each] < here and facts.parent(statements[each]) in around]
     is_sole = isinstance(binding, ast.Assign) and binding.targets == [target] and facts.parent(binding) in around
@@ -126,7 +140,3 @@ def _needs_copy(ctx: Context, variable: ast.Name, write: ast.stmt) -> bool:
     if source is None or not is_unshared(ctx, source) or any(makes_alias(ctx, each) for each in history.reads):
         return False
     return ctx.facts.in_construct(write) or ctx.dialect.version < VIEWS_SINCE
-
-
-def _reads_data(ctx: Context, place: ast.AST) -> bool:
-    return getattr(ctx.facts.parent(place), "attr", None) not in ("dtype", "ndim", "shape", "size")

@@ -4,6 +4,7 @@ from ._assign import *
 from ._clipping import *
 from ._ctc import *
 from ._debug import *
+from ._float_status import *
 from ._functional import *
 from ._loss_primitives import *
 from ._losses import *

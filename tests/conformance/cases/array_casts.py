@@ -52,4 +52,5 @@ CASES = [
     case("self.w.copy() * x, self.w.copy().name, isinstance(self.w.clone(), Parameter)", w=W, x=floats(2)),
     case("self.w.clone(init='ones'), self.w.clone(init='zeros').name", w=W, grad=False),
     case("self.w.asnumpy(), self.w.tolist()", w=W, host=True),
+    case("y = x * 2\nnp.exp(y).std(), np.stack([y, y]), np.array(y), np.maximum(0, y)", x=X, grad=False, host=True),
 ]  # fmt: skip

@@ -32,6 +32,7 @@ SUBSCRIPTS = [
     case("x[i, ::-1]", x=MATRIX, i=ROWS, numpy=lambda x, i: x[i, ::-1]),
     case("y = x * 1\ny[::-1, 0] = v\ny", x=MATRIX, v=floats(3), numpy=lambda x, v: assigned(x, np.s_[::-1, 0], v)),
     case("y = x * 1\ny[i] = v\ny", x=MATRIX, i=ROWS, v=ints(2, 2)),
+    case("y = x * 2\ny[0] = y[1] ** 2\ny[:, 0] = y[:, 0] * x[:, 1]\ny[2] = ops.sin(y[2]) + y[0].abs()\ny", x=MATRIX),
     case("y = x * 1\ny[0] = [7, 8]\ny[1] = (1, 2)\ny", x=MATRIX),
     case("y = x * 1\ny[0, :, [0, 1]] = v\ny", x=CUBE, v=floats(2, 3), grad=False),
     case("self.w[0] = 2.0\nself.w[1:, 1] = v\nself.w * 1", w=TABLE, v=floats(2), grad=False),

@@ -137,4 +137,5 @@ CASES = [
         )
         for sense, scale in [("Tensor(8.0)", 8), ("nn.DynamicLossScaleUpdateCell(8.0, 2, 100)", 4)]
     ),
+    case("g = ms.grad(ops.sum)(x)\ng[0] = 5.0\ng", x=floats(3), grad=False),
 ]

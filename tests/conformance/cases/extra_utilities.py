@@ -173,5 +173,21 @@ CASES = [
     case("scale(factor, x)", factor=floats(), x=floats(2), prelude=SCALED),
     case("dumped(ops.TensorDump(), 'sum', x)", x=floats(2, 2), prelude=DUMPED, host=True),
     case("dumped(ops.TensorDump('in'), 'ids.npy', x)", x=ints(3), prelude=DUMPED, host=True),
+    case(
+        """
+        like = Tensor(shape=[ms.Symbol(divisor=2), None, 3], dtype=ms.float16)
+        like.shape, like.ndim, like.dtype, ms.Symbol(8, unique=True).max
+        """
+    ),
+    case("Tensor(shape=[2, 3], dtype=ms.float32).shape"),
+    case(
+        """
+        ms.set_ps_context(enable_ps=True)
+        during = ms.get_ps_context('enable_ps'), x * 2
+        ms.set_ps_context(enable_ps=False)
+        during, ms.get_ps_context('enable_ps')
+        """,
+        x=floats(2),
+    ),
     case("ops.TensorDump('all')", raises=True),
 ]

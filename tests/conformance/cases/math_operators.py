@@ -136,4 +136,6 @@ CASES = [
         x=floats(5),
         grad=False,
     ),
+    case("h = x.astype(ms.float16)\nh += Tensor(1e5)\nh", x=floats(3), grad=False),
+    case("x // 0.5 + x", x=floats(3)),
 ]

@@ -22,4 +22,5 @@ CASES = [
     case("Tensor('a', ms.float32)", raises=True),
     case("ms.tensor([1, 2], ms.float32)"),
     case("self.w * x", w="Parameter(Tensor([1.0, 2.0]), name='scale')", x=floats(2)),
+    case("[Parameter(data) * 1 for data in (3, 3.0, [1, 2])]", grad=False),
 ]  # fmt: skip

@@ -23,6 +23,7 @@ class Doubler(ms.amp.LossScaler):
     def adjust(self, grads_finite):
         return False
 """
+SCALES = [[1], [1024], [256], [1024, 1]]
 OVERFLOWS = "(False, False, False, True, False, True, True, True, True, False, False)"
 
 
@@ -118,5 +119,22 @@ CASES = [
             numpy=lambda x: np.array([not np.isfinite(x).all()], "float32"),
         )
         for last in [2, float("inf"), float("nan")]
+    ),
+    # Each step has the scales of its backward passes. The gradient `2 * x * scale` overflows float16 beyond 65504.
+    case(
+        f"""
+        seen = []
+        for scales in {SCALES}:
+            status = self.alloc()
+            self.clear(status)
+            for scale in scales:
+                grads = ops.GradOperation(sens_param=True)(ops.square)(x, ops.ones_like(x) * scale)
+            status = ops.depend(ops.depend(status, grads), self.get(status))
+            seen.append(status.sum() >= 1)
+        seen
+        """,
+        alloc="ops.NPUAllocFloatStatus()", clear="ops.NPUClearFloatStatus()", get="ops.NPUGetFloatStatus()",
+        x=given([1, 100], "float16"), grad=False,
+        numpy=lambda x: [np.array(2 * float(x.max()) * max(scales) > 65504) for scales in SCALES],
     ),
 ]  # fmt: skip

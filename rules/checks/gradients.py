@@ -1,0 +1,51 @@
+"""Forms whose gradient is not MindSpore's."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from ..analysis import Analysis
+from ..bindings import sources
+from ..checking import check, finding
+from ..findings import Code, Finding
+from ..guards import literal_of
+from ..nodes import walk
+from ..receivers import defines, is_called, is_super, own_classes
+from ..sharing import reads_data
+from ..values import Kind
+
+_GRADIENT_FUNCTIONS = {"grad", "value_and_grad", "ops.grad", "ops.value_and_grad"}
+
+
+@check(ast.Attribute)
+def skipped_bprop(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
+    if node.attr != "construct" or not is_called(ctx, node) or is_super(ctx, node.value) or ctx.in_graph(node):
+        return
+    is_instance = ctx.facts.values(node.value).include(Kind.INSTANCE)
+    if is_instance and any(defines(ctx, cls, "bprop") for cls in own_classes(ctx, node.value)):
+        yield finding(Code.DIFFERENCE, "the cell's `bprop` applies here; MindSpore skips it in a direct call", node)
+
+
+@check(ast.Call)
+def input_read_from_closure(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
+    if not any(isinstance(arg, ast.Name) for arg in node.args) or not any(map(ctx.facts.mentions, _GRADIENT_FUNCTIONS)):
+        return
+    if ctx.facts.values(node.func).details(Kind.OBJECT) != ["gradient"] or ctx.dialect.mode == "graph":
+        return
+    for maker in (node.func, *sources(ctx.facts, node.func)):
+        if not (isinstance(maker, ast.Call) and maker.args and ctx.facts.api(maker.func) in _GRADIENT_FUNCTIONS):
+            continue
+        functions = ctx.facts.values(maker.args[0]).details(Kind.FUNCTION)
+        inside = {part for function in functions if isinstance(function, ast.AST) for part in walk(function)}
+        for arg in _differentiated(maker, node):
+            if any(place in inside and reads_data(ctx, place) for place in ctx.facts.variable(arg)):
+                message = f"the function also reads `{arg.id}` directly; MindSpore adds that path to its gradient"
+                yield finding(Code.DIFFERENCE, message, node)
+
+
+def _differentiated(maker: ast.Call, call: ast.Call) -> list[ast.Name]:
+    given = [*maker.args[1:2], *(keyword.value for keyword in maker.keywords if keyword.arg == "grad_position")]
+    found = literal_of(given[0]) if given else 0
+    positions = found if isinstance(found, tuple) else (found,)
+    return [arg for position, arg in enumerate(call.args) if position in positions and isinstance(arg, ast.Name)]
