@@ -22,9 +22,19 @@ _LOOPBACK = "127.0.0.1"
     "--device", type=click.Choice(["cuda", "cpu", "meta"]), help="Use this device whatever the program asks for."
 )
 @click.option("--shard-weights", is_flag=True, help="Split a data-parallel program's weights between the ranks.")
+@click.option("--compile", "compiles", is_flag=True, help="Compile blocks and jit functions with torch.compile.")
+@click.option("--compile-backend", metavar="NAME", help="Compile with this backend instead of inductor.")
 @click.argument("script", type=click.Path(exists=True, dir_okay=False))
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
-def run(nproc: int, device: str | None, shard_weights: bool, script: str, args: tuple[str, ...]) -> None:
+def run(
+    nproc: int,
+    device: str | None,
+    shard_weights: bool,
+    compiles: bool,
+    compile_backend: str | None,
+    script: str,
+    args: tuple[str, ...],
+) -> None:
     """Start a converted program, with RANK_ID, RANK_SIZE and DEVICE_ID set for each rank.
 
     Exits with the program's status.
@@ -34,6 +44,8 @@ def run(nproc: int, device: str | None, shard_weights: bool, script: str, args: 
         os.environ["MSTORCH_DEVICE"] = device
     if shard_weights:
         os.environ["MSTORCH_SHARD_WEIGHTS"] = "1"
+    if compiles or compile_backend:
+        os.environ["MSTORCH_COMPILE"] = compile_backend or "inductor"
     if nproc == 1:
         os.execv(sys.executable, [sys.executable, "-m", _BOOTSTRAP, script, *args])
     sys.exit(_launch(nproc, [script, *args]))

@@ -35,7 +35,7 @@ def compile_blocks(net: _Net, backend: Backend = "inductor") -> _Net:
 
 
 def _compile(net: Module, backend: Backend) -> list[Module]:
-    blocks = list(_marked_blocks(net)) or list(_repeated_members(net))
+    blocks = _blocks_of(net)
     inside = {module for block in blocks for module in block.modules()}
     jit_cells = [each for each in net.modules() if each not in inside and is_jit(type(each).forward)]
     for module in net.modules():
@@ -47,8 +47,16 @@ def _compile(net: Module, backend: Backend) -> list[Module]:
     return blocks
 
 
+def _blocks_of(net: Module) -> list[Module]:
+    marked = list(_marked_blocks(net))
+    if len(marked) > 1:
+        return marked
+    # A lone mark is often on the whole model, for the sake of MindSpore's pipelines.
+    return list(_repeated_members(marked[0] if marked else net)) or marked
+
+
 def _marked_blocks(module: Module) -> Iterator[Module]:
-    """The innermost marks, since one on a whole model would make a graph that grows with its depth."""
+    """The innermost, since an outer graph would hold a copy of each inner one."""
     inner = [block for child in module.children() for block in _marked_blocks(child)]
     yield from inner or ([module] if is_block(module) else [])
 
@@ -62,7 +70,7 @@ def _repeated_members(module: Module) -> Iterator[Module]:
 
 def compile_if_requested(cell: Module) -> None:
     """Under `mstorch run --compile`, the outermost cell of a network finds its blocks when it is first called."""
-    if requested_backend() and has_own_forward(cell):
+    if requested_backend():
         cell.register_forward_pre_hook(_at_first_call)
         if is_block(cell):  # its `forward` is looked up before its hooks run
             forward_options(cell)

@@ -51,6 +51,10 @@ def _compiled(function: Callable[..., Any], backend: Backend) -> Callable[..., A
     return torch.compile(function, backend=backend)
 
 
+def has_compiled() -> bool:
+    return _compiled.cache_info().currsize > 0
+
+
 @never_compiled
 def call_compiled(function: Callable[..., Any], backend: Backend, /, *args: Any, **kwargs: Any) -> Any:
     # The first step of data parallelism watches every module call, and would leave a graph that is never used again.

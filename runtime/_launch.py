@@ -8,7 +8,8 @@ import sys
 
 import torch
 
-from ._devices import OVERRIDE, device_for, use_device
+from ._compiling import has_compiled, requested_backend
+from ._devices import OVERRIDE, device_for, notice, use_device
 
 # MindSpore programs read the first name, and torch's launcher sets the second.
 _RANK_VARIABLES = {"RANK_ID": ("RANK", "0"), "RANK_SIZE": ("WORLD_SIZE", "1"), "DEVICE_ID": ("LOCAL_RANK", "0")}
@@ -23,6 +24,8 @@ def main() -> None:
     sys.argv = sys.argv[1:]
     sys.path[0] = os.path.dirname(os.path.abspath(sys.argv[0]))
     runpy.run_path(sys.argv[0], run_name="__main__")
+    if requested_backend() and not has_compiled():
+        notice("--compile found no lazy_inline cell, no list of repeated cells and no jit function")
 
 
 if __name__ == "__main__":

@@ -82,6 +82,13 @@ def load_module(text, name="converted"):
     return module
 
 
+def converted_program(name):
+    """A fixture program as a module, without the context that it sets on import."""
+    module = load_module(converted_tree(read_tree(FIXTURES / "programs" / f"{name}.py"))["main.py"], name)
+    mst._context._settings.clear()
+    return module
+
+
 def mstorch(*args, env=None, timeout=240, **options):
     command = [sys.executable, "-m", "mstorch", *map(str, args)]
     environment = {**os.environ, "OMP_NUM_THREADS": "1", **(env or {})}

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable
 
-from ..facts import Facts
 from ..guards import ANY
 from ..mapping import Variant, alias, call, note, runtime, value, variant
-from ..nodes import has_effects
-from ..values import Kind
+from ..ordering import can_be_statements
 
 _GRADIENT_FUNCTIONS = ("grad", "value_and_grad", "vjp")
 
@@ -18,24 +15,6 @@ def _graph_gradients(api: str, has_weights: Callable[..., bool] | None = None) -
     """Graph mode gives a frozen weight its gradient, and PyNative mode zeros."""
     target = f"legacy.{api.rpartition('.')[2]}"
     return variant(api, to=target, before="0.0", in_graph_mode=True, whole_program=True, differs=has_weights)
-
-
-def is_depend(site: ast.Call, facts: Facts) -> bool:
-    return facts.api(site.func) == "ops.depend" or facts.values(site.func).details(Kind.OBJECT) == ["ops.Depend"]
-
-
-def _can_be_two_statements(site: ast.Call, facts: Facts) -> bool:
-    statement = facts.parent(site)
-    if len(site.args) != 2 or not isinstance(statement, ast.Assign | ast.Return | ast.Expr):
-        return False
-    value, effect = site.args
-    if isinstance(statement, ast.Assign):
-        target = statement.targets[0]
-        if len(statement.targets) > 1 or not isinstance(target, ast.Name):
-            return False
-        # A computed value is assigned before the effect runs, so the effect must not read the target.
-        return isinstance(value, ast.Name) or all(getattr(part, "id", None) != target.id for part in ast.walk(effect))
-    return isinstance(value, ast.Name) or (isinstance(statement, ast.Expr) and has_effects(value))
 
 
 MAPPINGS = [
@@ -56,17 +35,18 @@ MAPPINGS = [
         for lowering in (
             call(signature, to="value", when={"expr": ANY}),
             # The rule for `depend` takes this pair apart into statements.
-            call(signature, to="(value, expr)[0]", at=_can_be_two_statements),
+            call(signature, to="(value, expr)[0]", at=can_be_statements),
         )
     ),
-    note("jit jit_class JitConfig mutable", "The code runs eagerly. Compiler options cannot change a value."),
-    note("lazy_inline", "Marks the cell as a unit for FSDP2 to wrap. Instances keep their own attributes."),
+    note(
+        "jit jit_class JitConfig mutable",
+        "The code runs eagerly, except under `mstorch run --compile`. Compiler options cannot change a value.",
+    ),
+    note("lazy_inline", "Marks the cell as a unit to shard and to compile. Instances keep their own attributes."),
     note(
         "recompute Cell.recompute",
-        "Always a non-reentrant checkpoint, so `use_reentrant`, `early_stop`, `output_recompute` and the parallel "
-        "options cannot change a value. Dropout keeps its mask on replay, where MindSpore's CPU build draws a new one.",
+        "`use_reentrant` and the parallel options cannot change a value, and have no effect. Dropout keeps its mask "
+        "on replay, where MindSpore's CPU build draws a new one.",
     ),
-    note(
-        "ops.Primitive", "`recompute`, `set_device` and compiler attributes are accepted as hints, and change no value."
-    ),
+    note("ops.Primitive", "`set_device` and compiler attributes are accepted as hints, and change no value."),
 ]

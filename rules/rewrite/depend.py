@@ -5,10 +5,10 @@ import ast
 import libcst as cst
 
 from .. import syntax
-from ..api.control import is_depend
 from ..context import Context, Statements, removal, rewrite
 from ..lowering import choose
-from ..nodes import has_effects
+from ..nodes import has_effects, walk
+from ..ordering import is_depend, is_stable
 from ..primitives import inlined
 
 
@@ -17,18 +17,96 @@ def depend_statement(
     node: cst.Assign | cst.Return | cst.Expr, origin: ast.Assign | ast.Return | ast.Expr, ctx: Context
 ) -> cst.BaseSmallStatement | Statements:
     """`return depend(loss, optimizer(grads))` becomes two statements, in the order that it evaluates them."""
-    if not (isinstance(origin.value, ast.Call) and is_depend(origin.value, ctx.facts)):
+    if node.value is None or origin.value is None:
         return node
-    if isinstance(node, cst.Assign) and isinstance(node.value, cst.Name) and len(node.targets) == 1:
-        return Statements() if node.targets[0].target.deep_equals(node.value) else node
-    pair = node.value.value if isinstance(node.value, cst.Subscript) else None
-    if not isinstance(pair, cst.Tuple):
+    effects: list[cst.BaseSmallStatement] = []
+    value = _without_effects(ctx, node.value, origin.value, effects)
+    pair = _pair(ctx, value, origin.value)
+    if pair:  # its value is computed, and has to be computed first
+        return Statements([*effects, *_value_then_effect(ctx, node, origin, *pair)])
+    if not effects and not is_depend(origin.value, ctx.facts):
         return node
-    value, effect = (syntax.unbracketed(element.value) for element in pair.elements)
-    if not isinstance(value, cst.Name):
-        return Statements([node.with_changes(value=value), cst.Expr(effect)])
-    is_idle = isinstance(node, cst.Expr) or (isinstance(node, cst.Assign) and node.targets[0].target.deep_equals(value))
-    return Statements([cst.Expr(effect)] if is_idle else [cst.Expr(effect), node.with_changes(value=value)])
+    if isinstance(node, cst.Expr) and effects and not has_effects(_innermost(ctx, origin.value)):
+        return Statements(effects)
+    targets = [each.target for each in node.targets] if isinstance(node, cst.Assign) else []
+    if len(targets) == 1 and _spelling(targets[0]) == _spelling(value):
+        return Statements(effects)
+    return Statements([*effects, node.with_changes(value=syntax.unbracketed(value))]) if effects else node
+
+
+def _spelling(node: cst.BaseExpression) -> object:
+    if isinstance(node, cst.Tuple):
+        return [_spelling(each.value) for each in node.elements]
+    return node.value if isinstance(node, cst.Name) else object()
+
+
+def _innermost(ctx: Context, origin: ast.expr) -> ast.expr:
+    while isinstance(origin, ast.Call) and origin.args and is_depend(origin, ctx.facts):
+        origin = origin.args[0]
+    return origin
+
+
+def _pair(ctx: Context, node: cst.BaseExpression, origin: ast.expr) -> list[cst.BaseExpression]:
+    """The value and the effect of a `depend` that was lowered to `(value, effect)[0]`."""
+    if not (isinstance(node, cst.Subscript) and isinstance(node.value, cst.Tuple) and isinstance(origin, ast.Call)):
+        return []
+    is_pair = is_depend(origin, ctx.facts) and len(origin.args) == 2 and has_effects(origin.args[1])
+    return [each.value for each in node.value.elements] if is_pair else []
+
+
+def _without_effects(
+    ctx: Context, node: cst.BaseExpression, origin: ast.expr, effects: list[cst.BaseSmallStatement]
+) -> cst.BaseExpression:
+    """Move to `effects` those that may run before the statement."""
+    if isinstance(node, cst.Tuple) and isinstance(origin, ast.Tuple):
+        pairs = zip(node.elements, origin.elts, strict=True)
+        return node.with_changes(
+            elements=[new.with_changes(value=_without_effects(ctx, new.value, old, effects)) for new, old in pairs]
+        )
+    if not (isinstance(origin, ast.Call) and origin.args and is_depend(origin, ctx.facts)):
+        return node
+    pair = _pair(ctx, node, origin)
+    if not pair:
+        return _without_effects(ctx, node, origin.args[0], effects)
+    value = _without_effects(ctx, pair[0], origin.args[0], effects)
+    if not is_stable(origin.args[0], ctx.facts):
+        return cst.Subscript(cst.Tuple([cst.Element(value), cst.Element(pair[1])]), getattr(node, "slice", ()))
+    effects += _statements(pair[1])
+    return value
+
+
+def _statements(effect: cst.BaseExpression) -> list[cst.BaseSmallStatement]:
+    if isinstance(effect, cst.Tuple | cst.List) and all(isinstance(each, cst.Element) for each in effect.elements):
+        return [statement for each in effect.elements for statement in _statements(each.value)]
+    return [] if isinstance(effect, cst.Name) else [cst.Expr(syntax.unbracketed(effect))]
+
+
+def _value_then_effect(
+    ctx: Context,
+    node: cst.Assign | cst.Return | cst.Expr,
+    origin: ast.Assign | ast.Return | ast.Expr,
+    value: cst.BaseExpression,
+    effect: cst.BaseExpression,
+) -> list[cst.BaseSmallStatement]:
+    value, effects = syntax.unbracketed(value), _statements(effect)
+    assert isinstance(origin.value, ast.Call)
+    read = {part.id for part in walk(origin.value.args[1]) if isinstance(part, ast.Name)}
+    targets = origin.targets if isinstance(origin, ast.Assign) else []
+    if not isinstance(origin, ast.Return) and all(
+        isinstance(each, ast.Name) and each.id not in read for each in targets
+    ):
+        return [node.with_changes(value=value), *effects]
+    name = "result"
+    while _is_used(ctx, name, origin):
+        name += "_"
+    return [cst.Assign([cst.AssignTarget(cst.Name(name))], value), *effects, node.with_changes(value=cst.Name(name))]
+
+
+def _is_used(ctx: Context, name: str, place: ast.AST) -> bool:
+    function = ctx.facts.enclosing_function(place)
+    if function is None:
+        return ctx.facts.mentions(name)
+    return any(name in (getattr(each, "id", None), getattr(each, "arg", None)) for each in walk(function))
 
 
 @removal(cst.Assign)

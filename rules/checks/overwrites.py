@@ -1,0 +1,20 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from ..analysis import Analysis
+from ..checking import check, finding
+from ..findings import Code, Finding
+from ..overwrites import stale_reads
+
+
+@check(ast.Name, ast.Attribute)
+def read_then_assigned(node: ast.Name | ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
+    """PyNative mode differentiates with the value that was assigned later, which gives a wrong gradient."""
+    if node in stale_reads(ctx) and not ctx.in_graph(node):
+        message = (
+            f"`{ast.unparse(node)}` is assigned after this read; gradients use the value that was read, "
+            "as in graph mode, where PyNative mode uses the new one"
+        )
+        yield finding(Code.DIALECT, message, node)
