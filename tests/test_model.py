@@ -15,6 +15,8 @@ import mstorch.runtime as mst
 from mstorch.runtime import train
 from mstorch.runtime.train import _checkpoints, _progress
 
+from .support import convert
+
 
 class Echo(mst.Module):
     """A step whose loss is its batch."""
@@ -151,3 +153,31 @@ def boosted():
 def test_bad_use_says_what_is_wrong(use, error, message):
     with pytest.raises(error, match=message):
         use()
+
+
+STEERED = """
+    import mindspore as ms
+
+    class Net(ms.nn.Cell):
+        def __init__(self):
+            super().__init__()
+            self.rate, self.scale = 1, ms.Parameter(ms.Tensor(1.0))
+            self.add_flags(first=True)
+
+        def construct(self, x):
+            return x if self.first else x * self.rate * self.scale
+
+    class Steer(ms.Callback):
+        def step_end(self, run_context):
+            net = run_context.original_args().network
+            net.add_flags_recursive(first=False, fp16=True)
+            net.rate = 2
+            net.scale = 2
+            net.label = self.rate = 3
+"""
+
+
+@pytest.mark.parametrize(("mode", "expected"), [("graph", [(16, "`first`"), (17, "`rate`")]), ("pynative", [])])
+def test_a_setting_that_a_compiled_network_would_ignore_gets_a_warning(mode, expected):
+    found = convert(STEERED, mode=mode).findings
+    assert [(each.line, each.message.split()[0]) for each in found if each.code.value == "MST302"] == expected

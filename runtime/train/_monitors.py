@@ -65,7 +65,7 @@ class TimeMonitor(Callback):
 
     def epoch_end(self, run_context: RunContext) -> None:
         state = run_context.original_args()
-        steps, elapsed = state.get("batch_num") or self.data_size, (time.time() - self.epoch_time) * 1000
+        steps, elapsed = state.get("batch_num") or self.data_size or 1, (time.time() - self.epoch_time) * 1000
         line = (
             f"{state.get('mode', '').title()} epoch time: {elapsed:5.3f} ms, per step time: {elapsed / steps:5.3f} ms"
         )
