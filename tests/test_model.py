@@ -146,6 +146,11 @@ def boosted():
         (lambda: train.Accuracy().eval(), RuntimeError, "no sample"),
         (lambda: train.Accuracy()(np.ones((4, 3)), np.ones(5)), ValueError, r"\(5,\) do not fit"),
         (lambda: train.CheckpointConfig(enc_key=b"0" * 16), mst.UnsupportedError, "enc_key"),
+        (
+            lambda: type("Own", (train.Model,), {"_train_process": print})(Echo()),
+            mst.UnsupportedError,
+            "_train_process",
+        ),
         (infinite_loss, ValueError, "epoch: 1 step: 1: the loss is inf"),
         (boosted, mst.UnsupportedError, "boost_level"),
     ],

@@ -29,6 +29,12 @@ __all__ = ["Model"]
 _Cell = torch.nn.Module
 Callbacks = Callback | Iterable[Callback] | None
 
+# Private steps of MindSpore's loop. This one has other steps, so an override would silently never run.
+_FOREIGN_STEPS = (
+    "_build_eval_network", "_build_train_network", "_eval_dataset_sink_process", "_eval_process", "_exec_preprocess",
+    "_get_metrics", "_train", "_train_dataset_sink_process", "_train_process",
+)  # fmt: skip
+
 
 def _sinks(dataset_sink_mode: bool) -> bool:
     """MindSpore has no sink mode on a CPU."""
@@ -68,6 +74,8 @@ class Model:
         boost_level: str = "O0",
         **kwargs: Any,
     ) -> None:
+        if overridden := [name for name in _FOREIGN_STEPS if hasattr(type(self), name)]:
+            reject(f"Overriding Model.{overridden[0]}")
         kwargs.pop("boost_config_dict", None)  # read only at the boost levels, which are refused
         boost_level = kwargs.pop("acc_level", boost_level)
         if kwargs.get("keep_batchnorm_fp32") is None:
@@ -149,6 +157,7 @@ class Model:
             train_network=self._train_network,
             train_dataset=train_dataset,
             train_dataset_element=None,
+            initial_step=None,
             epoch_num=epoch - initial_epoch,
             batch_num=batches.sink_size() if dataset_sink_mode else size,
             loss_fn=self._loss_fn,
