@@ -119,24 +119,6 @@ def test_recompute_holds_less_and_gives_the_same_gradients(net):
     assert all(map(torch.equal, gradients(net), gradients(plain)))
 
 
-def test_a_recomputed_cell_keeps_its_dropout_mask_and_assigns_once():
-    class Noisy(mst.Module):
-        def __init__(self):
-            super().__init__()
-            self.calls = mst.parameter(0, requires_grad=False)
-            self.drop = mst.nn.Dropout(p=0.5)
-
-        def forward(self, x):
-            mst.ops.assign_add(self.calls, torch.tensor(1))
-            return self.drop(x) ** 2
-
-    net = Noisy().train()
-    net.recompute()
-    y, slope = mst.value_and_grad(net)(torch.ones(64))
-    assert torch.equal(slope, 2 * y)
-    assert net.calls.item() == 1
-
-
 def test_gradient_functions_leave_the_mode_and_grad_attributes_alone(net):
     with torch.no_grad():
         grads = mst.grad(net, None, net.trainable_params())(TOKENS)

@@ -1,0 +1,52 @@
+"""The private torch names in runtime/_autograd.py. A failure here means that torch has changed one of them."""
+
+import pytest
+import torch
+
+from mstorch.runtime import _autograd
+
+
+def test_the_innermost_saved_tensor_hooks_can_be_read():
+    pack, unpack = (lambda x: x), (lambda x: x)
+    assert _autograd.saved_tensor_hooks() is None
+    with torch.autograd.graph.saved_tensors_hooks(pack, unpack):
+        assert tuple(_autograd.saved_tensor_hooks()) == (pack, unpack)
+    assert not _autograd.is_checkpoint_hook(pack)
+
+
+def test_torchs_checkpoint_is_recognised_by_its_hook():
+    def is_recognised():
+        return _autograd.is_checkpoint_hook(_autograd.saved_tensor_hooks()[0])
+
+    assert torch.utils.checkpoint.checkpoint(is_recognised, use_reentrant=False)
+
+
+def test_a_version_is_shared_with_detached_tensors_and_can_be_kept():
+    x = torch.zeros(2)
+    x.detach().add_(1)
+    with _autograd.version_kept(x):
+        x.add_(1)
+    assert _autograd.version_of(x) == 1
+
+
+def test_saved_tensors_can_be_listed_in_the_order_of_their_nodes_and_replaced():
+    x, factor = torch.ones(2, requires_grad=True), torch.full((2,), 3.0)
+    first = _autograd.next_node_number()
+    y = x * factor
+    ((node, saved),) = _autograd.saved_tensors([y])
+    assert first <= node < _autograd.next_node_number()
+    assert saved.data is factor
+    factor.zero_()
+    saved.register_hooks(lambda _: torch.full((2,), 5.0), lambda x: x)
+    assert torch.autograd.grad(y.sum(), x)[0].tolist() == [5.0, 5.0]
+
+
+def test_global_module_hooks_are_noticed():
+    assert not _autograd.has_global_module_hooks()
+    with torch.nn.modules.module.register_module_forward_pre_hook(lambda module, args: None):
+        assert _autograd.has_global_module_hooks()
+
+
+def test_the_compiler_can_be_kept_out_of_a_function():
+    is_compiling = _autograd.never_compiled(lambda x: x + torch.compiler.is_compiling())
+    assert torch.compile(lambda x: is_compiling(x + 1), backend="eager")(torch.zeros(1)).item() == pytest.approx(1)
