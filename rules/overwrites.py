@@ -8,8 +8,7 @@ from collections.abc import Iterator
 
 from .analysis import Analysis
 from .nodes import walk
-from .sharing import _operation as operation
-from .sharing import bases
+from .sharing import bases, operation
 from .values import Kind
 
 _WRITES = re.compile(r"assign_?(add|sub)?|scatter_?(nd_?)?(update|add|sub|mul|div|min|max)")

@@ -12,6 +12,7 @@ from .guards import NOT_LITERAL, literal_of
 from .lowering import Choice, choose
 from .members import TENSOR_ATTRIBUTES, TENSOR_METHODS
 from .receivers import is_called, may_be_any_cell, own_classes
+from .reflected_marks import marks_by_reflection
 
 _MARKS = {"add_prim_attr", "recompute", "set_device", "shard"}
 
@@ -107,7 +108,7 @@ def _held_attribute(ctx: Analysis, cls: ast.ClassDef, name: str) -> Held | None:
     found = _held_in(ctx, own, needed_elsewhere=False)
     if found is None or facts.is_reflected(name) or any(_binds_in_body(other, name) for other in relatives):
         return None
-    if any(_reflects(ctx, other, "setattr") for other in relatives):
+    if marks_by_reflection(ctx) or any(_reflects(ctx, other, "setattr") for other in relatives):
         return None
     bases = {base for other in relatives for base in facts.outside_bases(other)}
     # A built-in or unseen base class may call the attribute itself.

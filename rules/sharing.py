@@ -19,7 +19,7 @@ _MAY_SHARE = re.compile(
 )
 
 
-def _operation(ctx: Analysis, node: ast.AST | None) -> str | None:
+def operation(ctx: Analysis, node: ast.AST | None) -> str | None:
     """The name, in lower case, of the MindSpore function, primitive, layer or tensor method that `node` calls."""
     if not isinstance(node, ast.Call):
         return None
@@ -37,7 +37,7 @@ def is_computed(ctx: Analysis, node: ast.expr) -> bool:
     places = ctx.facts.variable(node) if isinstance(node, ast.Name) else []
     holders = [ctx.facts.parent(each) for each in places if not isinstance(getattr(each, "ctx", None), ast.Load)]
     sources = [getattr(each, "value", None) for each in holders]
-    return bool(sources) and all(isinstance(each, ast.BinOp) or _operation(ctx, each) for each in sources)
+    return bool(sources) and all(isinstance(each, ast.BinOp) or operation(ctx, each) for each in sources)
 
 
 def bases(ctx: Analysis, node: ast.AST | None, depth: int = 3) -> set[str]:
@@ -51,7 +51,7 @@ def bases(ctx: Analysis, node: ast.AST | None, depth: int = 3) -> set[str]:
             places = [each for each in ctx.facts.variable(node) if isinstance(getattr(each, "ctx", None), ast.Store)]
             sources = [getattr(ctx.facts.parent(each), "value", None) for each in places if depth]
             return {node.id}.union(*(bases(ctx, each, depth - 1) for each in sources))
-        case ast.Call() if _MAY_SHARE.fullmatch(_operation(ctx, node) or ""):
+        case ast.Call() if _MAY_SHARE.fullmatch(operation(ctx, node) or ""):
             is_method = isinstance(node.func, ast.Attribute) and ctx.facts.values(node.func.value).are(Kind.TENSOR)
             return bases(ctx, getattr(node.func, "value", None) if is_method else next(iter(node.args), None), depth)
     return set()
@@ -64,7 +64,7 @@ def is_unshared(ctx: Analysis, node: ast.expr) -> bool:
         return ctx.facts.values(node.value).are(Kind.TENSOR) and (
             is_unshared(ctx, node.value) or (not has_views and isinstance(node.slice, ast.Slice | ast.Tuple))
         )
-    name = _operation(ctx, node)
+    name = operation(ctx, node)
     if name is None or not isinstance(node, ast.Call):
         return isinstance(node, ast.BinOp)
     if not _MAY_SHARE.fullmatch(name) or (not has_views and "cell" not in name):
@@ -83,7 +83,7 @@ def makes_alias(ctx: Analysis, place: ast.AST) -> bool:
     call = (
         ctx.facts.parent(holder) if isinstance(holder, ast.Attribute | ast.Tuple | ast.List | ast.keyword) else holder
     )
-    name = _operation(ctx, call)
+    name = operation(ctx, call)
     if name is None or call is None:
         return True
     return bool(_MAY_SHARE.fullmatch(name)) and ctx.dialect.version >= VIEWS_SINCE and makes_alias(ctx, call)
@@ -91,12 +91,12 @@ def makes_alias(ctx: Analysis, place: ast.AST) -> bool:
 
 def is_new(ctx: Analysis, node: ast.AST | None) -> bool:
     """Whether this makes a tensor that the backward pass does not keep."""
-    return isinstance(node, ast.BinOp) or bool(_NEW.fullmatch(_operation(ctx, node) or ""))
+    return isinstance(node, ast.BinOp) or bool(_NEW.fullmatch(operation(ctx, node) or ""))
 
 
 def keeps_input(ctx: Analysis, node: ast.AST | None) -> bool:
     """Whether this calls an operation whose backward pass may read its input."""
-    name = _operation(ctx, node)
+    name = operation(ctx, node)
     return name is not None and not any(each.fullmatch(name) for each in (_NEW, _MAY_SHARE, _FORGETS_INPUT))
 
 

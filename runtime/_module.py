@@ -13,7 +13,7 @@ from ._blocks import compile_if_requested
 from ._devices import current_device
 from ._forward import forward_options
 from ._parameters import ParameterTuple, set_data
-from ._recompute.holders import note_holder
+from ._recompute.holders import Markable, note_holder
 from ._records import authored_name, claim, is_new, marked, record_of
 from ._tensors import leaves, map_tensors
 
@@ -59,6 +59,10 @@ class Module(torch.nn.Module):
     @property
     def cls_name(self) -> str:
         return type(self).__name__
+
+    @property
+    def _primitives(self) -> dict[str, Markable]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, Markable)}
 
     def __setattr__(self, name: str, value: Any) -> None:
         if "_parameters" not in self.__dict__:

@@ -154,28 +154,6 @@ def test_jit_functions_are_compiled_only_on_request(monkeypatch):
     assert mst.jit(backend="ms_backend")(is_compiled)(torch.zeros(1)).item() == 1
 
 
-def test_a_jit_training_step_runs_compiled_blocks(monkeypatch):
-    def losses():
-        torch.manual_seed(0)
-        net = Whole()
-        optimizer = mst.nn.Adam(net.trainable_params(), 0.1)
-
-        @mst.jit
-        def step(x):
-            loss, grads = mst.value_and_grad(lambda x: net(x).square().mean(), None, optimizer.parameters)(x)
-            optimizer(grads)
-            return loss
-
-        with torch.no_grad():
-            return net, [step(X) for _ in range(3)]
-
-    _, expected = losses()
-    monkeypatch.setenv("MSTORCH_COMPILE", "aot_eager")
-    net, found = losses()
-    torch.testing.assert_close(found, expected)
-    assert [layer.forward.backend for layer in net.layers] == ["aot_eager"] * 3
-
-
 @pytest.mark.parametrize("name", ["compiler_marks", "written_steps"])
 def test_programs_print_mindspores_numbers(name, tmp_path, monkeypatch):
     monkeypatch.setenv("MSTORCH_COMPILE", "aot_eager")

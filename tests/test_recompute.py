@@ -12,7 +12,7 @@ import mstorch.runtime as mst
 from benchmarks.recompute_memory import measure
 from mstorch.runtime._replay import _captures, carry_into_replays
 
-from .support import converted_program
+from .support import ROOT, converted_program, mstorch
 
 attention = converted_program("recomputed_attention")
 every_mark = pytest.mark.parametrize("mark", attention.MARKS[1:], ids=lambda mark: mark.__name__)
@@ -314,6 +314,13 @@ def test_a_list_marks_its_members():
     mst.recompute_cell(chains)
     mst.grad(lambda x: chains[1](chains[0](x)))(X)
     assert Counter(count for chain in chains for count in chain.calls()) == {2: 6}
+
+
+def test_on_two_ranks():
+    script = ROOT / "tests" / "ranks" / "recomputed.py"
+    done = mstorch("run", "--device", "cpu", "--nproc", 2, script, env={"MSTORCH_TIMEOUT": "60"})
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.split() == ["primitives", "cells", "outputs", "exempt", "root", "compiled"]
 
 
 def test_bad_arguments():

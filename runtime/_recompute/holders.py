@@ -62,7 +62,8 @@ def _passes_on(module: Module) -> bool:
 def _open_scope(module: Module, is_nearest: bool) -> None:
     if vars(module).get(_IS_NEAREST) in (True, is_nearest):
         return
-    vars(module)[_IS_NEAREST] = is_nearest
+    # A new dictionary, since the program may be marking what it finds in a loop over the old one.
+    object.__setattr__(module, "__dict__", {**vars(module), _IS_NEAREST: is_nearest})
     if has_own_forward(module):
         options = forward_options(module)
         options.opens_scope, options.holds_marks = True, is_nearest
