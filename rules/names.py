@@ -120,6 +120,8 @@ def module(path: str) -> str | None:
 
 
 def public_name(api: str) -> str:
+    if api.partition(".")[0] == "deepspeed":  # the one other library whose names are reported
+        return api
     return f"mindspore.{api}" if api else "mindspore"
 
 

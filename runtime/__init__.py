@@ -25,6 +25,7 @@ from ._snapshots import *
 from ._stock import *
 from ._tensors import Tensor, from_numpy, tensor, to_numpy
 from ._unsupported import UnsupportedError, unsupported
+from ._zero import *
 from .dtypes import *
 from .ops import ones, zeros
 

@@ -10,14 +10,12 @@ import torch
 
 from ._compiling import has_compiled, requested_backend
 from ._devices import OVERRIDE, device_for, notice, use_device
-
-# MindSpore programs read the first name, and torch's launcher sets the second.
-_RANK_VARIABLES = {"RANK_ID": ("RANK", "0"), "RANK_SIZE": ("WORLD_SIZE", "1"), "DEVICE_ID": ("LOCAL_RANK", "0")}
+from .communication._startup import RANK_VARIABLES
 
 
 def main() -> None:
-    for name, (source, default) in _RANK_VARIABLES.items():
-        os.environ[name] = os.environ.get(source) or os.environ.get(name, default)
+    for name, source in RANK_VARIABLES.items():
+        os.environ[name] = os.environ.get(source) or os.environ.get(name, "1" if name == "RANK_SIZE" else "0")
     # Chosen before the script's imports run, so that their constants land on the device too.
     if torch.cuda.is_available() or os.environ.get(OVERRIDE):
         use_device(device_for("GPU", int(os.environ["DEVICE_ID"])))

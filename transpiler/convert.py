@@ -13,6 +13,7 @@ import libcst as cst
 from ..rules.context import Context
 from ..rules.findings import Code, Finding, Tier
 from .alignment import realign
+from .deepspeed import ZERO_INIT, convert_deepspeed
 from .index.facts import FileFacts, Index
 from .index.project import Module
 from .preamble import add_imports
@@ -40,9 +41,19 @@ class Conversion(Workspace):
         yield from (Converted(path, findings=[finding]) for path, finding in self.unreadable.items())
         for project in self.projects():
             if self.reaching.isdisjoint(project):
-                yield from map(Converted, project)
+                yield from map(self._with_deepspeed, map(Converted, project))
             else:
-                yield from self._project(self.index(project))
+                yield from map(self._with_deepspeed, self._project(self.index(project)))
+
+    def _with_deepspeed(self, result: Converted) -> Converted:
+        if not self.surveys[result.path].uses_deepspeed or any(x.code.severity == "error" for x in result.findings):
+            return result
+        source = result.source or self._read(result.path)
+        found = with_deep_stack(lambda: convert_deepspeed(source.text))  # its findings have the source's lines
+        text = with_deep_stack(lambda: convert_deepspeed(result.text).text if result.text else found.text)
+        result.uses.update((api, Tier.RUNTIME if api == ZERO_INIT else Tier.UNSUPPORTED) for api in found.apis)
+        findings = sorted([*result.findings, *found.findings], key=lambda each: (each.line, each.column))
+        return Converted(result.path, source, text, findings, result.uses)
 
     def _project(self, index: Index) -> Iterator[Converted]:
         checked, failed = with_deep_stack(lambda: self.check(index))

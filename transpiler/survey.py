@@ -28,6 +28,7 @@ class Survey:
     packages: set[PurePosixPath] = field(default_factory=set)  # the `__init__.py` files that those imports run
     uses_mindspore: bool = False
     uses_torch: bool = False
+    uses_deepspeed: bool = False
     modes: Counter[Mode] = field(default_factory=Counter)
     uses_new_api: bool = False
     removed_api: tuple[str, int] | None = None
@@ -67,8 +68,9 @@ def _note_import(
             found.uses_mindspore = True
             api = names.member(api, alias.name) if is_from else api if alias.asname else names.ROOT
             aliases[alias.asname or alias.name.partition(".")[0]] = api
-        elif not level and module.partition(".")[0] in TORCH_LIBRARIES:
-            found.uses_torch = True
+        elif not level:
+            found.uses_torch |= module.partition(".")[0] in TORCH_LIBRARIES
+            found.uses_deepspeed |= module.partition(".")[0] == "deepspeed"
 
 
 def _note_modules(found: Survey, layout: Layout, *keys: Parts) -> None:

@@ -17,12 +17,27 @@ from .files import (
     save_checkpoint,
 )
 from .loading import load_param_into_net
+from .sharded import load_sharded, save_sharded
 from .stored import CheckpointError
 from .strategy_file import build_searched_strategy, merge_pipeline_strategys
 
 __all__ = [
-    "CheckpointError", "async_ckpt_thread_status", "build_searched_strategy", "ckpt_to_safetensors", "load_checkpoint",
-    "load_checkpoint_async", "load_distributed_checkpoint", "load_param_into_net", "merge_pipeline_strategys",
-    "merge_sliced_parameter", "rank_list_for_transform", "safetensors_to_ckpt", "save_checkpoint",
-    "transform_checkpoint_by_rank", "transform_checkpoints", "unified_safetensors",
+    "CheckpointError",
+    "async_ckpt_thread_status",
+    "build_searched_strategy",
+    "ckpt_to_safetensors",
+    "load_checkpoint",
+    "load_checkpoint_async",
+    "load_distributed_checkpoint",
+    "load_param_into_net",
+    "load_sharded",
+    "merge_pipeline_strategys",
+    "merge_sliced_parameter",
+    "rank_list_for_transform",
+    "safetensors_to_ckpt",
+    "save_checkpoint",
+    "save_sharded",
+    "transform_checkpoint_by_rank",
+    "transform_checkpoints",
+    "unified_safetensors",
 ]  # fmt: skip

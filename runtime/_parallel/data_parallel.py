@@ -24,7 +24,7 @@ from .._records import Record, current, record_of
 from .._shards import is_distributed, is_split, local
 from ..communication import _differentiable as collective
 from ..communication._groups import WORLD, is_world, process_group
-from . import settings, sharding
+from . import mixing, settings, sharding
 from .handover import hand_over
 from .units import Trial
 
@@ -82,7 +82,8 @@ def backward_pass(weights: Tensors, is_final: bool) -> Iterator[Backward]:
     if any(map(is_distributed, weights)):
         if not is_final:
             raise RuntimeError("FSDP2 holds these weights, and cannot take their gradients of second order")
-        yield lambda roots, seeds, sources: _through_fsdp(roots, seeds, sources, weights)
+        with mixing.differentiating():
+            yield lambda roots, seeds, sources: _through_fsdp(roots, seeds, sources, weights)
     elif is_final and _is_undecided(weights):
         with _trial(weights) as trial:
             yield lambda roots, seeds, sources: _through_trial(roots, seeds, sources, weights, trial)

@@ -6,21 +6,43 @@ between ranks. So the operation is tried first, and repeated on gathered operand
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import contextlib
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode, _get_current_function_mode_stack, _pop_mode, _push_mode
 from torch.utils._device import DeviceContext
 
+from .._records import current
 from .._shards import is_distributed, local, local_like, whole
 from .._tensors import leaves, map_tensors
+from .operations import needs_values
 
 # DTensor answers these from this rank's part alone, or not at all.
 _READERS = frozenset("__array__ __bool__ __float__ __format__ __index__ __int__ item numpy tolist".split())  # noqa: SIM905
 _ELEMENTWISE_WRITERS = frozenset(
     "add_ addcdiv_ addcmul_ clamp_ copy_ div_ lerp_ masked_fill_ mul_ sub_ __iadd__ __idiv__ __imul__ __isub__".split()  # noqa: SIM905
 )
+
+
+# The objects that FSDP2 replaced, which a program's own lists still hold.
+_retired: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()
+
+
+class _State:
+    differentiating = False
+
+
+@contextlib.contextmanager
+def differentiating() -> Iterator[None]:
+    """A replaced object stays itself here, so that a gradient that reaches it is noticed."""
+    before, _State.differentiating = _State.differentiating, True
+    try:
+        yield
+    finally:
+        _State.differentiating = before
 
 
 def _is_mixed(values: Any) -> bool:
@@ -34,6 +56,8 @@ class _GatherWhenMixed(TorchFunctionMode):
         kwargs = dict(kwargs or {})
         if torch.compiler.is_compiling():
             return func(*args, **kwargs)
+        if not _State.differentiating and any(id(x) in _retired for x in leaves([args, kwargs])) and needs_values(func):
+            args, kwargs = map_tensors(lambda x: current(x).detach() if id(x) in _retired else x, (tuple(args), kwargs))
         name = getattr(func, "__name__", "")
         if name in _READERS and is_distributed(args[0]):
             return func(whole(args[0]), *args[1:], **kwargs)
@@ -66,8 +90,9 @@ def _needs_gradient(values: Any) -> bool:
     return torch.is_grad_enabled() and any(is_distributed(x) and x.requires_grad for x in leaves(values))
 
 
-def allow() -> None:
+def allow(replaced: Sequence[torch.Tensor]) -> None:
     """From now on. The mode goes beneath those of open `with` blocks, which each remove the top one."""
+    _retired.update({id(weight): weight for weight in replaced})
     stack: list[Any] = _get_current_function_mode_stack()  # type: ignore[no-untyped-call]
     if any(isinstance(mode, _GatherWhenMixed) for mode in stack):
         return

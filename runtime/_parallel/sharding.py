@@ -12,8 +12,9 @@ import torch.distributed as dist
 
 from .._devices import notice
 from .._parameters import name_of
-from .._records import Record, claim, current, mark, marked
+from .._records import Record, claim, current, marked
 from .._shards import is_distributed, is_split, local
+from .._tensors import leaves, map_tensors
 from ..communication._failures import Advice
 from . import mixing, settings
 
@@ -69,6 +70,7 @@ def shard(
         if not reduces:
             wrapped.set_requires_gradient_sync(False, recurse=False)
             unit.register_forward_pre_hook(_note_gathered)
+        unit.register_forward_hook(without_views, prepend=True)
         _roots.add(unit)
     for module in {module for unit in units for module in unit.modules()}:
         claim(module)
@@ -84,7 +86,14 @@ def shard(
     if shards > 1:
         notice(f"FSDP2 splits the weights between {shards} ranks")
         Advice.text = _LIKELY_CAUSE
-        mixing.allow()
+        mixing.allow(weights)
+
+
+def without_views(unit: torch.nn.Module, args: Any, output: Any) -> Any:
+    """A write into a view would drop the hook with which FSDP2 gathers the unit for the backward pass."""
+    if not any(isinstance(x, torch.Tensor) and x.requires_grad and x._is_view() for x in leaves(output)):
+        return output
+    return map_tensors(lambda x: x.clone() if x.requires_grad and x._is_view() else x, output)
 
 
 def _note_gathered(unit: torch.nn.Module, args: Any) -> None:
@@ -129,17 +138,15 @@ def check_no_stray_gradient() -> None:
 
 def _forward_reads(old: torch.Tensor, new: torch.Tensor) -> None:
     """Programs keep lists of the objects that FSDP2 replaced. Reading one must never give stale values."""
-    if not is_split(new):
+    if is_split(new):
+        retire(old)
+    else:
         old.data = local(new.detach())
-        return
-    record = marked(old)
-    twin = torch.nn.Parameter(new.detach())
-    try:
-        torch.utils.swap_tensors(old, twin)
-    except RuntimeError:  # a graph still refers to it
-        old.data = old.new_full((), torch.nan).expand(old.shape)
-    if record:
-        mark(old, record)
+
+
+def retire(old: torch.Tensor) -> None:
+    """Free a replaced weight's memory, and leave values that cannot pass for real ones."""
+    old.data = old.new_full((), torch.nan if old.is_floating_point() else 0).expand(old.shape)
 
 
 def _gather(module: torch.nn.Module, args: Any) -> None:

@@ -1,0 +1,163 @@
+"""Split weights while a model is being built, and give the finished model to FSDP2.
+
+FSDP2 comes last because parents go on changing their children: they tie, replace, initialise and try them.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import weakref
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from torch.nn import Module, Parameter
+
+from .._parallel.sharding import retire, without_views
+from .._shards import is_distributed, local, local_like
+from .gathering import SUCCESSOR, OnWholeWeights, gather_in_forward, is_split_weight, successor
+
+_AVERAGED = "_mstorch_averaged"
+_CONVERSIONS = frozenset({"bfloat16", "cpu", "cuda", "double", "float", "half", "to", "type"})
+
+
+class _WhileBuilding(OnWholeWeights):
+    def __init__(self, gather: Callable[[Any], torch.Tensor], write_back: Callable[[], None]) -> None:
+        super().__init__(gather)
+        self._write_back = write_back
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None
+    ) -> Any:
+        if args and is_split_weight(args[0]):
+            if func == torch.Tensor.data.__set__ and not is_distributed(args[1]):  # type: ignore[attr-defined]
+                self._gather(successor(args[0])).copy_(args[1].detach().view(args[0].shape))
+                return None
+            if getattr(func, "__name__", "") in _CONVERSIONS and not torch.is_grad_enabled():  # as in `module.half()`
+                self._write_back()
+                return func(*args, **(kwargs or {}))
+        return super().__torch_function__(func, types, args, kwargs)
+
+
+class Builder:
+    def __init__(self, mesh: Any) -> None:
+        self._mesh = mesh
+        self._modules: list[weakref.ref[Module]] = []
+        self._open: dict[int, tuple[Any, torch.Tensor]] = {}  # weights that code has asked for, and their whole values
+
+    @contextlib.contextmanager
+    def building(self) -> Iterator[None]:
+        with _WhileBuilding(self._opened, self._write_back):
+            yield
+        self.finish()
+
+    def add(self, module: Module) -> None:
+        with torch._C.DisableTorchFunction():
+            self._write_back(unused_only=True)
+            self._split_all(module)
+        self._modules.append(weakref.ref(module))
+
+    def _from_first_rank(self, x: torch.Tensor) -> torch.Tensor:
+        x = x.detach().to(self._mesh.device_type).contiguous()
+        group = self._mesh.get_group()
+        dist.broadcast(x, dist.get_global_rank(group, 0), group)
+        return x
+
+    def _split_all(self, root: Module) -> None:
+        for module in root.modules():
+            for key, weight in list(module._parameters.items()):
+                if type(weight) is Parameter and weight.ndim and not weight.is_meta:
+                    setattr(module, key, self._split(weight))
+
+    def _split(self, weight: Parameter) -> Parameter:
+        from torch.distributed.tensor import Shard, distribute_tensor
+
+        if not hasattr(weight, SUCCESSOR):
+            part = distribute_tensor(self._from_first_rank(weight), self._mesh, [Shard(0)], src_data_rank=None)
+            result = Parameter(part.clone(), weight.requires_grad)
+            vars(result).update(vars(weight))
+            retire(weight)
+            setattr(weight, SUCCESSOR, result)
+        found: Parameter = successor(weight)
+        return found
+
+    def _opened(self, weight: Any) -> torch.Tensor:
+        if id(weight) not in self._open:
+            self._write_back(unused_only=True)
+            self._open[id(weight)] = weight, weight.detach().full_tensor().clone()
+        return self._open[id(weight)][1].detach()
+
+    def _write_back(self, unused_only: bool = False) -> None:
+        """Keep what the first rank made of each open weight. One stays open while a view of it lives."""
+        for key, (weight, whole) in list(self._open.items()):
+            if not (unused_only and _has_views(whole)):
+                local(weight.detach()).copy_(local_like(self._from_first_rank(whole), weight))
+                del self._open[key]
+
+    def finish(self) -> None:
+        from torch.distributed.fsdp import FSDPModule
+
+        self._write_back()
+        modules: dict[Module, None] = {}
+        for root in (each() for each in self._modules):
+            if root is not None:
+                self._split_all(root)
+                modules |= dict.fromkeys(reversed(list(root.modules())))
+        holders = Counter(id(weight) for module in modules for weight in module._parameters.values())
+        done: set[Module] = set()
+
+        def hand_over(module: Module) -> None:
+            if module in done or isinstance(module, FSDPModule):
+                return
+            done.add(module)
+            for child in module.children():
+                hand_over(child)
+            for weight in module.parameters(recurse=False):
+                if weight.ndim == 0 and not hasattr(weight, _AVERAGED):
+                    self._replicate(weight)
+            if type(module).forward is not Module.forward and any(map(is_distributed, module.parameters())):
+                self._wrap(module, [x for x in module.parameters(False) if is_distributed(x) and holders[id(x)] == 1])
+
+        for module in modules:
+            hand_over(module)
+
+    def _replicate(self, scalar: Parameter) -> None:
+        def average(grad: torch.Tensor) -> torch.Tensor:
+            dist.all_reduce(grad := grad / self._mesh.size(), group=self._mesh.get_group())
+            return grad
+
+        scalar.data = self._from_first_rank(scalar)
+        setattr(scalar, _AVERAGED, True)
+        if scalar.requires_grad:
+            scalar.register_hook(average)  # type: ignore[no-untyped-call]
+
+    def _wrap(self, module: Module, weights: list[Parameter]) -> None:
+        """FSDP2 plans with stand-ins that hold no memory, and then gets the shards that exist already."""
+        from torch.distributed.fsdp import fully_shard
+
+        taken = {id(weight) for weight in weights if weight.dtype == weights[0].dtype}
+        own = {key: weight for key, weight in module._parameters.items() if weight is not None and id(weight) in taken}
+        others = {weight for weight in module.parameters() if id(weight) not in taken}
+        for key, weight in own.items():
+            stand_in = torch.empty(weight.shape, dtype=weight.dtype, device="meta")
+            module._parameters[key] = Parameter(stand_in, weight.requires_grad)
+        fully_shard(module, mesh=self._mesh, reshard_after_forward=True, ignored_params=others)
+        module._parameters.update(own)
+        module.register_forward_pre_hook(_adopt_children, prepend=True)
+        module.register_forward_hook(without_views, prepend=True)
+        gather_in_forward(module)
+
+
+def _has_views(x: torch.Tensor) -> bool:
+    own_references = 2  # `x`, and the storage object made here
+    return torch._C._storage_Use_Count(x.untyped_storage()._cdata) > own_references
+
+
+def _adopt_children(module: Any, args: Any) -> None:
+    """FSDP2 takes the first module that runs for the root, and would refuse its parent afterwards."""
+    if module._get_fsdp_state()._is_root is None:
+        for child in module.modules():
+            if hasattr(child, "_get_fsdp_state"):
+                child._get_fsdp_state()._is_root = None
