@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .display import printable
 from .settings import Failure, require_torch
+from .terminal import printable
 
 if TYPE_CHECKING:
     from .runtime._checkpoint.stored import Contents

@@ -3,33 +3,12 @@
 from __future__ import annotations
 
 import json
-import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 import click
 
-from .settings import Failure, read_settings
-
-if TYPE_CHECKING:
-    from .rules.dialect import Mode
-
-_MODES = ("pynative", "graph")
-
-
-def _version(text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if not (match := re.fullmatch(r"([12])\.(\d+)(\.\w+)?", text)):
-        raise Failure(f"{text!r} is not a MindSpore version such as 1.8 or 2.10")
-    return int(match[1]), int(match[2])
-
-
-def _mode(text: str | None) -> Mode | None:
-    if text not in (*_MODES, None):
-        raise Failure(f"the MindSpore mode is {' or '.join(_MODES)}, not {text!r}")
-    return cast("Mode | None", text)
+from .settings import MODES, Failure, dialect_options, read_settings, reporting_failures
 
 
 def _check_report_path(report: Path, source: Path, force: bool) -> None:
@@ -60,7 +39,7 @@ def _check_report_path(report: Path, source: Path, force: bool) -> None:
     "--mindspore-version", metavar="X.Y", help="The version that the source was written for. [default: inferred]"
 )
 @click.option(
-    "--mindspore-mode", type=click.Choice(_MODES), help="The mode that the source runs in. [default: inferred]"
+    "--mindspore-mode", type=click.Choice(MODES), help="The mode that the source runs in. [default: inferred]"
 )
 def convert(
     source: Path,
@@ -77,16 +56,14 @@ def convert(
     Exits with 1 if a file could not be converted or a TODO was left, and with 2 on wrong usage or an I/O fault.
     """
     from .display import ConversionDisplay, print_summary
-    from .transpiler.convert import Options
-    from .transpiler.files import UsageError, replace_file
+    from .transpiler.files import replace_file
     from .transpiler.tree import convert_path
 
     if output is None and not diff:
         raise click.UsageError("Pass -o OUT to write the conversion, or --diff to only see it.")
-    try:
+    with reporting_failures():
         settings = read_settings(source)
-        version = _version(mindspore_version or settings.get("mindspore-version"))
-        options = Options(version, _mode(mindspore_mode or settings.get("mindspore-mode")))
+        options = dialect_options(mindspore_version, mindspore_mode, settings)
         if report:
             _check_report_path(report, source, force)
         with ConversionDisplay(diff) as display:
@@ -96,10 +73,4 @@ def convert(
         if report:
             report.parent.mkdir(parents=True, exist_ok=True)
             replace_file(report, lambda file: file.write_text(json.dumps(result.as_json(), indent=2) + "\n"))
-    except UsageError as error:
-        raise Failure(str(error)) from None
-    except BrokenPipeError:
-        raise  # click ends quietly
-    except OSError as error:
-        raise Failure(f"{error.filename}: {error.strerror}") from None
     sys.exit(1 if result.needs_hand else 0)

@@ -2,30 +2,20 @@
 
 from __future__ import annotations
 
-import difflib
-import re
 import sys
 from collections import defaultdict
 from pathlib import PurePosixPath
 
-import click
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from .rules.findings import Finding, Tier
 from .rules.names import public_name
+from .terminal import print_diff, printable
 from .transpiler.report import Report
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _PLACES_SHOWN = 5
-
-
-def printable(text: object) -> str:
-    escaped = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
-    encoding = sys.stdout.encoding or "utf-8"
-    return escaped.encode(encoding, "backslashreplace").decode(encoding)
 
 
 class ConversionDisplay:
@@ -53,15 +43,8 @@ class ConversionDisplay:
         self._progress.advance(self._task)
 
     def changed(self, path: PurePosixPath, before: str, after: str) -> None:
-        if not self._show_diff:
-            return
-        old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
-        for line in difflib.unified_diff(old, new, f"a/{path}", f"b/{path}"):
-            line = line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-            if sys.stdout.isatty():
-                click.secho(printable(line.rstrip("\r\n")), fg=_DIFF_COLOURS.get(line[0]))
-            else:
-                click.echo(line.encode("utf-8", "surrogateescape"), nl=False)
+        if self._show_diff:
+            print_diff(path, before, after)
 
 
 def print_summary(report: Report, to_stderr: bool = False) -> None:

@@ -27,4 +27,4 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="mstorch")
 def main() -> None:
-    """Convert MindSpore source to PyTorch, and run the result."""
+    """Lint MindSpore source, convert it to PyTorch, and run the result."""

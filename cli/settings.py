@@ -2,19 +2,38 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib.util
+import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
+
+from .terminal import printable
 
 if sys.version_info >= (3, 11):
     import tomllib
 else:
     import tomli as tomllib
 
-_TYPES: dict[str, type] = {"exclude": list, "mindspore-version": str, "mindspore-mode": str}
+if TYPE_CHECKING:
+    from .rules.dialect import Mode
+    from .transpiler.workspace import Options
+
+MODES = ("pynative", "graph")
+_TYPES: dict[str, type] = {
+    "exclude": list,
+    "mindspore-version": str,
+    "mindspore-mode": str,
+    "select": list,
+    "extend-select": list,
+    "ignore": list,
+    "per-file-ignores": dict,
+}
+_TYPE_NAMES: dict[type, str] = {str: "a string", list: "a list of strings", dict: "a table of lists of strings"}
 
 
 class Failure(click.ClickException):
@@ -28,7 +47,22 @@ def require_torch(purpose: str) -> None:
         raise Failure(f"{purpose} needs PyTorch; install mstorch with the [torch] extra")
 
 
-def read_settings(source: Path) -> dict[str, Any]:
+@contextlib.contextmanager
+def reporting_failures() -> Iterator[None]:
+    """End with a message and status 2 on wrong usage or an I/O fault."""
+    from .transpiler.files import UsageError
+
+    try:
+        yield
+    except UsageError as error:
+        raise Failure(printable(error)) from None
+    except BrokenPipeError:
+        raise  # click ends quietly
+    except OSError as error:
+        raise Failure(printable(f"{error.filename}: {error.strerror}")) from None
+
+
+def find_settings(source: Path) -> tuple[Path, dict[str, Any]] | None:
     start = source.resolve()
     for folder in (start, *start.parents):
         file = folder / "pyproject.toml"
@@ -38,14 +72,42 @@ def read_settings(source: Path) -> dict[str, Any]:
             except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
                 raise Failure(f"{file}: {error}") from None
             if found is not None:
-                return _checked(found, file)
-    return {}
+                return file, _checked(found, file)
+    return None
 
 
-def _checked(settings: dict[str, Any], file: Path) -> dict[str, Any]:
+def read_settings(source: Path) -> dict[str, Any]:
+    found = find_settings(source)
+    return found[1] if found else {}
+
+
+def _checked(settings: object, file: Path) -> dict[str, Any]:
+    if not isinstance(settings, dict):
+        raise Failure(f"{file}: [tool.mstorch] must be a table")
     for key, value in settings.items():
         if key not in _TYPES:
             raise Failure(f"{file}: [tool.mstorch] has no setting {key!r}; it has {', '.join(_TYPES)}")
-        if not isinstance(value, _TYPES[key]) or not all(isinstance(item, str) for item in settings[key]):
-            raise Failure(f"{file}: {key} must be {'a list of strings' if _TYPES[key] is list else 'a string'}")
+        if not _has_type(value, _TYPES[key]):
+            raise Failure(f"{file}: {key} must be {_TYPE_NAMES[_TYPES[key]]}")
     return settings
+
+
+def _has_type(value: object, kind: type) -> bool:
+    if kind is dict and isinstance(value, dict):
+        return all(_has_type(each, list) for each in value.values())
+    if kind is list and isinstance(value, list):
+        return all(_has_type(each, str) for each in value)
+    return isinstance(value, kind)
+
+
+def dialect_options(version: str | None, mode: str | None, settings: dict[str, Any]) -> Options:
+    """The dialect that the command line gives, or else the settings."""
+    from .transpiler.workspace import Options
+
+    version, mode = version or settings.get("mindspore-version"), mode or settings.get("mindspore-mode")
+    match = re.fullmatch(r"([12])\.(\d+)(\.\w+)?", version or "")
+    if version is not None and not match:
+        raise Failure(f"{version!r} is not a MindSpore version such as 1.8 or 2.10")
+    if mode not in (*MODES, None):
+        raise Failure(f"the MindSpore mode is {' or '.join(MODES)}, not {mode!r}")
+    return Options((int(match[1]), int(match[2])) if match else None, cast("Mode | None", mode))

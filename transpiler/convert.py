@@ -56,7 +56,7 @@ class Conversion(Workspace):
         return Converted(result.path, source, text, findings, result.uses)
 
     def _project(self, index: Index) -> Iterator[Converted]:
-        checked, failed = with_deep_stack(lambda: self.check(index))
+        checked, failed = with_deep_stack(lambda: self.check(index, index.project.modules))
         yield from (Converted(path, findings=[finding]) for path, finding in failed.items())
         for module, found in checked.items():
             yield with_deep_stack(lambda: self._file(index, module, found))  # noqa: B023 (called at once)

@@ -6,7 +6,6 @@ import fnmatch
 import os
 import shutil
 import stat
-import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -35,7 +34,7 @@ def list_tree(root: Path, exclude: Sequence[str] = (), skip: Path | None = None)
         folder = pending.pop()
         for entry in sorted(os.scandir(root / folder), key=lambda entry: entry.name):
             path = folder / entry.name
-            if _is_excluded(path, exclude):
+            if is_excluded(path, exclude):
                 continue
             if entry.is_symlink():
                 tree.links.append(path)
@@ -47,7 +46,7 @@ def list_tree(root: Path, exclude: Sequence[str] = (), skip: Path | None = None)
     return tree
 
 
-def _is_excluded(path: PurePosixPath, patterns: Sequence[str]) -> bool:
+def is_excluded(path: PurePosixPath, patterns: Sequence[str]) -> bool:
     cleaned = (pattern.removeprefix("./").rstrip("/") for pattern in patterns)
     return any(
         fnmatch.fnmatchcase(name, pattern) or name == pattern for pattern in cleaned for name in (str(path), path.name)
@@ -122,7 +121,7 @@ class Output:
 
 def replace_file(path: Path, fill: Callable[[Path], object]) -> None:
     """Build the file beside `path`, so that an interruption leaves no half of it and no link is written through."""
-    partial = path.with_name(f".mstorch-{uuid.uuid4().hex}")
+    partial = path.with_name(f".mstorch-{os.urandom(16).hex()}")
     try:
         fill(partial)
         partial.replace(path)

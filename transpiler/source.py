@@ -40,12 +40,16 @@ class Source:
         return cls(path, data.decode(encoding), encoding)
 
     def parse(self) -> ast.Module:
-        try:
-            return parse(self.text)
-        except SyntaxError as error:
-            raise UnreadableSourceError(f"does not parse: {error.msg}", error.lineno or 1, error.offset or 1) from None
-        except (ValueError, RecursionError, MemoryError) as error:
-            raise UnreadableSourceError(f"does not parse: {error or 'it is nested too deeply'}") from None
+        return parse_or_refuse(self.text)
+
+
+def parse_or_refuse(text: str) -> ast.Module:
+    try:
+        return parse(text)
+    except SyntaxError as error:
+        raise UnreadableSourceError(f"does not parse: {error.msg}", error.lineno or 1, error.offset or 1) from None
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise UnreadableSourceError(f"does not parse: {str(error) or 'it is nested too deeply'}") from None
 
 
 def parse(text: str) -> ast.Module:

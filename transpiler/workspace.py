@@ -11,6 +11,7 @@ from ..rules.analysis import Analysis
 from ..rules.checking import run_checks
 from ..rules.dialect import Dialect, Mode
 from ..rules.findings import Code, Finding
+from . import notebook
 from .index.facts import FileFacts, Index
 from .index.project import Module
 from .layout import Layout
@@ -45,7 +46,7 @@ class Workspace:
         root_name: str = "",
     ) -> None:
         self._paths, self._read, self.options = sorted(paths), read, options
-        self.layout = Layout([path for path in self._paths if path.suffix != ".ipynb"], root_name)
+        self.layout = Layout([path for path in self._paths if path.suffix != notebook.SUFFIX], root_name)
         self.surveys: dict[PurePosixPath, Survey] = {}
         self.unreadable: dict[PurePosixPath, Finding] = {}
         self.reaching: set[PurePosixPath] = set()  # the files that import MindSpore, themselves or through others
@@ -88,13 +89,16 @@ class Workspace:
 
         return with_deep_stack(lambda: Index(map(load, project), self.layout))
 
-    def check(self, index: Index) -> tuple[dict[Module, Checked], dict[PurePosixPath, Finding]]:
+    def check(
+        self, index: Index, paths: Iterable[PurePosixPath]
+    ) -> tuple[dict[Module, Checked], dict[PurePosixPath, Finding]]:
         """What conversion cannot keep, and the files on which a check failed.
 
         An answer about circular code can depend on the questions before it, so every command asks these first.
         """
         checked, failed = {}, {}
-        for path, module in index.project.modules.items():
+        for path in paths:
+            module = index.project.modules[path]
             try:
                 checked[module] = run_checks(Analysis(FileFacts(index, module), self.dialect, self.options.lower))
             except Exception as error:  # a fault in a check costs this one file

@@ -1,0 +1,68 @@
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from ..linting import LintContext, Violation, lint
+from ..members import OPTIMIZERS
+from ..nodes import walk
+from ..ordering import is_depend
+from ..values import Kind
+from ._origins import origins, shown
+
+_MAY_WRITE = re.compile(
+    r"assign|scatter|apply|inplace|print|summary|status|map|partial|depend|send|receive|all|_$", re.I
+)
+
+
+@lint("MST621", ast.Call)
+def ineffective_depend(node: ast.Call, ctx: LintContext) -> Iterator[Violation]:
+    """A `depend` orders nothing.
+
+    Only what reads its result waits for the second argument. So it does nothing if the result is thrown away, or if
+    the second argument is a constant or the first one again. A discarded `depend` around an assignment or another
+    side effect is not flagged, since MindSpore keeps those in order by itself.
+
+    Bad:
+        def step(x):
+            early, late = ops.relu(x), ops.tanh(x)
+            ops.depend(late, early)
+            return early + late
+
+    Good:
+        def step(x):
+            early, late = ops.relu(x), ops.tanh(x)
+            late = ops.depend(late, early)
+            return early + late
+
+    Source:
+        `ops.depend` in MindSpore's API reference.
+    """
+    is_possible = len(node.args) == 2 and ctx.memo("has depend", lambda: "depend" in ctx.facts.text.lower())
+    if not (is_possible and is_depend(node, ctx.facts)):
+        return
+    value, after = node.args
+    if isinstance(after, ast.Constant) or (isinstance(after, ast.Name) and getattr(value, "id", None) == after.id):
+        yield Violation(
+            node,
+            f"there is nothing to wait for in `{shown(after)}`",
+            "Pass the result of the operation that must run first.",
+        )
+    elif isinstance(ctx.facts.parent(node), ast.Expr) and all(_is_pure(ctx, each) for each in node.args):
+        yield Violation(
+            node,
+            "the result of `depend` is thrown away, so it orders nothing",
+            f"Use the result in place of `{shown(value)}`.",
+        )
+
+
+def _is_pure(ctx: LintContext, node: ast.expr) -> bool:
+    calls = [part for origin in origins(ctx, node) for part in walk(origin) if isinstance(part, ast.Call)]
+    for callee in (ctx.facts.values(call.func) for call in calls):
+        apis = [str(api) for api in (*callee.details(Kind.API), *callee.details(Kind.OBJECT))]
+        if len(apis) < len(callee) or any(
+            api in OPTIMIZERS or api == "nn.Cell" or _MAY_WRITE.search(api) for api in apis
+        ):
+            return False
+    return True
