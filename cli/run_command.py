@@ -97,7 +97,7 @@ def _launch(nproc: int, options: dict[str, str], command: list[str]) -> int:
     logging.getLogger("torch.distributed.elastic.multiprocessing.api").setLevel(logging.CRITICAL)
     flags = [f"--{name}={value}" for name, value in {**options, "nproc-per-node": nproc}.items()]
     try:
-        config, _, _ = config_from_args(parse_args([*flags, _BOOTSTRAP]))  # type: ignore[no-untyped-call]
+        config, _, _ = config_from_args(parse_args([*flags, _BOOTSTRAP]))
         elastic_launch(config, sys.executable)("-u", "-m", _BOOTSTRAP, *command)
     except ChildFailedError as error:
         rank, failure = error.get_first_failure()

@@ -93,9 +93,9 @@ def _needs_gradient(values: Any) -> bool:
 def allow(replaced: Sequence[torch.Tensor]) -> None:
     """From now on. The mode goes beneath those of open `with` blocks, which each remove the top one."""
     _retired.update({id(weight): weight for weight in replaced})
-    stack: list[Any] = _get_current_function_mode_stack()  # type: ignore[no-untyped-call]
+    stack: list[Any] = _get_current_function_mode_stack()
     if any(isinstance(mode, _GatherWhenMixed) for mode in stack):
         return
-    above = [_pop_mode() for mode in stack if not isinstance(mode, DeviceContext)]  # type: ignore[no-untyped-call]
+    above = [_pop_mode() for mode in stack if not isinstance(mode, DeviceContext)]
     for mode in (_GatherWhenMixed(), *reversed(above)):
-        _push_mode(mode)  # type: ignore[no-untyped-call]
+        _push_mode(mode)

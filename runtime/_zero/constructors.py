@@ -11,7 +11,8 @@ from torch.nn import Module
 
 
 def _subclasses(cls: type) -> set[type]:
-    return {each for child in type.__subclasses__(cls) for each in (child, *_subclasses(child))}
+    children: list[type] = type.__subclasses__(cls)
+    return {each for child in children for each in (child, *_subclasses(child))}
 
 
 @contextlib.contextmanager
@@ -40,8 +41,8 @@ def after_constructors(notify: Callable[[Module], None]) -> Iterator[None]:
 
         cls.__init__ = init
 
-    def on_subclass(cls: type, **kwargs: Any) -> None:
-        super(Module, cls).__init_subclass__(**kwargs)  # type: ignore[arg-type]
+    def on_subclass(cls: Any, /, **kwargs: Any) -> None:
+        super(Module, cls).__init_subclass__(**kwargs)
         wrap(cls)
 
     try:

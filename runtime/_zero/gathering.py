@@ -31,7 +31,7 @@ class OnWholeWeights(TorchFunctionMode):
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None
     ) -> Any:
-        values = [tuple(args), dict(kwargs or {})]
+        values: list[Any] = [tuple(args), dict(kwargs or {})]
         if any(map(is_split_weight, leaves(values))) and needs_values(func):
             values = map_tensors(lambda x: self._gather(successor(x)) if is_split_weight(x) else x, values)
         return func(*values[0], **values[1])
@@ -43,7 +43,7 @@ def _for_forward(weight: Any) -> torch.Tensor:
 
     whole: torch.Tensor = weight.full_tensor(grad_placements=[Partial()])
     if whole.requires_grad:
-        whole.register_hook(lambda grad: grad / weight.device_mesh.size())  # type: ignore[no-untyped-call]
+        whole.register_hook(lambda grad: grad / weight.device_mesh.size())
     return whole
 
 

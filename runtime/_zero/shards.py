@@ -35,7 +35,9 @@ class _WhileBuilding(OnWholeWeights):
             if func == torch.Tensor.data.__set__ and not is_distributed(args[1]):  # type: ignore[attr-defined]
                 self._gather(successor(args[0])).copy_(args[1].detach().view(args[0].shape))
                 return None
-            if getattr(func, "__name__", "") in _CONVERSIONS and not torch.is_grad_enabled():  # as in `module.half()`
+            name = getattr(func, "__name__", "")
+            # `module.half()` and its kin convert with gradients off. Like copying, they can work shard by shard.
+            if name == "__deepcopy__" or (name in _CONVERSIONS and not torch.is_grad_enabled()):
                 self._write_back()
                 return func(*args, **(kwargs or {}))
         return super().__torch_function__(func, types, args, kwargs)
@@ -125,15 +127,16 @@ class Builder:
 
     def _replicate(self, scalar: Parameter) -> None:
         def average(grad: torch.Tensor) -> torch.Tensor:
-            dist.all_reduce(grad := grad / self._mesh.size(), group=self._mesh.get_group())
-            return grad
+            share: torch.Tensor = grad / self._mesh.size()
+            dist.all_reduce(share, group=self._mesh.get_group())
+            return share
 
         scalar.data = self._from_first_rank(scalar)
         setattr(scalar, _AVERAGED, True)
         if scalar.requires_grad:
-            scalar.register_hook(average)  # type: ignore[no-untyped-call]
+            scalar.register_hook(average)
 
-    def _wrap(self, module: Module, weights: list[Parameter]) -> None:
+    def _wrap(self, module: Module, weights: list[torch.Tensor]) -> None:
         """FSDP2 plans with stand-ins that hold no memory, and then gets the shards that exist already."""
         from torch.distributed.fsdp import fully_shard
 

@@ -68,7 +68,7 @@ class AllGather(Collective):
     def forward(self, x: Tensor) -> Tensor:
         result = collective.all_gather(x, self.group)
         if self.mean_flag and result.requires_grad:
-            result.register_hook(lambda grad: grad / self.rank_size)  # type: ignore[no-untyped-call]
+            result.register_hook(lambda grad: grad / self.rank_size)
         return result
 
 

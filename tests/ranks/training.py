@@ -25,6 +25,7 @@ class Run:
         mst.set_auto_parallel_context(gradients_mean=True, **settings)
         torch.manual_seed(seed)
         self.net = mst.nn.SequentialCell([Block(), Block(), torch.nn.Linear(4, 2)])
+        self.net[1].recompute()
         self.loss = mst.nn.WithLossCell(self.net, mst.nn.MSELoss())
         self.weights = self.net.trainable_params()
         self.optimizer = mst.nn.Adam(self.weights, 0.01, eps=1e-3)

@@ -25,7 +25,9 @@ class Awkward(nn.Module):
         super().__init__()
         self.embed, self.head = nn.Embedding(9, 8), nn.Linear(8, 9)
         self.head.weight = self.embed.weight
-        self.attention = nn.MultiheadAttention(8, 2)
+        prototype = nn.TransformerEncoderLayer(8, 2, 8, dropout=0)
+        nn.init.normal_(prototype.linear1.weight)
+        self.copies = nn.TransformerEncoder(prototype, 2, enable_nested_tensor=False)
         self.layers = nn.ModuleList(nn.Linear(8, 8) for _ in range(2))
         self.extras = nn.ParameterList([nn.Parameter(torch.randn(8))])
         self.narrow, self.last = Checked(), nn.Linear(7, 1)
@@ -44,7 +46,7 @@ class Awkward(nn.Module):
     def forward(self, tokens):
         x = self.embed(tokens) * self.scale + self.extras[0] + self.wide.float() + self.listed[0]
         x = self.recurrent(x[None])[0][0]
-        x = self.attention(x[None], x[None], x[None])[0][0]
+        x = self.copies(x[None])[0]
         for layer in self.layers:
             x = layer(x[None]).tanh_()[0]
         outputs = self.head(x), self.last(self.narrow(x)), F.linear(x, self.layers[0].weight.T)
