@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -88,6 +89,9 @@ class Facts(Protocol):
 
     def mentions(self, name: str) -> bool:
         """Whether the project has this name or attribute anywhere."""
+
+    def mentions_like(self, pattern: re.Pattern[str]) -> bool:
+        """Whether the pattern matches the whole of any name or attribute in the project."""
 
     def is_reflected(self, name: str) -> bool:
         """Whether `getattr` or its kin are given this name anywhere."""

@@ -5,16 +5,22 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from .members import words
+
 # Identifiers and flags, and the operator and context singletons.
-_LEAF_FIELDS = frozenset(
-    {"arg", "asname", "attr", "conversion", "ctx", "id", "is_async", "kind", "level", "module", "op", "ops", "simple"}
-    | {"type_comment", "type_ignores"}
-)
+_LEAF_FIELDS = words("""
+    arg asname attr conversion ctx id is_async kind kwd_attrs level module name op ops rest simple str tag type_comment
+    type_ignores
+""")
+# `{**a}` has a None among its keys, and so has a keyword-only parameter without a default.
+_HOLD_OTHERS = frozenset({ast.Dict, ast.arguments, ast.Global, ast.Nonlocal, ast.MatchSingleton})
 
 
 class _Fields(dict[type[ast.AST], tuple[str, ...]]):
     def __missing__(self, kind: type[ast.AST]) -> tuple[str, ...]:
-        self[kind] = () if kind is ast.Constant else tuple(each for each in kind._fields if each not in _LEAF_FIELDS)
+        is_alias = kind.__name__ == "TypeAlias"  # whose `name` is a node
+        fields = tuple(each for each in kind._fields if is_alias or each not in _LEAF_FIELDS)
+        self[kind] = () if kind is ast.Constant else fields
         return self[kind]
 
 
@@ -25,11 +31,11 @@ def children(node: ast.AST) -> list[ast.AST]:
     found: list[ast.AST] = []
     for field in _fields[type(node)]:
         value = getattr(node, field)
-        if isinstance(value, ast.AST):
+        if type(value) is list:
+            found += value
+        elif value is not None:
             found.append(value)
-        elif value and type(value) is list:
-            found += [item for item in value if isinstance(item, ast.AST)]
-    return found
+    return found if type(node) not in _HOLD_OTHERS else [each for each in found if isinstance(each, ast.AST)]
 
 
 def walk(node: ast.AST) -> Iterator[ast.AST]:

@@ -12,6 +12,7 @@ from .sharing import bases, operation
 from .values import Kind
 
 _WRITES = re.compile(r"assign_?(add|sub)?|scatter_?(nd_?)?(update|add|sub|mul|div|min|max)")
+_MAY_WRITE = re.compile(_WRITES.pattern, re.IGNORECASE)
 _ALIASES = re.compile(r"depend|identity")
 _READS_NO_VALUES = re.compile(r"(tensor_?|dyn_?)?shape|dtype|rank|size|dim|numel|.*like")
 _GRADIENT_APIS = {"ops.GradOperation", "grad", "value_and_grad", "ops.grad", "ops.value_and_grad"}
@@ -36,7 +37,7 @@ def _stale_reads(ctx: Analysis) -> Iterator[ast.AST]:
 
 def _writes(ctx: Analysis) -> Iterator[tuple[ast.expr | ast.stmt, ast.expr]]:
     facts = ctx.facts
-    for call in facts.nodes(ast.Call):
+    for call in facts.nodes(ast.Call) if facts.mentions_like(_MAY_WRITE) else ():
         has_target = len(call.args) > 1 and isinstance(call.args[0], ast.Name | ast.Attribute)
         if has_target and facts.in_construct(call) and _WRITES.fullmatch(operation(ctx, call) or ""):
             yield call, call.args[0]

@@ -9,10 +9,10 @@ from ..findings import Code, Finding
 from ..overwrites import stale_reads
 
 
-@check(ast.Name, ast.Attribute)
-def read_then_assigned(node: ast.Name | ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
+@check(ast.Module)
+def read_then_assigned(module: ast.Module, ctx: Analysis) -> Iterator[Finding]:
     """PyNative mode differentiates with the value that was assigned later, which gives a wrong gradient."""
-    if node in stale_reads(ctx) and not ctx.in_graph(node):
+    for node in (each for each in stale_reads(ctx) if isinstance(each, ast.expr) and not ctx.in_graph(each)):
         message = (
             f"`{ast.unparse(node)}` is assigned after this read; gradients use the value that was read, "
             "as in graph mode, where PyNative mode uses the new one"

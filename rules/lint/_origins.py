@@ -83,8 +83,8 @@ def places(ctx: LintContext, node: ast.expr) -> Sequence[ast.Name | ast.Attribut
         return [each for each in ctx.facts.variable(node) if isinstance(each, ast.Name)]
     if not isinstance(node, ast.Attribute):
         return []
-    owners = {base for cls in classes_of(ctx, node.value) for base in ctx.facts.lineage(cls)}
-    return [each for each in ctx.facts.attributes(node.attr) if owners and ctx.facts.self_class(each.value) in owners]
+    owners = dict.fromkeys(base for cls in classes_of(ctx, node.value) for base in ctx.facts.lineage(cls))
+    return [each for owner in owners for each in ctx.facts.own_attributes(owner, node.attr)]
 
 
 def method_call(ctx: LintContext, receiver: ast.AST, *methods: str) -> ast.Call | None:

@@ -40,7 +40,8 @@ def duplicate_parameter_name(node: ast.FunctionDef, ctx: LintContext) -> Iterato
                 self.scale = ms.Parameter(ops.ones(4), name="scale")
                 self.shift = ms.Parameter(ops.zeros(4), name="shift")
     """
-    if node.name != "__init__" or not cell_of_method(ctx, node):
+    is_possible = node.name == "__init__" and ("Parameter" in ctx.facts.text or "auto_prefix" in ctx.facts.text)
+    if not (is_possible and cell_of_method(ctx, node)):
         return
     calls = sorted(ctx.facts.calls_in(node), key=lambda call: (call.lineno, call.col_offset))
     methods = [(getattr(call.func, "attr", None), call) for call in calls]

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from ..linting import LintContext, Violation, lint
 from ..members import OPTIMIZERS
 from ..nodes import walk
-from ..ordering import is_depend
 from ..values import Kind
 from ._origins import origins, shown
 
@@ -39,22 +38,30 @@ def ineffective_depend(node: ast.Call, ctx: LintContext) -> Iterator[Violation]:
     Source:
         `ops.depend` in MindSpore's API reference.
     """
-    is_possible = len(node.args) == 2 and ctx.memo("has depend", lambda: "depend" in ctx.facts.text.lower())
-    if not (is_possible and is_depend(node, ctx.facts)):
+    if len(node.args) != 2:
         return
     value, after = node.args
-    if isinstance(after, ast.Constant) or (isinstance(after, ast.Name) and getattr(value, "id", None) == after.id):
+    is_idle = isinstance(after, ast.Constant) or (isinstance(after, ast.Name) and getattr(value, "id", "") == after.id)
+    if not (is_idle or isinstance(ctx.facts.parent(node), ast.Expr)) or not _is_depend(ctx, node):
+        return
+    if is_idle:
         yield Violation(
             node,
             f"there is nothing to wait for in `{shown(after)}`",
             "Pass the result of the operation that must run first.",
         )
-    elif isinstance(ctx.facts.parent(node), ast.Expr) and all(_is_pure(ctx, each) for each in node.args):
+    elif all(_is_pure(ctx, each) for each in node.args):
         yield Violation(
             node,
             "the result of `depend` is thrown away, so it orders nothing",
             f"Use the result in place of `{shown(value)}`.",
         )
+
+
+def _is_depend(ctx: LintContext, call: ast.Call) -> bool:
+    if not ctx.facts.mentions("Depend") or ctx.facts.api(call.func):
+        return ctx.facts.api(call.func) == "ops.depend"
+    return all(isinstance(each, ast.Call) and ctx.called_api(each) == "ops.Depend" for each in origins(ctx, call.func))
 
 
 def _is_pure(ctx: LintContext, node: ast.expr) -> bool:

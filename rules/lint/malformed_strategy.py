@@ -7,7 +7,7 @@ from .. import receivers
 from ..guards import NOT_LITERAL
 from ..linting import Insertion, LintContext, Violation, lint
 from ..values import Kind
-from ._origins import argument, constant, shown, sole_origin
+from ._origins import argument, constant, origins, shown, sole_origin
 from ._strategies import TENSOR_INPUTS, entries, marked_primitive
 
 # These take a tuple of tensors as one input, so their strategies nest deeper.
@@ -35,14 +35,17 @@ def malformed_strategy(node: ast.Call, ctx: LintContext) -> Iterator[Violation]:
         `OperatorInfo::CheckStrategyByVector` in MindSpore's `frontend/parallel/ops_info/operator_info.cc`,
         and the class `Shard` in `parallel/shard.py` for a cell.
     """
+    given = [argument(node, position, name) for position, name in enumerate(("in_strategy", "out_strategy"))]
+    strategies = [each for each in given if each and (_flatness(ctx, each) or _fault(ctx, each))]
+    if not strategies:
+        return
     found = marked_primitive(ctx, node)
     api = found[0] if found else _traced_primitive(ctx, node)
     is_cell = api is None and _is_plain_cell(ctx, node)
     if (api is None and not is_cell) or api in _NESTING:
         return
-    for position, name in enumerate(("in_strategy", "out_strategy")):
-        strategy = argument(node, position, name)
-        if strategy is None or not (fault := _flatness(ctx, strategy) or (None if is_cell else _fault(ctx, strategy))):
+    for strategy in strategies:
+        if not (fault := _flatness(ctx, strategy) or (None if is_cell else _fault(ctx, strategy))):
             continue
         is_flat = (
             isinstance(strategy, ast.Tuple)
@@ -73,7 +76,8 @@ def _is_plain_cell(ctx: LintContext, node: ast.Call) -> bool:
 
 
 def _is_number(ctx: LintContext, node: ast.expr) -> bool:
-    return ctx.facts.values(node).are(Kind.NUMBER, or_none=False)
+    is_tuple = any(isinstance(each, ast.Tuple) for each in origins(ctx, node))
+    return not is_tuple and ctx.facts.values(node).are(Kind.NUMBER, or_none=False)
 
 
 def _flatness(ctx: LintContext, strategy: ast.expr) -> str | None:

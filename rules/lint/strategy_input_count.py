@@ -30,21 +30,22 @@ def strategy_input_count(node: ast.Call, ctx: LintContext) -> Iterator[Violation
     api, calls = found[0], _calls(ctx, node)
     tensors = sum(map(bool, splits))  # `()` stands for a scalar
     if expected := TENSOR_INPUTS.get(api):
-        takes_scalar = api in BROADCASTING and any(
-            ctx.facts.values(arg).include(Kind.NUMBER) for call in calls for arg in call.args
-        )
-        is_wrong = tensors > expected or len(splits) < expected - takes_scalar
+        is_short = len(splits) < expected and not (api in BROADCASTING and _is_given(ctx, calls, Kind.NUMBER))
+        is_wrong = tensors > expected or is_short
     else:  # an argument that is no tensor has no tuple, so the calls only give an upper bound
-        given = [ctx.facts.values(arg) for call in calls for arg in call.args]
-        is_plain = all(each.are(Kind.TENSOR, Kind.NUMBER) for each in given) and not any(map(hides_arguments, calls))
         expected = max((len(call.args) + len(call.keywords) for call in calls), default=0)
-        is_wrong = is_plain and 1 < expected < tensors
+        is_wrong = 1 < expected < tensors and not any(map(hides_arguments, calls))
+        is_wrong = is_wrong and not _is_given(ctx, calls, Kind.LIST, Kind.TUPLE, Kind.UNKNOWN)
     if is_wrong:
         yield Violation(
             node,
             f"`{api}` has {expected} tensor input{'s' * (expected > 1)}, but the strategy is for {len(splits)}",
             "Give one tuple for each tensor input.",
         )
+
+
+def _is_given(ctx: LintContext, calls: list[ast.Call], *kinds: Kind) -> bool:
+    return any(ctx.facts.values(arg).include(*kinds) for call in calls for arg in call.args)
 
 
 def _calls(ctx: LintContext, shard: ast.Call) -> list[ast.Call]:

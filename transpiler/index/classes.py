@@ -30,6 +30,7 @@ class Classes:
                 self._members[name].append(cls)
         self.relatives = functools.cache(self._relatives)
         self.is_cell = functools.cache(self._is_cell)
+        self.attributes_on_self = functools.cache(self._attributes_on_self)
         self.definers = functools.cache(self._definers)
 
     def _add_base(self, cls: ast.ClassDef, base: ast.expr) -> None:
@@ -79,6 +80,13 @@ class Classes:
             if isinstance(node.ctx, ast.Store):
                 yield self.project.self_class(node.value), node
 
+    def _attributes_on_self(self, name: str) -> dict[ast.ClassDef | None, list[ast.Attribute]]:
+        """Each `x.name`, by the class whose `self` is `x`."""
+        found: dict[ast.ClassDef | None, list[ast.Attribute]] = {}
+        for node in self.project.attributes.get(name, ()):
+            found.setdefault(self.project.self_class(node.value), []).append(node)
+        return found
+
     def _definers(self, name: str) -> list[ast.ClassDef]:
         return list(dict.fromkeys([*self._members.get(name, ()), *(cls for cls, _ in self.stores(name) if cls)]))
 
@@ -121,8 +129,8 @@ class Classes:
     def _called_from(self, roots: list[Function]) -> set[Function]:
         found, pending = set(roots), list(roots)
         while pending:
-            for call in ast.walk(pending.pop()):
-                fresh = set(self._callees(call.func)) - found if isinstance(call, ast.Call) else set()
+            for call in self.project.nested_calls(pending.pop()):
+                fresh = set(self._callees(call.func)) - found
                 fresh = {function for function in fresh if not has_decorator(function, "constexpr")}
                 found |= fresh
                 pending += fresh

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
 
@@ -27,6 +28,18 @@ class Index:
         self.classes = Classes(self.project, self.symbols)
         calls = CallIndex(self.project, self.symbols, self.classes)
         self.inference = Inference(self.project, self.symbols, self.classes, calls)
+
+    def release(self) -> None:
+        """Free the syntax trees now. The index is full of cycles, and finding those takes the collector longer."""
+        for part in (
+            self.project.binder,
+            self.project,
+            self.symbols,
+            self.classes,
+            self.inference.variables.calls,
+            self.inference,
+        ):
+            vars(part).clear()
 
 
 class FileFacts:
@@ -98,7 +111,7 @@ class FileFacts:
         return self._inference.in_construct(node)
 
     def in_jit(self, node: ast.AST) -> bool:
-        return any(parent in self._classes.jit_functions for parent, _ in self._project.ancestors(node))
+        return self._project.is_within(node, self._classes.jit_functions)
 
     def self_class(self, node: ast.AST) -> ast.ClassDef | None:
         return self._project.self_class(node)
@@ -129,6 +142,9 @@ class FileFacts:
     def mentions(self, name: str) -> bool:
         project = self._project
         return name in project.attributes or name in project.names or name in project.renamed_imports
+
+    def mentions_like(self, pattern: re.Pattern[str]) -> bool:
+        return self._project.mentions_like(pattern)
 
     def is_reflected(self, name: str) -> bool:
         return name in self._project.reflected

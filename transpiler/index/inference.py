@@ -36,7 +36,7 @@ class Inference:
         return UNKNOWN if is_exposed else self.untraced(node)
 
     def in_construct(self, node: ast.AST) -> bool:
-        return any(parent in self.classes.computing_functions for parent, _ in self.project.ancestors(node))
+        return self.project.is_within(node, self.classes.computing_functions)
 
     def of(self, node: ast.expr) -> Values:
         if isinstance(node, ast.Constant):

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import ast
 import functools
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from ...rules.facts import Function
-from ...rules.nodes import children
+from ...rules.nodes import children, walk
 from ..layout import Layout
 from ..source import Source, split_lines
 from .scopes import Binder, Binding, Scope
 
 _Node = TypeVar("_Node", bound=ast.AST)
+_NOT_ENTERED = {ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.Name, ast.Constant}
 _REFLECTION = {"getattr", "hasattr", "setattr", "delattr"}
 
 
@@ -49,11 +51,15 @@ class Project:
         self.reflected: set[object] = set()
         self.classes: list[ast.ClassDef] = []
         self.functions: list[ast.FunctionDef | ast.AsyncFunctionDef] = []
-        self._by_tree = {module.tree: module for module in self.modules.values()}
+        self._by_tree: dict[ast.AST, Module] = {module.tree: module for module in self.modules.values()}
         for module in self.modules.values():
             module.scope = self.binder.bind_module(module.tree)
             self._gather(module)
         self.is_named_by_mindspore_code = functools.cache(self._is_named_by_mindspore_code)
+        self.method_class = functools.cache(self._method_class)
+        self.self_class = functools.cache(self._self_class)
+        self.mentions_like = functools.cache(self._mentions_like)
+        self._bodies: dict[Function, defaultdict[type, list[Any]]] = {}
         # A file that calls this method handles MindSpore's tensors, whatever it imports.
         self.handle_tensors = {self.module_of(node) for node in self.attributes.get("asnumpy", ())}
 
@@ -89,9 +95,19 @@ class Project:
             yield parent, node
             node = parent
 
+    def _mentions_like(self, pattern: re.Pattern[str]) -> bool:
+        return any(map(pattern.fullmatch, (*self.attributes, *self.names, *self.renamed_imports)))
+
+    def is_within(self, node: ast.AST, holders: Collection[ast.AST]) -> bool:
+        while holders and (parent := self.parents.get(node)) is not None:
+            if parent in holders:
+                return True
+            node = parent
+        return False
+
     def module_of(self, node: ast.AST) -> Module:
-        while not isinstance(node, ast.Module):
-            node = self.parents[node]
+        while (parent := self.parents.get(node)) is not None:
+            node = parent
         return self._by_tree[node]
 
     def top_statement(self, node: ast.AST) -> ast.AST:
@@ -118,7 +134,7 @@ class Project:
         )
         return next(classes, None)
 
-    def method_class(self, function: Function) -> ast.ClassDef | None:
+    def _method_class(self, function: Function) -> ast.ClassDef | None:
         """The class, if `function` is a method that takes `self` or `cls`."""
         cls = self.enclosing_class(function)
         if cls is None or isinstance(function, ast.Lambda) or has_decorator(function, "staticmethod"):
@@ -145,7 +161,7 @@ class Project:
         uses = [use for use in self.module_of(node).names[node.id] if self.owner(use) is owner]
         return list(dict.fromkeys([*(binding.node for binding in self.all_bindings(node)), *uses]))
 
-    def self_class(self, node: ast.AST) -> ast.ClassDef | None:
+    def _self_class(self, node: ast.AST) -> ast.ClassDef | None:
         if not isinstance(node, ast.Name) or not (bindings := self.all_bindings(node)):
             return None
         function = bindings[0].source
@@ -154,15 +170,21 @@ class Project:
 
     def body_nodes(self, function: Function, kind: type[_Node]) -> list[_Node]:
         """The nodes of one kind in a function, without those of nested functions and classes."""
-        found: list[_Node] = []
-        pending: list[ast.AST] = [*function.body] if isinstance(function.body, list) else [function.body]
-        while pending:
-            node = pending.pop()
-            if isinstance(node, kind):
-                found.append(node)
-            if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef):
-                pending += children(node)
-        return found
+        if function not in self._bodies:
+            found = self._bodies[function] = defaultdict(list)
+            pending: list[ast.AST] = [*function.body] if isinstance(function.body, list) else [function.body]
+            while pending:
+                node = pending.pop()
+                found[each := type(node)].append(node)
+                if each not in _NOT_ENTERED:
+                    pending += children(node)
+        return self._bodies[function][kind]
+
+    def nested_calls(self, function: Function) -> list[ast.Call]:
+        """The calls in a function's body, and in whatever that defines."""
+        kinds = ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef
+        nested = [part for kind in kinds for each in self.body_nodes(function, kind) for part in walk(each)]
+        return [*self.body_nodes(function, ast.Call), *(each for each in nested if isinstance(each, ast.Call))]
 
 
 def positional_parameters(function: Function) -> list[ast.arg]:

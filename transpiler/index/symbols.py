@@ -14,7 +14,7 @@ from ...rules.facts import ImportedApi
 from ...rules.values import Kind, Value, Values
 from ..layout import Parts
 from .project import Module, Project
-from .scopes import Binding, Bound
+from .scopes import Binding, Bound, Scope
 
 UNKNOWN = Values.of(Kind.UNKNOWN)
 _READ_NAMES_AT_RUN_TIME = ("eval", "exec", "globals")
@@ -32,11 +32,15 @@ class Symbols:
         self.project = project
         self._active: set[Any] = set()
         self.api = functools.cache(self._api)
+        self.symbol = functools.cache(self.of)  # for questions from outside, which start no cycle
+        self.import_target = functools.cache(self._import_target)
+        self._variable_api = functools.cache(self._api_of_variable)
+        self._is_opaque = functools.cache(self._holds_no_symbol)
 
     def module(self, key: Parts) -> Module | None:
         return self.project.modules.get(self.project.layout.files.get(key))  # type: ignore[arg-type]
 
-    def import_target(self, statement: ast.Import | ast.ImportFrom, path: str) -> Value:
+    def _import_target(self, statement: ast.Import | ast.ImportFrom, path: str) -> Value:
         """What the module part of an import statement names."""
         level = getattr(statement, "level", 0)
         key = self.project.layout.find(self.project.module_of(statement).source.path, path, level)
@@ -145,15 +149,13 @@ class Symbols:
 
     def _api(self, node: ast.AST) -> str | None:
         if isinstance(node, ast.Name):
-            bindings: Sequence[Binding | Value] = self.project.all_bindings(node)
-            if bindings:
-                return self._imported_api(bindings)
-            module = self.project.module_of(node)
-            if not module.scope.stars:
-                return None
-            bindings = self.global_variable(module, node.id)
-            return self._imported_api(bindings) if bindings else self.star_guess(module, node.id)
+            return self._variable_api(self.project.owner(node), node.id)
         if not (isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name | ast.Attribute)):
+            return None
+        root: ast.expr = node.value
+        while isinstance(root, ast.Attribute):
+            root = root.value
+        if not isinstance(root, ast.Name) or self._is_opaque(self.project.owner(root), root.id):
             return None
         if (base := self.api(node.value)) is not None:
             return member_api(base, node.attr)
@@ -165,6 +167,20 @@ class Symbols:
             return member_api(str(detail), node.attr)
         is_module = kind is Kind.MODULE and isinstance(detail, tuple)
         return self._imported_api(self.module_variable(detail, node.attr)) if is_module else None  # type: ignore[arg-type]
+
+    def _api_of_variable(self, scope: Scope, name: str) -> str | None:
+        if own := scope.bindings.get(name):
+            return self._imported_api(own) if own[0].how is Bound.IMPORT else None
+        module = self.project.module_of(scope.node)
+        if not module.scope.stars:
+            return None
+        brought = self.global_variable(module, name)
+        return self._imported_api(brought) if brought else self.star_guess(module, name)
+
+    def _holds_no_symbol(self, scope: Scope, name: str) -> bool:
+        """Whether a variable is only ever a parameter or a computed value, as most are."""
+        bindings = scope.bindings.get(name, ())
+        return bool(bindings) and not isinstance(scope.node, ast.ClassDef) and not any(map(_may_be_symbol, bindings))
 
     def _own_api(self, binding: Binding | Value) -> str | None:
         """The API that one binding imports, directly or from a module that does nothing but import it."""
@@ -221,6 +237,11 @@ class Symbols:
         return ImportedApi(
             own if shared is None else shared, shared is None or is_exported or is_looked_up or is_deleted
         )
+
+
+def _may_be_symbol(binding: Binding) -> bool:
+    is_alias = binding.how is Bound.VALUE and isinstance(binding.source, ast.Name | ast.Attribute | ast.IfExp)
+    return binding.how in (Bound.IMPORT, Bound.DEFINITION) or (is_alias and not binding.path)
 
 
 def _listed_names(module: Module) -> list[str] | None:

@@ -128,6 +128,7 @@ class _Linter:
                 yield from self._failure(path, failed[path])
             assert isinstance(module.source, Document)
             yield from _reported(hits, targets[path], module.source, ctx)
+        index.release()
 
 
 def _reported(hits: Iterable[Hit], target: Target, document: Document, ctx: LintContext) -> Iterator[Diagnostic]:

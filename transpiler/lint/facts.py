@@ -38,7 +38,7 @@ class FileLintFacts(FileFacts):
         return data[first.end_col_offset : len(data) - after_second].decode(errors="replace")
 
     def symbol(self, node: ast.expr) -> Values:
-        return self._symbols.of(node)
+        return self._symbols.symbol(node)
 
     def assigned(self, node: ast.Name) -> Sequence[Assigned]:
         return self._assigned(self._symbols.name_bindings(node), _MOST_REEXPORTS)
@@ -70,6 +70,9 @@ class FileLintFacts(FileFacts):
     def calls(self, name: str) -> Sequence[ast.Call]:
         mentions = [(each, self.parent(each)) for each in (*self._project.names.get(name, ()), *self.attributes(name))]
         return [call for each, call in mentions if isinstance(call, ast.Call) and call.func is each]
+
+    def own_attributes(self, cls: ast.ClassDef, name: str) -> Sequence[ast.Attribute]:
+        return self._classes.attributes_on_self(name).get(cls, ())
 
     def is_in_file(self, node: ast.AST) -> bool:
         return self._project.module_of(node) is self._module
