@@ -39,6 +39,7 @@ class Net(nn.Cell):
         ("return x * self.gain.data", "pynative", "MST301"),
         ("return self.line.weight.shape[3]", "pynative", "MST302"),
         ("return self.rounding.construct(x)", "pynative", "MST302"),
+        ("half = nn.ReLU().to_float(ms.float16); return half.construct(x)", "pynative", "MST302"),
         ("return ms.grad(lambda y: y * x)(x)", "pynative", "MST302"),
         ("slope = ms.value_and_grad(lambda _, y: y * x, (0, 1)); return slope(index, x)", "pynative", "MST302"),
         ("rows = x[index]; rows[:, 0] = 1.0", "pynative", "MST302"),

@@ -1,4 +1,4 @@
-"""Forms whose gradient is not MindSpore's."""
+"""Forms whose gradient or precision is not MindSpore's."""
 
 from __future__ import annotations
 
@@ -19,12 +19,14 @@ _GRADIENT_FUNCTIONS = {"grad", "value_and_grad", "ops.grad", "ops.value_and_grad
 
 
 @check(ast.Attribute)
-def skipped_bprop(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
+def direct_construct(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
     if node.attr != "construct" or not is_called(ctx, node) or is_super(ctx, node.value) or ctx.in_graph(node):
         return
     is_instance = ctx.facts.values(node.value).include(Kind.INSTANCE)
     if is_instance and any(defines(ctx, cls, "bprop") for cls in own_classes(ctx, node.value)):
         yield finding(Code.DIFFERENCE, "the cell's `bprop` applies here; MindSpore skips it in a direct call", node)
+    elif any(getattr(getattr(each, "func", None), "attr", "") == "to_float" for each in sources(ctx.facts, node.value)):
+        yield finding(Code.DIFFERENCE, "the cell's `to_float` applies here; MindSpore skips it in a direct call", node)
 
 
 @check(ast.Call)

@@ -19,6 +19,6 @@ def tensor_copy(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     if ctx.facts.values(origin.func).details(Kind.EXTERNAL) != [f"copy.{name}"] or not is_tensor(ctx, origin.args[0]):
         return node
     is_parameter = "parameter" in ctx.facts.values(origin.args[0]).details(Kind.TENSOR)
-    if is_parameter or (name == "deepcopy" and not ctx.facts.in_construct(origin)):
+    if name == "deepcopy" and (is_parameter or not ctx.facts.in_construct(origin)):
         return node
-    return syntax.call(ctx.code("mst.unshared"), node.args[0].value)
+    return syntax.call(ctx.code("mst.methods.copy" if is_parameter else "mst.unshared"), node.args[0].value)

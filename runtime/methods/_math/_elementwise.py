@@ -1,4 +1,4 @@
-"""Elementwise methods."""
+"""Elementwise methods, and others that are a function of `ops` as it stands."""
 
 from __future__ import annotations
 
@@ -19,7 +19,9 @@ _FUNCTIONS = same_as(
     erfc erfinv exp expm1 floor floor_divide fmod frac ge greater greater_equal gt hypot inv isclose isfinite isinf
     isnan isneginf isposinf le lerp less less_equal lgamma log log10 log1p log2 logaddexp logical_and logical_not
     logical_or logical_xor logit lt maximum minimum mul multiply nan_to_num ne neg negative not_equal pow rad2deg
-    reciprocal rsqrt sign signbit sin sinc sinh sqrt square subtract tan tanh trunc xlogy""",
+    reciprocal rsqrt sign signbit sin sinc sinh sqrt square subtract tan tanh trunc xlogy
+    bincount copysign cov float_power fmax fmin ger histc inner logcumsumexp logdet matrix_power renorm slogdet
+    unique_consecutive xdivy""",
 ) | from_torch(__name__, "allclose bitwise_not sigmoid")
 globals().update({name: tensor_method(function, name) for name, function in _FUNCTIONS.items()})
 

@@ -1,5 +1,6 @@
 """Operators that make, cast, rearrange and index tensors."""
 
+from ._blocks import *
 from ._boxes import *
 from ._casts import *
 from ._creation import *

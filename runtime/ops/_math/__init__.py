@@ -13,4 +13,5 @@ from ._scans import *
 from ._segments import *
 from ._signal import *
 from ._sorting import *
+from ._statistics import *
 from ._unary import *

@@ -23,4 +23,8 @@ CASES = [
     case("ms.tensor([1, 2], ms.float32)"),
     case("self.w * x", w="Parameter(Tensor([1.0, 2.0]), name='scale')", x=floats(2)),
     case("[Parameter(data) * 1 for data in (3, 3.0, [1, 2])]", grad=False),
+    case(
+        "old = copy.copy(self.w)\nops.assign(self.w, x)\nold * 1, old.name",
+        prelude="import copy", w="Parameter(ops.ones(2))", x=floats(2), grad=False,
+    ),
 ]  # fmt: skip
