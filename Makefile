@@ -31,6 +31,7 @@ oracle: .venv-oracle/ready .venv-oracle-2.0/ready
 	.venv-oracle-2.0/bin/python -m tests.conformance.record --all
 	.venv-oracle/bin/python scripts/record_programs.py
 	.venv-oracle/bin/python scripts/record_checkpoints.py
+	.venv-oracle/bin/python scripts/record_mindrecord.py
 
 $(VENV)/ready: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

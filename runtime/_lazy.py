@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import importlib
+import importlib.util
 from collections.abc import Callable
 from typing import Any
 
@@ -16,3 +16,10 @@ def submodules(package: str, namespace: str, *names: str) -> Callable[[str], Any
         return importlib.import_module(f"{package}.{name}") if name in names else missing_names(namespace)(name)
 
     return find
+
+
+def require(namespace: str, extra: str, module: str) -> Any:
+    """Import a library. If it is missing, say which extra brings it."""
+    if importlib.util.find_spec(module) is None:
+        raise ModuleNotFoundError(f"{namespace} needs {module}: pip install 'mstorch[{extra}]'", name=module)
+    return importlib.import_module(module)

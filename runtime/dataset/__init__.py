@@ -4,13 +4,17 @@ from .._lazy import submodules as _submodules
 from . import config, transforms
 from ._batching import *
 from ._dataset import *
+from ._files import *
 from ._generated import *
+from ._images import *
 from ._joining import *
 from ._mapping import *
+from ._mindrecord import *
 from ._ordering import *
 from ._samplers import *
 from ._schema import *
 from ._sources import *
+from ._tfrecord import *
 from .config import get_seed, set_seed
 
-__getattr__ = _submodules(__name__, "mindspore.dataset", "vision")
+__getattr__ = _submodules(__name__, "mindspore.dataset", "legacy", "vision")

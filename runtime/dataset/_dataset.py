@@ -161,6 +161,13 @@ class Dataset(data.IterableDataset[list[Any]]):
     def __iter__(self) -> TupleIterator:
         return self.create_tuple_iterator(num_epochs=1)
 
+    def save(self, file_name: str, num_files: int = 1, file_type: str = "mindrecord") -> None:
+        from ._mindrecord import save
+
+        if file_type != "mindrecord":
+            raise ValueError(f"A dataset is saved as 'mindrecord', not as {file_type!r}")
+        save(self, file_name, num_files)
+
     def set_init_step(self, init_step: int) -> None:
         """Make later iterators start this many rows into the run."""
         self._init_step = init_step

@@ -1,4 +1,4 @@
-"""The Mersenne Twisters of C++, drawn from as MindSpore's Linux builds do, so that a seed gives its order of rows."""
+"""C++'s random engines, drawn from as MindSpore's Linux builds do, so that a seed gives its order of rows."""
 
 from __future__ import annotations
 
@@ -12,19 +12,18 @@ T = TypeVar("T")
 
 _MAX32 = 2**32 - 1
 _MAX64 = 2**64 - 1
+_PRIME = 2**31 - 1
 _END: Any = object()
 
 
-class Twister:
-    """`std::mt19937`, with the integer distribution and the shuffle of libstdc++ 9."""
+class _Engine:
+    """The integer distribution and the shuffle of libstdc++ 9, over words from 0 to `_largest`."""
 
-    def __init__(self, seed: int) -> None:
-        state = np.random.RandomState(seed & _MAX32)
-        blocks = (state.randint(0, 2**32, 1024, dtype=np.uint32).tolist() for _ in itertools.count())
-        self._words: Iterator[int] = itertools.chain.from_iterable(blocks)
+    _words: Iterator[int]
+    _largest: int
 
     def below(self, limit: int) -> int:
-        scale = _MAX32 // limit
+        scale = self._largest // limit
         while (drawn := next(self._words) // scale) >= limit:
             pass
         return drawn
@@ -36,7 +35,7 @@ class Twister:
         return items
 
     def _swaps(self, count: int) -> Iterator[tuple[int, int]]:
-        if count * count > _MAX32:
+        if count * count > self._largest:
             yield from ((index, self.below(index + 1)) for index in range(1, count))
             return
         # Short sequences get two positions out of each draw.
@@ -44,6 +43,27 @@ class Twister:
             yield 1, self.below(2)
         for index in range(2 - count % 2, count, 2):
             yield from zip((index, index + 1), divmod(self.below((index + 1) * (index + 2)), index + 2), strict=True)
+
+
+class Twister(_Engine):
+    """`std::mt19937`."""
+
+    _largest = _MAX32
+
+    def __init__(self, seed: int) -> None:
+        state = np.random.RandomState(seed & _MAX32)
+        blocks = (state.randint(0, 2**32, 1024, dtype=np.uint32).tolist() for _ in itertools.count())
+        self._words = itertools.chain.from_iterable(blocks)
+
+
+class Lehmer(_Engine):
+    """`std::minstd_rand0`, whose words start at 1."""
+
+    _largest = _PRIME - 2
+
+    def __init__(self, seed: int) -> None:
+        states = itertools.accumulate(itertools.repeat(16807), lambda a, b: a * b % _PRIME, initial=seed % _PRIME or 1)
+        self._words = (state - 1 for state in itertools.islice(states, 1, None))
 
 
 def wide_words(seed: int) -> Iterator[int]:

@@ -1,7 +1,7 @@
 """`mindspore.dataset.transforms`."""
 
-from ..._unsupported import missing_names as _missing_names
+from ..._lazy import submodules as _submodules
 from ._columns import *
 from ._compound import *
 
-__getattr__ = _missing_names("mindspore.dataset.transforms")
+__getattr__ = _submodules(__name__, "mindspore.dataset.transforms", "c_transforms", "py_transforms")

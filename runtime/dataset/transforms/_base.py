@@ -60,17 +60,24 @@ class Transform:
     _on_pillow: Callable[..., Any]
     # None: either, and in `map` that of the transform before it.
     _engine: Engine | None = Engine.ARRAYS
+    _takes_pillow = False
     _is_costly = False
     _is_random = False
     _has_user_code = False
 
     def __call__(self, *inputs: Any) -> Any:
-        if self._engine is Engine.PILLOW or (len(inputs) == 1 and is_pil(inputs[0]) and hasattr(self, "_on_pillow")):
+        if self._engine is Engine.PILLOW or (len(inputs) == 1 and self._takes_pillow and is_pil(inputs[0])):
             return self._on_pillow(*inputs)
         return self._with_arrays(*inputs)
 
     def _with_arrays(self, *inputs: Any) -> Any:
         return self._on_arrays(*map(as_array, inputs))
+
+
+def pinned(source: object, names: str, engine: Engine, module: str) -> dict[str, type]:
+    """Subclasses of the named transforms that always use one implementation."""
+    members = {"_engine": engine, "_takes_pillow": engine is Engine.PILLOW, "__module__": module}
+    return {name: type(name, (getattr(source, name),), members) for name in names.split()}
 
 
 class Chain:

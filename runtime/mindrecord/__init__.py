@@ -1,0 +1,7 @@
+"""`mindspore.mindrecord`."""
+
+from .._unsupported import missing_names as _missing_names
+from ._reader import *
+from ._writer import *
+
+__getattr__ = _missing_names("mindspore.mindrecord")
