@@ -96,8 +96,10 @@ def as_tensor(value: Any, like: torch.Tensor | None = None) -> torch.Tensor:
     return value if isinstance(value, torch.Tensor) else tensor(value, device=None if like is None else like.device)
 
 
-def to_numpy(x: torch.Tensor) -> np.ndarray[Any, Any]:
+def to_numpy(x: torch.Tensor | np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     """`x.asnumpy()`. NumPy has no bfloat16, so that comes back as float32."""
+    if isinstance(x, np.ndarray):  # a dataset's strings, which older versions of MindSpore held in tensors
+        return x
     x = whole(current(x).detach())
     return (x.float() if x.dtype == torch.bfloat16 else x).numpy(force=True)
 

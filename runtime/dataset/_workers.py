@@ -41,9 +41,12 @@ def without_workers() -> Iterator[None]:
         _probing.reset(token)
 
 
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def affordable(workers: int) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return 1 if _probing.get() else min(workers, cores)
+    return 1 if _probing.get() else min(workers, _cores())
 
 
 def can_fork() -> bool:

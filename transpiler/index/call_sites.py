@@ -14,7 +14,7 @@ from .project import Module, Project, positional_parameters
 from .symbols import Symbols
 
 # A function given to one of these dataset methods receives NumPy arrays.
-_DATASET_METHODS = {"map", "batch", "filter", "GeneratorDataset"}
+_DATASET_METHODS = words("map batch filter flat_map bucket_batch_by_length GeneratorDataset")
 _HARMLESS_DECORATORS = words("""
     abstractmethod cache classmethod constexpr contextmanager jit lru_cache ms_function njit
     property setter staticmethod

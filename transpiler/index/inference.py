@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from ...rules.facts import Function
 from ...rules.values import Items, Kind, Value, Values
-from . import known
+from . import datasets, known
 from .call_sites import CallIndex
 from .classes import Classes
 from .known import ANY_CELL, FOREIGN, NONE, NUMBER, STRING, TENSOR, UNKNOWN, container, item_of
@@ -161,6 +161,9 @@ class Inference:
             return Values()
         if name in known.METHOD_RESULTS:
             return known.METHOD_RESULTS[name]
+        is_untraced_dataset = kind is Kind.UNKNOWN and name in datasets.ITERATORS and not self.classes.definers(name)
+        if is_untraced_dataset or known.is_dataset(base):
+            return datasets.method_result(name, call)
         if isinstance(detail, Items):
             return self._container_method(base, detail, name, call)
         if name in known.RETURN_RECEIVER or (detail == "parameter" and name in ("clone", "set_data", "init_data")):

@@ -24,6 +24,7 @@ UNKNOWN = Values.of(Kind.UNKNOWN)
 # Among a dict's items, this says that some of its keys are tensors.
 TENSOR_KEY = Values.of(Kind.UNKNOWN, "key")
 ANY_CELL = Values.of(Kind.OBJECT, "nn.Cell")
+DATASET = Values.of(Kind.OBJECT, "dataset.Dataset")
 CONTAINERS = (Kind.LIST, Kind.TUPLE, Kind.DICT)
 BUILTINS = frozenset(vars(builtins))
 
@@ -34,6 +35,11 @@ def container(kind: Kind, items: Values) -> Values:
 
 def fixed_tuple(*each: Values) -> Values:
     return Values.of(Kind.TUPLE, Items(Values.join(each), each))
+
+
+def is_dataset(value: Value) -> bool:
+    api = str(value.detail) if value.kind is Kind.OBJECT else ""
+    return api.startswith("dataset.") and api.endswith("Dataset")
 
 
 def merged(values: Iterable[Value]) -> Values:
@@ -73,6 +79,8 @@ def item_of(values: Values, position: int | None = None, *, iterating: bool = Fa
             is_key = kind is Kind.DICT and iterating
             item = detail.each[position or 0] if is_exact and detail.each else detail.any
             found.append(keys_of(detail) if is_key else item)
+        elif iterating and is_dataset(Value(kind, detail)):
+            found.append(DATASET_ROW)
         elif kind is Kind.OBJECT:
             found.append(ANY_CELL if str(detail).startswith("nn.") else UNKNOWN)
         elif kind in (Kind.TENSOR, Kind.NUMPY, Kind.STRING, Kind.TORCH, Kind.FOREIGN):
@@ -110,6 +118,7 @@ _DOMINANCE = (
 )  # fmt: skip
 
 SHAPE = container(Kind.TUPLE, NUMBER)
+DATASET_ROW = container(Kind.LIST, TENSOR)
 _PARAMETERS = container(Kind.LIST, PARAMETER)
 _NAMED_PARAMETERS = container(Kind.DICT, PARAMETER)
 
@@ -122,6 +131,7 @@ def _table(rows: Iterable[tuple[Values, str]]) -> dict[str, Values]:
 _API_RESULTS = _table([
     (TENSOR, "Tensor tensor from_numpy common.initializer.initializer"),
     (PARAMETER, "Parameter"),
+    (DATASET, "dataset.zip"),
     (container(Kind.TUPLE, PARAMETER), "ParameterTuple"),
     (_NAMED_PARAMETERS, "load_checkpoint"),
     (SHAPE, "ops.shape ops.Shape() ops.make_range"),

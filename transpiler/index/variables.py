@@ -182,6 +182,8 @@ class Variables:
         if isinstance(holder, ast.Call) and isinstance(holder.func, ast.Attribute) and holder.func.attr == "apply":
             receiver = inference.of(holder.func.value)
             own = [cls for cls in receiver.details(Kind.INSTANCE) if isinstance(cls, ast.ClassDef)]
+            if any(map(known.is_dataset, receiver)):
+                return known.DATASET
             if receiver.include(Kind.OBJECT) or any(map(self.classes.is_cell, own)):
                 return ANY_CELL
         is_listed = isinstance(holder, ast.List | ast.Tuple) and self.project.enclosing_function(node)

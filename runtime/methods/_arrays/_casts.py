@@ -6,6 +6,7 @@ import builtins
 import operator
 from typing import Any
 
+import numpy as np
 import torch
 
 from ..._parameters import clone_parameter, is_parameter
@@ -100,7 +101,10 @@ def stride(self: torch.Tensor, dim: builtins.int | None = None) -> builtins.int 
     return list(self.stride()) if dim is None else self.stride(dim)
 
 
-asnumpy = tensor_method(to_numpy, "asnumpy")
+def asnumpy(self: Any, /) -> Any:
+    return to_numpy(self) if isinstance(self, torch.Tensor | np.ndarray) else self.asnumpy()
+
+
 numpy = tensor_method(to_numpy, "numpy")
 
 bool = as_in_torch("bool")
