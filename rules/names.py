@@ -71,10 +71,11 @@ _MANAGERS = "DynamicLossScaleManager FixedLossScaleManager LossScaleManager"
 _ALSO_FROM_TRAIN = {
     "": f"""{_MANAGERS} Callback CheckpointConfig DatasetHelper EarlyStopping History LambdaCallback
         LearningRateScheduler LossMonitor Model ModelCheckpoint ReduceLROnPlateau RunContext SummaryCollector
-        SummaryRecord TimeMonitor connect_network_with_dataset""",
+        SummaryRecord TimeMonitor connect_network_with_dataset data_sink""",
     "amp.": _MANAGERS,
-    "nn.": """Accuracy ConfusionMatrix Dice F1 Fbeta Loss MAE MSE Metric Perplexity Precision Recall
-        Top1CategoricalAccuracy Top5CategoricalAccuracy TopKCategoricalAccuracy get_metric_fn rearrange_inputs""",
+    "nn.": """Accuracy ConfusionMatrix ConfusionMatrixMetric Dice F1 Fbeta Loss MAE MSE Metric Perplexity Precision
+        Recall Top1CategoricalAccuracy Top5CategoricalAccuracy TopKCategoricalAccuracy
+        get_metric_fn rearrange_inputs""",
 }
 _MOVED = {
     **{owner + name: f"train.{name}" for owner, names in _ALSO_FROM_TRAIN.items() for name in names.split()},

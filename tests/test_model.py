@@ -72,6 +72,11 @@ def test_a_stop_request_waits_for_the_end_of_a_sunk_epoch(accelerator):
     assert step.seen == [0, 1, 2, 3]
 
 
+def test_asking_for_a_layout_leaves_a_todo():
+    source = "import mindspore\n\ndef load(model, x):\n    return model.infer_predict_layout(x)\n"
+    assert [(each.line, each.code.value) for each in convert(source).findings] == [(4, "MST202")]
+
+
 def test_o2_skips_the_steps_that_overflow_and_lowers_the_scale():
     net, rows = mst.nn.Dense(1, 1, "ones", has_bias=False), []
     data = mst.dataset.NumpySlicesDataset((np.ones((12, 1), "f4"), np.zeros((12, 1), "f4")), shuffle=False).batch(1)
@@ -81,7 +86,7 @@ def test_o2_skips_the_steps_that_overflow_and_lowers_the_scale():
     )
     # The gradient is 2 w, and float16 ends below 2^16: scales from 2^24 to 2^15 overflow, and then w halves twice.
     assert [bool(overflow) for _, overflow, _ in rows] == [True] * 10 + [False] * 2
-    assert (float(model.train_network.scale_sense), net.weight.item()) == (2**14, 0.25)
+    assert (model.train_network.scale_sense.item(), net.weight.item()) == (2**14, 0.25)
 
 
 def test_a_failed_save_keeps_the_older_checkpoint(tmp_path, monkeypatch):

@@ -5,12 +5,13 @@ from ..mapping import note, runtime, variant
 MAPPINGS = [
     runtime(
         "train",
-        """Model DatasetHelper connect_network_with_dataset
+        """Model DatasetHelper connect_network_with_dataset data_sink
         LossScaleManager FixedLossScaleManager DynamicLossScaleManager
         Callback RunContext _CallbackManager _InternalCallbackParam LambdaCallback LossMonitor TimeMonitor History
         CheckpointConfig ModelCheckpoint EarlyStopping ReduceLROnPlateau LearningRateScheduler
         Metric rearrange_inputs get_metric_fn Accuracy TopKCategoricalAccuracy Top1CategoricalAccuracy
-        Top5CategoricalAccuracy Precision Recall Fbeta F1 ConfusionMatrix Loss MAE MSE Dice Perplexity""",
+        Top5CategoricalAccuracy Precision Recall Fbeta F1 ConfusionMatrix ConfusionMatrixMetric
+        Loss MAE MSE Dice Perplexity""",
     ),
     runtime("amp", "build_train_network"),
     *(
@@ -22,6 +23,12 @@ MAPPINGS = [
         "See [training.md](training.md). The boost levels are refused, so `boost_config_dict` cannot change a value.",
     ),
     note("train.DatasetHelper", "Gives its batches in sink mode too. `epoch_num` cannot change a value."),
+    note("train.data_sink", "Runs eagerly on any device, so `jit_config` and `input_signature` cannot change a value."),
+    note(
+        "train.ConfusionMatrixMetric",
+        "Pools all samples: `calculation_method=True` is refused, so `decrease` cannot change a value. Seven rarer "
+        "rates, such as `mcc`, are refused too.",
+    ),
     note("train.ModelCheckpoint", "Writes no `-graph.meta` file, and removes an old checkpoint after the new save."),
     note("train.CheckpointConfig", "`enc_key` and `remove_redundancy` are refused."),
     note("train.EarlyStopping", "`baseline` works as documented. MindSpore puts `min_delta` in its place."),

@@ -11,6 +11,7 @@ from ._metric_names import *
 from ._model import *
 from ._monitors import *
 from ._plateau import *
+from ._rates import *
 from ._summaries import *
 
 __getattr__ = _missing_names("mindspore.train")

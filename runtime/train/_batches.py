@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-__all__ = ["DatasetHelper", "connect_network_with_dataset"]
+__all__ = ["DatasetHelper", "connect_network_with_dataset", "data_sink"]
 
 
 class DatasetHelper:
@@ -43,3 +43,17 @@ class DatasetHelper:
 def connect_network_with_dataset(network: Any, dataset_helper: DatasetHelper) -> Any:
     """The helper hands over its batches in every mode, so the network needs no queue."""
     return network
+
+
+def data_sink(
+    fn: Callable[..., Any], dataset: Any, sink_size: int = 1, jit_config: Any = None, input_signature: Any = None
+) -> Callable[[], Any]:
+    """Each call runs `fn` on the next `sink_size` batches, and gives the last result."""
+    batches = DatasetHelper(dataset, True, sink_size)
+
+    def run() -> Any:
+        for batch in batches:
+            result = fn(*batch)
+        return result
+
+    return run

@@ -10,6 +10,7 @@ from .._unsupported import reject
 from . import _classification as classes
 from . import _metric as averages
 from ._metric import Metric
+from ._rates import ConfusionMatrixMetric
 
 __all__ = ["get_metric_fn"]
 
@@ -17,6 +18,7 @@ _BY_NAME: dict[str, Callable[..., Metric]] = {
     "acc": classes.Accuracy,
     "accuracy": classes.Accuracy,
     "confusion_matrix": classes.ConfusionMatrix,
+    "confusion_matrix_metric": ConfusionMatrixMetric,
     "dice": averages.Dice,
     "F1": classes.F1,
     "loss": averages.Loss,

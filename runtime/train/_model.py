@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import torch
 
@@ -120,6 +120,13 @@ class Model:
         sink_mode: bool = True,
     ) -> None:
         """MindSpore compiles here. Eager code has nothing to prepare."""
+
+    _init = build
+
+    def infer_train_layout(self, *args: Any, **kwargs: Any) -> NoReturn:
+        reject("Asking a Model for its parameters' layout")
+
+    infer_predict_layout = infer_train_layout
 
     def train(
         self,
