@@ -25,11 +25,14 @@ demo: $(VENV)/ready
 
 docs: $(VENV)/ready
 	$(BIN)/python -m scripts.api_reference
+	$(BIN)/python -m scripts.rule_reference
 
 oracle: .venv-oracle/ready .venv-oracle-2.0/ready
 	.venv-oracle/bin/python -m tests.conformance.record --all
 	.venv-oracle-2.0/bin/python -m tests.conformance.record --all
 	.venv-oracle/bin/python scripts/record_programs.py
+	.venv-oracle/bin/python scripts/record_names.py
+	.venv-oracle/bin/python scripts/record_lint_evidence.py
 	.venv-oracle/bin/python scripts/record_checkpoints.py
 	.venv-oracle/bin/python scripts/record_mindrecord.py
 

@@ -31,12 +31,13 @@ def direct_construct(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
 
 @check(ast.Call)
 def input_read_from_closure(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
-    if not any(isinstance(arg, ast.Name) for arg in node.args) or not any(map(ctx.facts.mentions, _GRADIENT_FUNCTIONS)):
+    facts = ctx.facts
+    if ctx.dialect.mode == "graph" or not ctx.memo("has gradients", lambda: _makes_gradient_functions(ctx)):
         return
-    if ctx.facts.values(node.func).details(Kind.OBJECT) != ["gradient"] or ctx.dialect.mode == "graph":
-        return
-    for maker in (node.func, *sources(ctx.facts, node.func)):
-        if not (isinstance(maker, ast.Call) and maker.args and ctx.facts.api(maker.func) in _GRADIENT_FUNCTIONS):
+    for maker in (node.func, *sources(facts, node.func)):
+        if not (isinstance(maker, ast.Call) and maker.args and facts.api(maker.func) in _GRADIENT_FUNCTIONS):
+            continue
+        if facts.values(node.func).details(Kind.OBJECT) != ["gradient"]:
             continue
         functions = ctx.facts.values(maker.args[0]).details(Kind.FUNCTION)
         inside = {part for function in functions if isinstance(function, ast.AST) for part in walk(function)}
@@ -44,6 +45,10 @@ def input_read_from_closure(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
             if any(place in inside and reads_data(ctx, place) for place in ctx.facts.variable(arg)):
                 message = f"the function also reads `{arg.id}` directly; MindSpore adds that path to its gradient"
                 yield finding(Code.DIFFERENCE, message, node)
+
+
+def _makes_gradient_functions(ctx: Analysis) -> bool:
+    return any(ctx.facts.api(call.func) in _GRADIENT_FUNCTIONS for call in ctx.facts.nodes(ast.Call))
 
 
 def _differentiated(maker: ast.Call, call: ast.Call) -> list[ast.Name]:
