@@ -1,7 +1,7 @@
 """Each rank's peak memory while it builds a 256 MB model: mstorch run --device cpu --nproc 8 THIS_FILE.
 
 The model is built under `zero_init`, and then whole and sharded afterwards, as the contrast. The peak is the growth
-of resident memory, which Linux reports. Set MALLOC_MMAP_THRESHOLD_=1048576 to have glibc return freed tensors at once.
+of resident memory, which Linux reports.
 """
 
 import re

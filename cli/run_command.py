@@ -93,6 +93,8 @@ def _launch(nproc: int, options: dict[str, str], command: list[str]) -> int:
     os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // nproc, 1)))
     if "local-addr" in options and any(name == "lo" for _, name in socket.if_nameindex()):
         os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
+    if int(options.get("max-restarts", 0)):  # a shared store would still hold the addresses of the failed attempt
+        os.environ.setdefault("TORCH_DISABLE_SHARE_RDZV_TCP_STORE", "1")
     # Its lines about ending the other ranks would bury the traceback of the one that failed.
     logging.getLogger("torch.distributed.elastic.multiprocessing.api").setLevel(logging.CRITICAL)
     flags = [f"--{name}={value}" for name, value in {**options, "nproc-per-node": nproc}.items()]

@@ -43,7 +43,7 @@ def test_two_machines_one_of_them_under_plain_torchrun(tmp_path):
     )
 
 
-def test_the_rank_that_fails_has_the_only_traceback(tmp_path):
+def test_the_rank_that_fails_has_the_only_traceback_in_each_attempt(tmp_path):
     script = """
         import torch
         import mstorch.runtime as mst
@@ -54,8 +54,9 @@ def test_the_rank_that_fails_has_the_only_traceback(tmp_path):
             raise KeyError("the real fault")
         mst.ops.AllReduce()(torch.ones(1))
     """
-    done = mstorch("run", "--device=cpu", "--nproc=2", write_tree(tmp_path, {"main.py": script}) / "main.py")
-    assert done.stderr.count("Traceback") == 1, done.stderr
+    options = ["--device=cpu", "--nproc=2", "--max-restarts=1", f"--master-port={free_port()}"]
+    done = mstorch("run", *options, write_tree(tmp_path, {"main.py": script}) / "main.py")
+    assert done.stderr.count("Traceback") == done.stderr.count("KeyError: 'the real fault'") == 2, done.stderr
     assert done.stderr.endswith("KeyError: 'the real fault'\nmstorch: rank 1 ended with status 1\n"), done.stderr
     assert done.returncode == 1
 

@@ -6,6 +6,9 @@ FSDP2 comes last because parents go on changing their children: they tie, replac
 from __future__ import annotations
 
 import contextlib
+import ctypes
+import math
+import sys
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,7 +19,7 @@ import torch.distributed as dist
 from torch.nn import Module, Parameter
 
 from .._parallel.sharding import retire, without_views
-from .._shards import is_distributed, local, local_like
+from .._shards import is_distributed, local
 from .gathering import SUCCESSOR, OnWholeWeights, gather_in_forward, is_split_weight, successor
 
 _AVERAGED = "_mstorch_averaged"
@@ -59,6 +62,7 @@ class Builder:
         with torch._C.DisableTorchFunction():
             self._write_back(unused_only=True)
             self._split_all(module)
+        _return_freed_memory()
         self._modules.append(weakref.ref(module))
 
     def _from_first_rank(self, x: torch.Tensor) -> torch.Tensor:
@@ -67,6 +71,11 @@ class Builder:
         dist.broadcast(x, dist.get_global_rank(group, 0), group)
         return x
 
+    def _own_rows(self, whole: torch.Tensor) -> torch.Tensor:
+        """As FSDP2 cuts them: the last ranks may get fewer, or none."""
+        rows, rank = math.ceil(len(whole) / self._mesh.size()), self._mesh.get_local_rank()
+        return whole[rows * rank : rows * (rank + 1)]
+
     def _split_all(self, root: Module) -> None:
         for module in root.modules():
             for key, weight in list(module._parameters.items()):
@@ -74,11 +83,13 @@ class Builder:
                     setattr(module, key, self._split(weight))
 
     def _split(self, weight: Parameter) -> Parameter:
-        from torch.distributed.tensor import Shard, distribute_tensor
+        from torch.distributed.tensor import DTensor, Shard
 
         if not hasattr(weight, SUCCESSOR):
-            part = distribute_tensor(self._from_first_rank(weight), self._mesh, [Shard(0)], src_data_rank=None)
-            result = Parameter(part.clone(), weight.requires_grad)
+            whole = self._from_first_rank(weight)
+            rows = self._own_rows(whole).clone()
+            part = DTensor.from_local(rows, self._mesh, [Shard(0)], shape=whole.shape, stride=whole.stride())
+            result = Parameter(part, weight.requires_grad)
             vars(result).update(vars(weight))
             retire(weight)
             setattr(weight, SUCCESSOR, result)
@@ -88,14 +99,19 @@ class Builder:
     def _opened(self, weight: Any) -> torch.Tensor:
         if id(weight) not in self._open:
             self._write_back(unused_only=True)
-            self._open[id(weight)] = weight, weight.detach().full_tensor().clone()
+            _return_freed_memory()
+            # A sum works in place, whereas gloo's gather would need twice the weight again.
+            whole = torch.zeros(weight.shape, dtype=weight.dtype, device=weight.device)
+            self._own_rows(whole).copy_(local(weight.detach()))
+            dist.all_reduce(whole, group=self._mesh.get_group())
+            self._open[id(weight)] = weight, whole
         return self._open[id(weight)][1].detach()
 
     def _write_back(self, unused_only: bool = False) -> None:
         """Keep what the first rank made of each open weight. One stays open while a view of it lives."""
         for key, (weight, whole) in list(self._open.items()):
             if not (unused_only and _has_views(whole)):
-                local(weight.detach()).copy_(local_like(self._from_first_rank(whole), weight))
+                local(weight.detach()).copy_(self._own_rows(self._from_first_rank(whole)))
                 del self._open[key]
 
     def finish(self) -> None:
@@ -151,6 +167,12 @@ class Builder:
         module.register_forward_pre_hook(_adopt_children, prepend=True)
         module.register_forward_hook(without_views, prepend=True)
         gather_in_forward(module)
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep the holes that whole weights leave between the shards, which add up to the whole model."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _has_views(x: torch.Tensor) -> bool:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import atexit
 import os
 import sys
+from typing import Any
 
 import torch
 import torch.distributed as dist
+from torch.distributed.rendezvous import rendezvous
 
 from .._context import get_context, set_context
 from .._devices import current_device
@@ -45,12 +47,21 @@ def start(device: torch.device) -> None:
     backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
     with torch.device("cpu"):
         if "RANK" in os.environ:
-            dist.init_process_group(backend, timeout=timeout())
+            dist.init_process_group(backend, timeout=timeout(), **_after_restart())
             _failures.watch()
         else:
             dist.init_process_group(backend, store=dist.HashStore(), rank=0, world_size=1)  # type: ignore[attr-defined]
     _Group.is_ours = True
     atexit.register(_at_exit)
+
+
+def _after_restart() -> dict[str, Any]:
+    """A store that the launcher keeps between attempts still holds the addresses of the ranks that failed."""
+    attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
+    if attempt == "0" or os.environ.get("TORCHELASTIC_USE_AGENT_STORE") != "True":
+        return {}
+    store, rank, size = next(rendezvous("env://", timeout=timeout()))
+    return {"store": dist.PrefixStore(f"attempt {attempt}", store), "rank": rank, "world_size": size}
 
 
 def release() -> None:
