@@ -26,7 +26,7 @@ def eight_planned():
     mst.set_auto_parallel_context(device_num=8)
     yield
     mst.reset_auto_parallel_context()
-    communication.release()
+    mst.mint.distributed.destroy_process_group()
 
 
 @pytest.fixture

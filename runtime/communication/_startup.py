@@ -14,7 +14,7 @@ from torch.distributed.rendezvous import rendezvous
 from .._context import get_context, set_context
 from .._devices import current_device
 from . import _failures
-from ._groups import GlobalComm, _ExistingGroup, timeout
+from ._groups import GlobalComm, timeout
 
 __all__ = ["init", "release"]
 
@@ -65,11 +65,10 @@ def _after_restart() -> dict[str, Any]:
 
 
 def release() -> None:
-    """End the process group, if `init` started it."""
+    """End the process group, if `init` started it. As in MindSpore, the names of groups stay."""
     if _Group.is_ours and dist.is_initialized():
         dist.destroy_process_group()
     _Group.is_ours = GlobalComm.INITED = False
-    _ExistingGroup.ITEMS.clear()
 
 
 def _at_exit() -> None:

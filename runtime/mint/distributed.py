@@ -57,6 +57,7 @@ def init_process_group(
 def destroy_process_group(group: Group = None) -> None:
     if group is None or is_world(group):
         communication.release()
+        communication._ExistingGroup.ITEMS.clear()
     else:
         communication.destroy_group(group)
 
