@@ -1,14 +1,14 @@
 """How the first step of `compile_blocks` grows with the number of blocks: python benchmarks/compile_time.py.
 
 The demo's transformer is converted and built at two depths. Each first step, forward and backward, starts from empty
-compiler caches. A discarded run before them pays for what a process does only once.
+compiler caches. A discarded run before them pays for what a process does only once. Times are CPU seconds, the
+C++ compiler's included, so that other load on the machine matters little.
 """
 
 import argparse
 import os
 import statistics
 import sys
-import time
 import types
 from pathlib import Path
 
@@ -20,6 +20,10 @@ from mstorch.transpiler.convert import Options, convert_sources
 MODEL = Path(__file__).parents[1] / "fixtures" / "programs" / "demo" / "model.py"
 
 
+def cpu_seconds():
+    return sum(os.times()[:4])
+
+
 def first_step(model, depth, backend):
     """The seconds that it takes, and the number of graphs."""
     from torch._dynamo.utils import counters
@@ -29,10 +33,10 @@ def first_step(model, depth, backend):
     torch.compiler.reset()
     counters.clear()
     with fresh_cache():
-        start = time.perf_counter()
+        start = cpu_seconds()
         mst.compile_blocks(net, backend)(tokens).sum().backward()
         net.position.grad.cpu()  # waits for a GPU
-        return time.perf_counter() - start, counters["stats"]["unique_graphs"]
+        return cpu_seconds() - start, counters["stats"]["unique_graphs"]
 
 
 def main():
@@ -43,6 +47,8 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
 
+    torch.set_num_threads(1)
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # a pool of workers would not be counted
     os.environ["MSTORCH_DEVICE"] = options.device
     mst.set_context(device_target="GPU")
     model = sys.modules["converted"] = types.ModuleType("converted")

@@ -110,3 +110,17 @@ def has_global_module_hooks() -> bool:
 def never_compiled(function: _Function) -> _Function:
     """`torch.compiler.disable`, except that the compiler is imported at the first call, not with the runtime."""
     return cast(_Function, torch._disable_dynamo(function))  # type: ignore[attr-defined]
+
+
+def constant_when_compiled(function: _Function) -> _Function:
+    """`torch.compiler.assume_constant_result`, without importing the compiler."""
+    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
+    return function
+
+
+def passing_change(change: Callable[..., object], *args: object) -> None:
+    """Make or undo a change of Python state that lasts for one call. A compiled checkpoint would refuse it."""
+    if torch.compiler.is_compiling():
+        torch._dynamo.utils._disable_side_effect_safety_checks_for_current_subtracer(change, *args)
+    else:
+        change(*args)

@@ -15,6 +15,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
+from ._autograd import constant_when_compiled, passing_change
 from ._parameters import CAST_FROM
 from ._records import mark, marked
 from ._replay import Reentry, carry_into_replays
@@ -37,6 +38,12 @@ def cast_floats(value: Any, dtype: torch.dtype) -> Any:
     return map_tensors(lambda x: x.to(dtype) if x.is_floating_point() else x, value)
 
 
+@constant_when_compiled
+def _casts_first_only(function: Callable[..., Any]) -> bool:
+    return function.__name__ in _CAST_FIRST_ONLY
+
+
+@constant_when_compiled
 def _computes(function: Callable[..., Any]) -> bool:
     name = getattr(function, "__name__", "")
     is_special = name.startswith("__")
@@ -62,7 +69,7 @@ class _CastOperands(TorchFunctionMode):
         if not _computes(func) or "out" in kwargs:
             return func(*args, **kwargs)
         dtype = _dtypes.stack[-1]
-        if func.__name__ in _CAST_FIRST_ONLY:
+        if _casts_first_only(func):
             return func(cast_floats(args[0], dtype), *args[1:], **kwargs)
         return func(*cast_floats(args, dtype), **cast_floats(kwargs, dtype))
 
@@ -70,13 +77,16 @@ class _CastOperands(TorchFunctionMode):
 @contextlib.contextmanager
 def operands_cast(dtype: torch.dtype) -> Iterator[None]:
     """One mode serves nested cells, since stacked modes would let the outer dtype win."""
-    mode = contextlib.nullcontext() if _dtypes.stack else _CastOperands()
-    _dtypes.stack.append(dtype)
+    mode = None if _dtypes.stack else _CastOperands()
+    passing_change(_dtypes.stack.append, dtype)
+    if mode is not None:
+        passing_change(mode.__enter__)
     try:
-        with mode:
-            yield
+        yield
     finally:
-        _dtypes.stack.pop()
+        if mode is not None:
+            passing_change(mode.__exit__, None, None, None)
+        passing_change(_dtypes.stack.pop)
 
 
 @carry_into_replays
@@ -100,7 +110,7 @@ def attributes_cast(module: torch.nn.Module, dtype: torch.dtype) -> Iterator[Non
     stores: list[dict[str, Any]] = [] if isinstance(module, _BATCH_NORMS) else [module._parameters, module._buffers]
     swaps = [(store, key, master, cast_floats(master, dtype)) for store in stores for key, master in store.items()]
     for store, key, master, cast in swaps:
-        store[key] = cast
+        passing_change(store.update, {key: cast})
         if cast is not master and not torch.compiler.is_compiling() and (record := marked(master)):
             setattr(cast, CAST_FROM, master)
             mark(cast, record)
@@ -109,4 +119,4 @@ def attributes_cast(module: torch.nn.Module, dtype: torch.dtype) -> Iterator[Non
     finally:
         for store, key, master, cast in swaps:
             if store.get(key) is cast:  # unless `forward` assigned a new tensor
-                store[key] = master
+                passing_change(store.update, {key: master})

@@ -110,6 +110,15 @@ def test_marks_release_as_much_in_one_graph(mark, squares):
     assert measure(compiled, X).held / SQUARE < squares + 0.4
 
 
+@pytest.mark.parametrize("to_float", [mst.to_float, mst.legacy.to_float])
+def test_casts_inside_a_recomputed_cell_do_not_break_its_graph(to_float):
+    net = Calling(lambda self, x: self.layer(x.sin()).float().sin(), layer=to_float(Layer(), torch.bfloat16))
+    net.recompute()
+    compiled = torch.compile(net, backend="aot_eager", fullgraph=True)
+    torch.testing.assert_close(gradients(compiled), gradients(net))
+    assert net.layer.dense.weight.dtype == torch.float32
+
+
 def test_a_recomputed_cell_with_a_graph_break_runs_eagerly():
     def broken(self, x):
         mst.ops.assign_add(self.count, torch.tensor(1.0))

@@ -50,3 +50,25 @@ def test_global_module_hooks_are_noticed():
 def test_the_compiler_can_be_kept_out_of_a_function():
     is_compiling = _autograd.never_compiled(lambda x: x + torch.compiler.is_compiling())
     assert torch.compile(lambda x: is_compiling(x + 1), backend="eager")(torch.zeros(1)).item() == pytest.approx(1)
+
+
+def test_a_compiled_checkpoint_accepts_a_passing_change():
+    stack = []
+
+    def scaled(x):
+        _autograd.passing_change(stack.append, 3)
+        y = x * stack[-1]
+        _autograd.passing_change(stack.pop)
+        return y
+
+    @torch.compile(backend="eager", fullgraph=True)
+    def checkpointed(x):
+        return torch.utils.checkpoint.checkpoint(scaled, x, use_reentrant=False)
+
+    assert checkpointed(torch.ones(1, requires_grad=True)).item() == 3
+    assert stack == []
+
+
+def test_the_compiler_can_be_told_that_a_result_is_constant():
+    is_traced = _autograd.constant_when_compiled(lambda: torch.compiler.is_dynamo_compiling())
+    assert torch.compile(lambda x: x + is_traced(), backend="eager", fullgraph=True)(torch.zeros(1)).item() == 0
