@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -75,6 +76,9 @@ def lint(
     PATH is a Python file, a notebook or a folder, by default the current one. Exits with 1 if findings remain, and
     with 2 on wrong usage or an I/O fault.
     """
+    if gc.isenabled():
+        gc.disable()
+        click.get_current_context().call_on_close(gc.enable)
     from . import lint_formats
     from .lint_jobs import Planner, Request
     from .transpiler.lint.fixes import fixed_files

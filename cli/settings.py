@@ -14,11 +14,6 @@ import click
 
 from .terminal import printable
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
-
 if TYPE_CHECKING:
     from .rules.dialect import Mode
     from .transpiler.workspace import Options
@@ -67,13 +62,22 @@ def find_settings(source: Path) -> tuple[Path, dict[str, Any]] | None:
     for folder in (start, *start.parents):
         file = folder / "pyproject.toml"
         if file.is_file() and b"mstorch" in (data := file.read_bytes()):
-            try:
-                found = tomllib.loads(data.decode("utf-8-sig")).get("tool", {}).get("mstorch")
-            except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-                raise Failure(f"{file}: {error}") from None
+            found = _parse(data, file).get("tool", {}).get("mstorch")
             if found is not None:
                 return file, _checked(found, file)
     return None
+
+
+def _parse(data: bytes, file: Path) -> dict[str, Any]:
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise Failure(f"{file}: {error}") from None
 
 
 def read_settings(source: Path) -> dict[str, Any]:

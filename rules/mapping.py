@@ -7,6 +7,7 @@ An API is named as MindSpore's documentation names it, without `mindspore.`: `nn
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -47,14 +48,28 @@ class Value:
 class Lowering:
     """One way to write a call in plain torch. The first that fits a call site wins."""
 
-    api: str
     source: str
-    signatures: tuple[Signature, ...]  # a primitive has two: its constructor's and its call's
     template: str | None  # None: the call already means the same in torch
     when: Mapping[str, Guard] = field(default_factory=dict)
     where: Callable[[Mapping[str, Argument]], bool] | None = None
-    omit: Mapping[str, object] = field(default_factory=dict)
+    omitted: str = ""
     at: Callable[[ast.Call, Facts], bool] | None = None
+
+    @property
+    def api(self) -> str:
+        return self.source.partition("(")[0]
+
+    # These are parsed when first needed, since a run uses few of the tables' entries.
+    @functools.cached_property
+    def signatures(self) -> tuple[Signature, ...]:
+        """A primitive has two: its constructor's and its call's."""
+        return parse_signatures(self.source)[1]
+
+    @functools.cached_property
+    def omit(self) -> Mapping[str, object]:
+        call = ast.parse(f"f({self.omitted})", mode="eval").body
+        assert isinstance(call, ast.Call)
+        return {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
 
 
 @dataclass(frozen=True)
@@ -127,11 +142,7 @@ def call(
     of the template to leave out at the given values, as in "dim=0, keepdim=False". The engine falls back to the
     runtime rather than drop a comment, or reorder, repeat or drop an argument that may have effects.
     """
-    api, signatures = parse_signatures(signature)
-    omitted = ast.parse(f"f({omit})", mode="eval").body
-    assert isinstance(omitted, ast.Call)
-    defaults = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in omitted.keywords}
-    return Lowering(api, signature, signatures, to, when or {}, where, defaults, at)
+    return Lowering(signature, to, when or {}, where, omit, at)
 
 
 def unchanged(
@@ -145,8 +156,7 @@ def unchanged(
 
     The signature lists just the forms that torch shares; `/` rules out keywords: `Tensor.reshape(self, /, *shape)`.
     """
-    api, signatures = parse_signatures(signature)
-    return Lowering(api, signature, signatures, None, when or {}, where, at=at)
+    return Lowering(signature, None, when or {}, where, at=at)
 
 
 def variant(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import bisect
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -13,7 +14,7 @@ from ..rules import names
 from ..rules.dialect import REMOVED_APIS, Dialect, Mode
 from ..rules.nodes import children
 from .layout import TORCH_LIBRARIES, Layout, Parts
-from .source import Source
+from .source import Source, split_lines
 
 _FALLBACK_TEST = re.compile(r"hasattr|version|signature", re.IGNORECASE)
 _DIALECT_WORDS = {"GRAPH_MODE", "PYNATIVE_MODE", "mint", *(api.rpartition(".")[2] for api in REMOVED_APIS)}
@@ -41,7 +42,10 @@ def survey(source: Source, tree: ast.Module, layout: Layout) -> Survey:
         if isinstance(statement, ast.Import | ast.ImportFrom):
             _note_import(found, aliases, statement, source.path, layout)
     if aliases and any(word in source.text for word in _DIALECT_WORDS):
-        _note_dialect(found, aliases, tree)
+        spellings = _DIALECT_WORDS | {name for name, api in aliases.items() if _DIALECT_WORDS & {*api.split(".")}}
+        lines = enumerate(split_lines(source.text), 1)
+        telling = re.compile("|".join(spellings))
+        _note_dialect(found, aliases, tree, [number for number, line in lines if telling.search(line)])
     return found
 
 
@@ -79,7 +83,9 @@ def _note_modules(found: Survey, layout: Layout, *keys: Parts) -> None:
     found.packages.update(layout.files[key] for key in parents if key in layout.files)
 
 
-def _note_dialect(found: Survey, aliases: Mapping[str, str], tree: ast.Module) -> None:
+def _note_dialect(found: Survey, aliases: Mapping[str, str], tree: ast.Module, lines: list[int]) -> None:
+    """`lines` are those that spell a name which can show the dialect."""
+
     def api_of(node: ast.AST) -> str | None:
         if isinstance(node, ast.Attribute):
             base = api_of(node.value) if isinstance(node.value, ast.Name | ast.Attribute) else None
@@ -97,6 +103,8 @@ def _note_dialect(found: Survey, aliases: Mapping[str, str], tree: ast.Module) -
     pending: list[tuple[ast.AST, bool]] = [(tree, False)]
     while pending:
         node, guarded = pending.pop()
+        if isinstance(node, ast.stmt) and not _touches(node, lines):
+            continue
         if isinstance(node, ast.Compare):
             continue  # asking for the mode does not set it
         if (api := api_of(node)) is None:
@@ -108,6 +116,11 @@ def _note_dialect(found: Survey, aliases: Mapping[str, str], tree: ast.Module) -
             found.uses_new_api = True
         elif api in REMOVED_APIS and not guarded and getattr(node, "id", None) not in guarded_names:
             found.removed_api = (api, getattr(node, "lineno", 1))
+
+
+def _touches(statement: ast.stmt, lines: list[int]) -> bool:
+    first = min(each.lineno for each in (statement, *getattr(statement, "decorator_list", ())))
+    return bisect.bisect_left(lines, first) < bisect.bisect_right(lines, statement.end_lineno or first)
 
 
 def is_fallback(node: ast.AST) -> bool:

@@ -16,7 +16,8 @@ def host_randomness_in_construct(node: ast.FunctionDef, ctx: LintContext) -> Ite
     """`construct` draws random numbers with NumPy or with Python's `random`.
 
     Graph mode draws them once, while it compiles, and then repeats the same values in every step. The rule is silent
-    where the settings or the project choose PyNative mode alone.
+    where the settings or the project choose PyNative mode alone, and in a function that calls `asnumpy`, which is
+    as a rule written for that mode.
 
     Bad:
         class Net(nn.Cell):
@@ -31,7 +32,10 @@ def host_randomness_in_construct(node: ast.FunctionDef, ctx: LintContext) -> Ite
     facts, body = ctx.facts, node.body[0]
     if "random" not in facts.text or not facts.in_construct(body) or (ctx.is_declared_eager and not facts.in_jit(body)):
         return
-    for call in facts.calls_in(node):
+    calls = facts.calls_in(node)
+    if any(getattr(call.func, "attr", None) == "asnumpy" for call in calls):
+        return
+    for call in calls:
         if (name := _generator(ctx, call)) and name.rpartition(".")[2] not in _DRAW_NOTHING:
             yield Violation(
                 call,

@@ -139,13 +139,29 @@ class Binder:
             self.visit(target)
 
     def _inner_scope(self, node: ast.AST) -> Scope:
-        return self._scopes.setdefault(node, Scope(node, self._scope))
+        if node not in self._scopes:
+            self._scopes[node] = Scope(node, self._scope)
+        return self._scopes[node]
 
     def visit_Name(self, node: ast.Name) -> None:
         self.scope_of[node] = self._scope
         if found := self._environment.get(node.id):
             known = self.reaching.get(node)
             self.reaching[node] = found if known is None else tuple(dict.fromkeys(known + found))
+
+    def visit_Attribute(self, node: ast.Attribute) -> None:
+        """This and calls are half of all nodes, so they skip the general walk."""
+        self.visit(node.value)
+
+    def visit_Call(self, node: ast.Call) -> None:
+        self.visit(node.func)
+        for argument in node.args:
+            self.visit(argument)
+        for keyword in node.keywords:
+            self.visit(keyword.value)
+
+    def visit_Constant(self, node: ast.Constant) -> None:
+        pass
 
     def visit_Assign(self, node: ast.Assign) -> None:
         self.visit(node.value)

@@ -24,6 +24,8 @@ from .neighbours import Neighbours
 
 # Enough for a commit's files and their neighbours to be parsed once.
 _CACHED_FILES = 32
+# The command pauses the collector, which would walk each syntax tree many times. So it runs between projects.
+_MOST_UNCOLLECTED = 500_000
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,7 @@ class Job:
 
 
 def lint(job: Job) -> list[Diagnostic]:
-    # Syntax trees are millions of objects that outlive many collections, so garbage is collected between projects.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return with_deep_stack(lambda: sorted(_Linter(job).run(), key=lambda each: each.order))
-    finally:
-        if was_collecting:
-            gc.enable()
+    return with_deep_stack(lambda: sorted(_Linter(job).run(), key=lambda each: each.order))
 
 
 class _Linter:
@@ -84,6 +79,7 @@ class _Linter:
         for project in workspace.projects():
             if not (workspace.reaching.isdisjoint(project) and self._may_be_converted.isdisjoint(project)):
                 yield from self._project(project)
+            if gc.get_count()[0] > _MOST_UNCOLLECTED:
                 gc.collect(0)
 
     def _text_if_any(self, path: PurePosixPath) -> str:
