@@ -1,4 +1,4 @@
-"""Let split weights and gradients meet plain tensors between steps, as in a moving average.
+"""Let the weights and gradients that FSDP2 holds meet plain tensors between steps, as in a moving average.
 
 DTensor refuses such an operation, and its `implicit_replication` would be silently wrong for a tensor that differs
 between ranks. So the operation is tried first, and repeated on gathered operands if it was refused.
@@ -37,7 +37,7 @@ class _State:
 
 @contextlib.contextmanager
 def differentiating() -> Iterator[None]:
-    """A replaced object stays itself here, so that a gradient that reaches it is noticed."""
+    """Nothing is gathered or swapped here, so that a gradient that reaches a replaced object is noticed."""
     before, _State.differentiating = _State.differentiating, True
     try:
         yield
@@ -53,10 +53,10 @@ class _GatherWhenMixed(TorchFunctionMode):
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None
     ) -> Any:
+        if torch.compiler.is_compiling() or _State.differentiating:
+            return func(*args, **(kwargs or {}))
         kwargs = dict(kwargs or {})
-        if torch.compiler.is_compiling():
-            return func(*args, **kwargs)
-        if not _State.differentiating and any(id(x) in _retired for x in leaves([args, kwargs])) and needs_values(func):
+        if any(id(x) in _retired for x in leaves([args, kwargs])) and needs_values(func):
             args, kwargs = map_tensors(lambda x: current(x).detach() if id(x) in _retired else x, (tuple(args), kwargs))
         name = getattr(func, "__name__", "")
         if name in _READERS and is_distributed(args[0]):

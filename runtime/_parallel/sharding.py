@@ -86,7 +86,7 @@ def shard(
     if shards > 1:
         notice(f"FSDP2 splits the weights between {shards} ranks")
         Advice.text = _LIKELY_CAUSE
-        mixing.allow(weights)
+    mixing.allow([weight for weight in weights if is_split(current(weight))])
 
 
 def without_views(unit: torch.nn.Module, args: Any, output: Any) -> Any:

@@ -81,6 +81,11 @@ def check_steps():
         assert local(run.net[0].dense.weight).shape == local(run.optimizer.moment1[0]).shape == (2, 4), program
 
 
+def check_replicated_weights_mix_too():
+    plain, replicated = (averaged(Run(parallel_mode=mode)) for mode in ("hybrid_parallel", "data_parallel"))
+    torch.testing.assert_close(replicated, plain)
+
+
 def check_shard_size():
     alone, run = Run().train().state(), Run(**SPLIT, optimizer_weight_shard_size=2).train()
     torch.testing.assert_close(run.state(), alone)
@@ -115,6 +120,7 @@ mst.communication.init()
 rank = mst.communication.get_rank()
 check_zero_init()
 with torch.no_grad():
+    check_replicated_weights_mix_too()
     check_steps()
     check_shard_size()
     check_saved_state(Path(sys.argv[1]))
