@@ -79,6 +79,8 @@ def test_a_configuration_gives_the_dtype(tmp_path):
         assert torch.nn.Linear(1, 1).weight.dtype == torch.bfloat16
     with mst.zero_init(config=path, enabled=False):
         assert torch.nn.Linear(1, 1).weight.dtype == torch.float32
+    with pytest.raises(ValueError, match="not 'auto'"):
+        mst.zero_init(config={"fp16": {"enabled": "auto"}})
     path.write_text("{")
     with pytest.raises(ValueError, match=r"ds\.json is not a DeepSpeed configuration"):
         mst.zero_init(config=path)

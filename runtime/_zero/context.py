@@ -64,8 +64,7 @@ class zero_init:
             reject("zero.Init with quantized weights or gradients")
         if tensor_overrides is not None and dtype and "dtype" not in str(tensor_overrides).lower():
             reject("zero.Init with a `dtype` that `tensor_overrides` leaves out")
-        halves = (kind for key, kind in _HALF_TYPES.items() if settings.get(key, {}).get("enabled") is True)
-        self._dtype = dtype or next(halves, None)
+        self._dtype = dtype or _dtype_in(settings)
         self._group = sequence_data_parallel_group or data_parallel_group or (mpu and mpu.get_data_parallel_group())
         if module is not None and (builder := self._builder()):
             builder.add(module)
@@ -107,6 +106,16 @@ class zero_init:
 
     def __exit__(self, *error: Any) -> None:
         self._exit.__exit__(*error)
+
+
+def _dtype_in(settings: Mapping[str, Any]) -> torch.dtype | None:
+    for key, dtype in _HALF_TYPES.items():
+        is_enabled = settings.get(key, {}).get("enabled", False)
+        if not isinstance(is_enabled, bool):
+            raise ValueError(f"{key}.enabled is true or false in a DeepSpeed configuration, not {is_enabled!r}")
+        if is_enabled:
+            return dtype
+    return None
 
 
 def _read(config: Config) -> Mapping[str, Any]:

@@ -61,7 +61,8 @@ def _after_restart() -> dict[str, Any]:
     if attempt == "0" or os.environ.get("TORCHELASTIC_USE_AGENT_STORE") != "True":
         return {}
     store, rank, size = next(rendezvous("env://", timeout=timeout()))
-    return {"store": dist.PrefixStore(f"attempt {attempt}", store), "rank": rank, "world_size": size}
+    fresh = dist.PrefixStore(f"attempt {attempt}", store)  # type: ignore[attr-defined]
+    return {"store": fresh, "rank": rank, "world_size": size}
 
 
 def release() -> None:
