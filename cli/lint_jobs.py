@@ -14,7 +14,7 @@ from .settings import dialect_options, find_settings
 from .transpiler.files import UsageError, is_excluded, list_tree
 from .transpiler.lint.engine import Job, Target
 from .transpiler.lint.selection import Choice, enabled_codes, selectors
-from .transpiler.notebook import SUFFIX
+from .transpiler.notebook import is_notebook
 from .transpiler.workspace import Options
 
 _NEVER_LINTED = (".ipynb_checkpoints",)
@@ -98,7 +98,7 @@ class Planner:
         settings = self._settings(root)
         targets = {}
         for path in list_tree(root, [*settings.exclude, *_NEVER_LINTED]).files:
-            if path.suffix in (".py", SUFFIX):
+            if path.suffix == ".py" or is_notebook(path):
                 file = root / path
                 targets[path] = Target(folder / path, self._settings(file.parent).codes(file))
         return Job(root, targets, True, settings.options)

@@ -28,6 +28,8 @@ class Kind(enum.Enum):
     FOREIGN = enum.auto()  # untraced, but no MindSpore value can have reached it
     UNKNOWN = enum.auto()
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and values are hashed all the time
+
 
 class Value(NamedTuple):
     kind: Kind

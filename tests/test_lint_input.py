@@ -174,4 +174,4 @@ def test_a_notebook_keeps_its_form(form):
     ids=["not JSON", "no object", "format 3", "empty", "R"],
 )
 def test_other_notebooks(tmp_path, data, expected):
-    assert [code for _, code in places(write_tree(tmp_path, {"a.ipynb": data}))] == expected
+    assert [code for _, code in places(write_tree(tmp_path, {"A.IPYNB": data}))] == expected

@@ -9,15 +9,19 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 from .source import UnreadableSourceError, parse_or_refuse, split_lines
 
-SUFFIX = ".ipynb"
 # `%magic`, `!shell`, `?help`, `help?`, `x = !shell`, and the commands that IPython takes without a `%`.
 _MAGIC = re.compile(r"\s*([%!?]|[\w.*]+\?\??\s*$|[\w.,\s]+=\s*[%!]|(pip|conda|cd|ls|mkdir|cat|cp|mv|rm)\s+[^\s=(])")
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)")
 _RUN_PYTHON = ("capture", "debug", "prun", "time", "timeit")
+
+
+def is_notebook(path: PurePath) -> bool:
+    return path.suffix.lower() == ".ipynb"
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from ..rules.analysis import Analysis
 from ..rules.checking import run_checks
 from ..rules.dialect import Dialect, Mode
 from ..rules.findings import Code, Finding
-from . import notebook
 from .index.facts import FileFacts, Index
 from .index.project import Module
 from .layout import Layout
+from .notebook import is_notebook
 from .source import Source, UnreadableSourceError
 from .stack import with_deep_stack
 from .survey import Survey, infer_dialect, projects, reaching_mindspore, survey
@@ -46,7 +46,7 @@ class Workspace:
         root_name: str = "",
     ) -> None:
         self._paths, self._read, self.options = sorted(paths), read, options
-        self.layout = Layout([path for path in self._paths if path.suffix != notebook.SUFFIX], root_name)
+        self.layout = Layout([path for path in self._paths if not is_notebook(path)], root_name)
         self.surveys: dict[PurePosixPath, Survey] = {}
         self.unreadable: dict[PurePosixPath, Finding] = {}
         self.reaching: set[PurePosixPath] = set()  # the files that import MindSpore, themselves or through others

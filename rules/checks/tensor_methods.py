@@ -94,7 +94,8 @@ def tensor_method(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
     canonical = catalog().canonical(f"Tensor.{method.attr}")
     is_lacking = method.attr in TENSOR_METHODS and canonical not in catalog().supported
     has_warning = any(each.warning for each in catalog().variants.get(canonical, ()))
-    found = method_call(ctx, node) if is_lacking or has_warning or ctx.facts.project_uses_torch else None
+    may_be_torch = ctx.facts.project_uses_torch and method.attr not in MINDSPORE_ONLY_METHODS
+    found = method_call(ctx, node) if is_lacking or has_warning or may_be_torch else None
     if found is None:
         return
     if found.treatment is Treatment.AMBIGUOUS:

@@ -31,6 +31,7 @@ class Classes:
         self.relatives = functools.cache(self._relatives)
         self.is_cell = functools.cache(self._is_cell)
         self.attributes_on_self = functools.cache(self._attributes_on_self)
+        self.stores = functools.cache(self._stores)
         self.definers = functools.cache(self._definers)
 
     def _add_base(self, cls: ast.ClassDef, base: ast.expr) -> None:
@@ -74,11 +75,10 @@ class Classes:
         found = [relative for relative in self._members.get(name, ()) if relative in self.relatives(cls)]
         return [binding for each in found for binding in self.project.binder.class_scope(each).bindings[name]]
 
-    def stores(self, name: str) -> Iterator[tuple[ast.ClassDef | None, ast.Attribute]]:
+    def _stores(self, name: str) -> list[tuple[ast.ClassDef | None, ast.Attribute]]:
         """Each assignment to `x.name`, with the class if `x` is `self`."""
-        for node in self.project.attributes.get(name, ()):
-            if isinstance(node.ctx, ast.Store):
-                yield self.project.self_class(node.value), node
+        stored = [node for node in self.project.attributes.get(name, ()) if isinstance(node.ctx, ast.Store)]
+        return [(self.project.self_class(node.value), node) for node in stored]
 
     def _attributes_on_self(self, name: str) -> dict[ast.ClassDef | None, list[ast.Attribute]]:
         """Each `x.name`, by the class whose `self` is `x`."""

@@ -57,6 +57,7 @@ class Project:
             self._gather(module)
         self.is_named_by_mindspore_code = functools.cache(self._is_named_by_mindspore_code)
         self.method_class = functools.cache(self._method_class)
+        self.enclosing_class = functools.cache(self._enclosing_class)
         self.self_class = functools.cache(self._self_class)
         self.mentions_like = functools.cache(self._mentions_like)
         self._bodies: dict[Function, defaultdict[type, list[Any]]] = {}
@@ -128,7 +129,7 @@ class Project:
                 return parent
         return None
 
-    def enclosing_class(self, node: ast.AST) -> ast.ClassDef | None:
+    def _enclosing_class(self, node: ast.AST) -> ast.ClassDef | None:
         classes = (
             p for p, child in self.ancestors(node) if isinstance(p, ast.ClassDef) and isinstance(child, ast.stmt)
         )

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ...rules.linting import Insertion
-from ..notebook import SUFFIX, Notebook
+from ..notebook import Notebook, is_notebook
 from ..source import Source, UnreadableSourceError, split_lines
 
 
@@ -28,7 +28,7 @@ class Document(Source):
     @classmethod
     def load(cls, file: Path, path: PurePosixPath) -> Document:
         try:
-            if file.suffix == SUFFIX:
+            if is_notebook(file):
                 notebook = Notebook(file.read_bytes())
                 return cls(path, notebook.script, notebook=notebook)
             source = Source.read(file, path)
