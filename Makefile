@@ -10,7 +10,7 @@ DEMO := build/demo
 .PHONY: test check demo docs oracle
 
 test: $(VENV)/ready
-	$(BIN)/python -m pytest -q -n 2
+	$(BIN)/python -m pytest -q -n 2 --dist loadgroup
 
 check: $(VENV)/ready
 	$(BIN)/ruff check .

@@ -13,6 +13,7 @@ from .analysis import Analysis
 from .catalog import catalog
 from .guards import NOT_LITERAL, Argument, literal_of
 from .mapping import Lowering, Variant
+from .marked_layers import is_marked
 from .nodes import has_effects
 from .signature import Signature
 from .values import Kind, Values
@@ -29,7 +30,7 @@ class Choice:
 def choose(ctx: Analysis, api: str, *calls: ast.Call, receiver: ast.expr | None = None) -> Choice | None:
     """The first exact lowering of a call. A primitive has two calls: the constructor's, then its own."""
     api = catalog().canonical(api)
-    if variant_for(ctx, api, calls[0]):
+    if variant_for(ctx, api, calls[0]) or is_marked(ctx, api):
         return None
     for lowering in catalog().lowerings.get(api, ()):
         if len(lowering.signatures) == len(calls) and (arguments := _bind(ctx, lowering, calls, receiver)) is not None:

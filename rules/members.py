@@ -46,8 +46,20 @@ UNSUPPORTED_TENSOR_ATTRIBUTES = words("default_input has_init init init_mode ini
 UNSUPPORTED_CELL_MEMBERS = words("""
     cast_inputs cell_init_args compile compile_and_run get_flags get_inputs get_scope offload parameter_layout_dict
     param_prefix register_backward_hook register_backward_pre_hook remove_redundant_parameters set_boost
-    set_data_parallel set_param_ps shard
+    set_data_parallel set_param_ps
 """)
+
+# The primitives inside built-in layers, which stock torch layers lack.
+INNER_PRIMITIVES = {
+    f"nn.{layer}": words(names)
+    for layer, names in {
+        "AvgPool2d": "avg_pool", "Conv2d": "bias_add conv2d", "Conv2dTranspose": "bias_add conv2d_transpose",
+        "Conv3d": "bias_add conv3d", "Dense": "bias_add matmul", "Dropout": "dropout",
+        "Embedding": "array_mul expand gather one_hot", "GELU": "gelu", "LayerNorm": "layer_norm",
+        "LogSoftmax": "log_softmax", "MaxPool2d": "max_pool", "ReLU": "relu", "ReLU6": "relu6", "SiLU": "silu",
+        "Sigmoid": "sigmoid", "Softmax": "softmax", "Tanh": "tanh",
+    }.items()
+}  # fmt: skip
 
 # Members of `torch.nn.Module` that a Cell leaves free. A cell's own member of such a name gains an underscore.
 MODULE_ONLY_NAMES = words("""

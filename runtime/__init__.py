@@ -16,8 +16,13 @@ from ._indexing import indexed
 from ._lazy import submodules as _submodules
 from ._marks import *
 from ._module import Module
+from ._parallel.algorithm import *
+from ._parallel.annotations import *
+from ._parallel.executor import *
+from ._parallel.layout import *
+from ._parallel.queries import *
 from ._parallel.settings import *
-from ._parallel_queries import *
+from ._parallel.wrapper import *
 from ._parameters import Parameter, ParameterTuple, name_of, parameter, set_data, set_name
 from ._platform import *
 from ._products import jvp, vjp

@@ -14,6 +14,7 @@ import torch
 
 from ._devices import current_device
 from ._forward import forward_options
+from ._parallel.annotations import shard_cell
 from ._parameters import ParameterTuple, is_trainable, name_of, set_name
 from ._recompute.calls import CellOptions
 from ._recompute.holders import note_mark
@@ -22,10 +23,10 @@ from ._rewind import watch
 from ._unsupported import reject
 
 __all__ = [
-    "add_flags", "add_flags_recursive", "cells", "cells_and_names", "get_parameters", "init_parameters_data",
-    "insert_child_to_cell", "insert_param_to_cell", "name_cells", "parameters_and_names", "parameters_dict",
-    "recompute_cell", "set_comm_fusion", "set_grad", "set_inputs", "set_jit_config",
-    "set_train", "to_float", "trainable_params", "untrainable_params",
+    "add_flags", "add_flags_recursive", "cells", "cells_and_names", "get_parameters", "infer_param_pipeline_stage",
+    "init_parameters_data", "insert_child_to_cell", "insert_param_to_cell", "name_cells", "parameters_and_names",
+    "parameters_dict", "recompute_cell", "set_auto_parallel", "set_broadcast_flag", "set_comm_fusion", "set_grad",
+    "set_inputs", "set_jit_config", "set_train", "to_float", "trainable_params", "untrainable_params",
     "update_parameters_name",
 ]  # fmt: skip
 
@@ -218,6 +219,14 @@ def _hint(name: str) -> Callable[..., Any]:
 
 
 set_comm_fusion, set_inputs, set_jit_config = map(_hint, ("set_comm_fusion", "set_inputs", "set_jit_config"))
+set_auto_parallel, set_broadcast_flag = map(_hint, ("set_auto_parallel", "set_broadcast_flag"))
+METHODS["shard"] = shard_cell
+
+
+@_method
+def infer_param_pipeline_stage(cell: _Cell) -> list[torch.Tensor]:
+    """Every rank gives its optimizer all the weights. Those of other stages have empty parts."""
+    return trainable_params(cell)
 
 
 @_method

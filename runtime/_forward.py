@@ -5,12 +5,15 @@ The wrapper is an instance attribute rather than a parent module, so names and `
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import functools
 from typing import Any, ClassVar
 
 import torch
 
 from ._compiling import Backend, call_compiled, with_own_code
+from ._parallel.running import running
 from ._precision import attributes_cast, cast_floats, operands_cast
 from ._recompute.calls import CellOptions, call_cell, call_scope
 from ._records import current
@@ -103,6 +106,7 @@ class _BpropCall:
         self.inputs = _tensors_in(args)
         self.weights = [weight for weight in module.parameters() if weight.requires_grad]
         self.output: Any = None
+        self.guard = copy.copy(running.guard)
 
 
 class _Bprop(torch.autograd.Function):
@@ -118,7 +122,8 @@ class _Bprop(torch.autograd.Function):
         call: _BpropCall = ctx.call
         pending = iter(output_grads)
         dout = map_tensors(lambda _: next(pending), call.output)
-        grads = call.module.bprop(*call.args, call.output, dout, **call.kwargs)
+        with call.guard.in_force() if call.guard else contextlib.nullcontext():
+            grads = call.module.bprop(*call.args, call.output, dout, **call.kwargs)
         grads = tuple(grads) if isinstance(grads, tuple | list) else (grads,)
         by_weight: dict[int, torch.Tensor] = {}
         if len(grads) == 2 and isinstance(grads[1], dict):

@@ -16,7 +16,8 @@ from ._autograd import cut_older_than, next_node_number
 from ._cells import trainable_params
 from ._compiling import eagerly
 from ._journal import journal
-from ._parallel.data_parallel import backward_pass
+from ._parallel.backward import backward_pass
+from ._parallel.entry import begins_program, run_program
 from ._parameters import name_of
 from ._recompute.calls import releasing_outputs
 from ._records import current, marked
@@ -102,6 +103,8 @@ def differentiate(
             differentiate, function, args, kwargs, positions, weights, has_aux=has_aux, sens=sens
         )
         return found
+    if begins_program():
+        return _as_program(function, args, kwargs, positions, weights, has_aux, sens)
     nested, ambient = _nesting.depth > 0, torch.is_grad_enabled()
     # A gradient penalty in a module that PyTorch code trains must stay differentiable for its `backward()`.
     keep_graph = ambient and (nested or not weights)
@@ -116,7 +119,7 @@ def differentiate(
         sources[id(argument)] = source
         return argument
 
-    with rewound(function, args), backward_pass(weights, is_final=not keep_graph) as backward, recording(weights):
+    with rewound(function, args), backward_pass(weights, not keep_graph, sens) as backward, recording(weights):
         first_node = next_node_number() if ambient and not keep_graph else None
         args = [map_tensors(watch, arg) if index in positions else arg for index, arg in enumerate(args)]
         with journal() as writes, releasing_outputs(_nesting.in_graph):
@@ -139,6 +142,28 @@ def differentiate(
         for index in positions
     )
     return Derivatives(output if keep_graph else map_tensors(torch.Tensor.detach, output), inputs, tuple(weight_grads))
+
+
+def _as_program(
+    function: Callable[..., Any],
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+    positions: Sequence[int],
+    weights: Sequence[torch.Tensor],
+    has_aux: bool,
+    sens: Any,
+) -> Derivatives:
+    """Called from outside any cell, a gradient function takes this rank's batches, and a `sens` shaped like them."""
+    is_per_sample = any(isinstance(x, torch.Tensor) and x.numel() > 1 for x in leaves(sens))
+
+    def run(*args: Any, _sens: Any = sens, **kwargs: Any) -> tuple[Any, ...]:
+        found = differentiate(function, args, kwargs, positions, weights, has_aux=has_aux, sens=_sens)
+        return found.output, found.inputs, found.weights
+
+    variant = tuple(positions), tuple(map(marked, weights))
+    return Derivatives(
+        *run_program(function, variant, run, args, {**kwargs, "_sens": sens} if is_per_sample else kwargs)
+    )
 
 
 def seeds_for(output: Any, sens: Any) -> tuple[list[torch.Tensor], list[torch.Tensor]]:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import torch
 
 from ._compiling import call_compiled, is_compiling_for_us, requested_backend, with_own_code
+from ._parallel.entry import begins_program, run_program
 from ._recompute.calls import CellOptions, call_cell
 
 __all__ = ["JitConfig", "jit", "jit_class", "lazy_inline", "mutable", "recompute"]
@@ -29,15 +30,16 @@ def jit(function: Any = None, *args: Any, fn: Any = None, **options: Any) -> Any
         return function
     setattr(function, _JIT, True)
     backend = requested_backend()
-    if backend is None:
-        return function
 
-    def compiled(*args: Any, **kwargs: Any) -> Any:
-        if is_compiling_for_us():
+    def as_graph(*args: Any, **kwargs: Any) -> Any:
+        if not torch.compiler.is_compiling() and begins_program():
+            receivers = tuple(id(arg) for arg in args if isinstance(arg, torch.nn.Module))
+            return run_program(function, receivers, function, args, kwargs)
+        if backend is None or is_compiling_for_us():
             return function(*args, **kwargs)
         return call_compiled(function, backend, *args, **kwargs)
 
-    return functools.wraps(function)(with_own_code(compiled, function.__name__))
+    return functools.wraps(function)(with_own_code(as_graph, function.__name__))
 
 
 def is_jit(function: object) -> bool:

@@ -10,7 +10,9 @@ import torch
 from ._autograd import gradients, or_zeros
 from ._gradients import Weights, as_list, observers, recording, seeds_for
 from ._records import current
+from ._shards import is_distributed
 from ._tensors import map_tensors
+from ._unsupported import reject
 
 
 def _forward(fn: Callable[..., Any], inputs: list[torch.Tensor], has_aux: bool) -> tuple[list[torch.Tensor], Any, Any]:
@@ -30,6 +32,8 @@ def vjp(
     fn: Callable[..., Any], *inputs: torch.Tensor, weights: Weights = None, has_aux: bool = False
 ) -> tuple[Any, ...]:
     targets = [current(weight) for weight in as_list(weights)]
+    if any(map(is_distributed, targets)):
+        reject("vjp with respect to sharded weights")
     with recording(targets):
         sources, output, aux = _forward(fn, list(inputs), has_aux)
 

@@ -53,6 +53,11 @@ class _Table(dict[str, Record]):
         return _Table, (self._owner(), list(self.items()))
 
 
+def owners() -> list[torch.nn.Module]:
+    """Every live module that stores a parameter with a record."""
+    return list(_owners)
+
+
 def leaf_names(module: torch.nn.Module | type) -> Mapping[str, str]:
     """The tensors of a layer that MindSpore names otherwise. A buffer listed here counts as a parameter."""
     names: Mapping[str, str] | None = getattr(module, "_mindspore_names", None)
@@ -115,7 +120,7 @@ def is_new(module: torch.nn.Module, key: str, parameter: torch.Tensor) -> bool:
 def record_of(parameter: torch.Tensor) -> Record | None:
     record = marked(parameter)
     if record is None or record.name is None:
-        for owner in list(_owners):
+        for owner in owners():
             claim(owner)
     return marked(parameter)
 

@@ -7,8 +7,14 @@ from typing import TYPE_CHECKING, TypeGuard
 
 import torch
 
+from ._parallel.running import running
+
 if TYPE_CHECKING:
     from torch.distributed.tensor import DTensor
+
+    from ._sharded.pipeline.stages import Stage
+
+STAGE = "_mstorch_stage"  # set on the mesh of a pipeline stage
 
 
 def is_distributed(x: object) -> TypeGuard[DTensor]:
@@ -17,10 +23,17 @@ def is_distributed(x: object) -> TypeGuard[DTensor]:
     return module is not None and isinstance(x, module.DTensor)
 
 
+def stage_of(x: torch.Tensor) -> Stage | None:
+    """The pipeline stage that alone holds `x`."""
+    return getattr(x.device_mesh, STAGE, None) if is_distributed(x) else None
+
+
 def is_split(x: torch.Tensor) -> bool:
     """Whether this rank holds only a part of `x`."""
     if not is_distributed(x):
         return False
+    if stage_of(x):
+        return True
     return any(not place.is_replicate() and x.device_mesh.size(axis) > 1 for axis, place in enumerate(x.placements))
 
 
@@ -31,6 +44,8 @@ def local(x: torch.Tensor) -> torch.Tensor:
 
 def whole(x: torch.Tensor) -> torch.Tensor:
     """All of `x` as a plain tensor. When `x` is split, every rank must make this call."""
+    if is_distributed(x) and (stage := stage_of(x)):
+        return stage.whole(x)
     return x.full_tensor() if is_distributed(x) and is_split(x) else local(x)
 
 
@@ -38,14 +53,23 @@ def local_like(value: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
     """The part of `value` that lines up with `local(target)`. A plain `value` is taken to be whole."""
     if not (is_distributed(target) and is_split(target)):
         return whole(value)
-    if is_distributed(value):
+    if is_distributed(value) and value.device_mesh == target.device_mesh:
         return value.redistribute(target.device_mesh, target.placements).to_local()
     from torch.distributed.tensor import distribute_tensor
 
-    value = value.detach().expand(target.shape)
+    value = whole(value.detach()).expand(target.shape)
     return distribute_tensor(value, target.device_mesh, target.placements, src_data_rank=None).to_local()
 
 
 def plain_operand(x: torch.Tensor) -> torch.Tensor:
     """What a hand-written collective takes in place of `x`."""
-    return x
+    guard = running.guard
+    if guard is None or not guard.is_global(x):
+        return x
+    from ._sharded.origin import warn_at_users_line
+
+    warn_at_users_line(
+        "this collective gets the whole value on every rank, where MindSpore gives it the rank's own part: "
+        "a sum that it is meant to complete is complete already"
+    )
+    return x if guard.is_tracing else whole(x)

@@ -2,6 +2,7 @@
 
 A program is fixtures/programs/NAME.py, or a folder NAME/ with a main.py. Its last line of output is one JSON value,
 which is stored as NAME.json. A program with a `# ranks: N` line is started on N local ranks, and rank 0 answers.
+MindSpore has no global modes on a CPU, so with `# ranks: N, recorded on one device` it runs alone.
 """
 
 import argparse

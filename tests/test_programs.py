@@ -10,7 +10,7 @@ from .support import PROGRAMS, converted_tree, mstorch, read_tree, run_in_proces
 
 
 def ranks_of(program):
-    found = re.search(r"^# ranks: (\d+)$", read_tree(program)["main.py"], re.M)
+    found = re.search(r"^# ranks: (\d+)", read_tree(program)["main.py"], re.M)
     return int(found[1]) if found else 1
 
 
@@ -43,8 +43,16 @@ def test_with_gradient_mode_left_on(program, tmp_path):
     check(program, run_in_process(write_tree(tmp_path, converted) / "main.py"))
 
 
-@parametrize([program for program in PROGRAMS if program not in ALONE])
-@pytest.mark.parametrize("options", [[], ["--shard-weights"]], ids=["replicated", "sharded"])
+@pytest.mark.parametrize(
+    ("program", "options"),
+    [
+        pytest.param(program, options, id=" ".join([program.stem, *options]))
+        for program in PROGRAMS
+        for options in ([], ["--shard-weights"])
+        # The global modes shard anyway.
+        if program not in ALONE and not (options and "recorded on one device" in read_tree(program)["main.py"])
+    ],
+)
 def test_on_several_ranks(program, options, tmp_path):
     write_tree(tmp_path, converted_tree(read_tree(program)))
     done = mstorch("run", "--device", "cpu", "--nproc", ranks_of(program), *options, tmp_path / "main.py")

@@ -27,8 +27,8 @@ MAPPINGS = [
     note("__version__", "The dialect's version, written as a string."),
     note(
         "set_auto_parallel_context",
-        "`stand_alone` and `data_parallel` work; the other modes and pipeline stages are refused. Fusion, search and "
-        "strategy-file settings cannot change a value in these modes, and are only stored.",
+        "See [parallel.md](parallel.md). Fusion, search and strategy-file settings cannot change a value, and are "
+        "only stored. No strategy file is written, since checkpoints hold whole tensors.",
     ),
     note("communication.init", "The backend follows the device: NCCL with CUDA, gloo without."),
     note("nn.DistributedGradReducer", "`fusion_type` cannot change a value."),

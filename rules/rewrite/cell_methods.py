@@ -35,7 +35,7 @@ def cell_method_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Base
     ctx.count(api, Tier.RUNTIME)
     if ctx.dialect.mode == "graph" and _sets_precision(method.attr, origin) and not is_super(ctx, receiver):
         return syntax.call_with_receiver(node, ctx.code(f"mst.legacy.{method.attr}"))
-    if is_own:
+    if is_own or method.attr == "shard":  # a layer that may be sharded is never a stock one
         return node
     return syntax.call_with_receiver(node, ctx.code(f"mst.{_FUNCTION_NAMES.get(method.attr, method.attr)}"))
 

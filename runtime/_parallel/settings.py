@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import torch.distributed as dist
 
 from .._unsupported import reject
+from .shardable import check_strategy_type
 
 __all__ = [
     "ParallelMode", "_get_device_num", "_get_gradients_mean", "_get_parallel_mode", "get_auto_parallel_context",
@@ -27,43 +30,115 @@ class ParallelMode:
 
 
 _DEFAULTS: dict[str, Any] = {
-    "parallel_mode": ParallelMode.STAND_ALONE,
-    "gradients_mean": False,
-    "parameter_broadcast": False,
-    "enable_parallel_optimizer": False,
-    "pipeline_stages": 1,
-    # The rest cannot change a value in the modes that are supported.
-    "all_reduce_fusion_config": [],
-    "auto_parallel_search_mode": "recursive_programming",
-    "comm_fusion": {},
     "dataset_strategy": "data_parallel",
-    "enable_alltoall": False,
+    "enable_parallel_optimizer": False,
     "full_batch": False,
     "grad_accumulation_step": 1,
-    "gradient_fp32_sync": True,
+    "gradients_mean": False,
     "loss_repeated_mean": True,
     "optimizer_weight_shard_size": -1,
+    "parallel_mode": ParallelMode.STAND_ALONE,
     "parallel_optimizer_config": {},
+    "parameter_broadcast": False,
+    "pipeline_config": {},
+    "pipeline_stages": 1,
+    # The rest steer MindSpore's compiler, and cannot change a value.
+    "all_reduce_fusion_config": [],
+    "auto_parallel_search_mode": "recursive_programming",
+    "auto_pipeline": False,
+    "comm_fusion": {},
+    "communi_parallel_mode": "all_group_parallel",
+    "enable_alltoall": False,
+    "force_fp32_communication": False,
+    "gradient_fp32_sync": True,
+    "group_ckpt_save_file": "",
+    "optimizer_weight_shard_aggregated_save": False,
+    "pipeline_result_broadcast": False,
+    "pipeline_segments": 1,
     "search_mode": "recursive_programming",
+    "sharding_propagation": False,
     "strategy_ckpt_config": {},
     "strategy_ckpt_load_file": "",
     "strategy_ckpt_save_file": "",
 }
-_ONLY_AT = {
-    "parallel_mode": (ParallelMode.STAND_ALONE, ParallelMode.DATA_PARALLEL, ParallelMode.HYBRID_PARALLEL),
-    "pipeline_stages": (1,),
-    "grad_accumulation_step": (1,),
+_TYPES: dict[str, Any] = {key: type(value) for key, value in _DEFAULTS.items()} | {
+    "device_num": int, "global_rank": int, "dataset_strategy": (str, tuple),
+}  # fmt: skip
+_SEARCH_MODES = ("recursive_programming", "dynamic_programming", "sharding_propagation")
+_CHOICES = {
+    "parallel_mode": ParallelMode.MODE_LIST,
+    "search_mode": _SEARCH_MODES,
+    "auto_parallel_search_mode": _SEARCH_MODES,
 }
+_LEAST = {"device_num": 1, "global_rank": 0, "pipeline_stages": 1, "pipeline_segments": 1, "grad_accumulation_step": 1}
+_ENTRIES = {
+    "parallel_optimizer_config": {
+        "gradient_accumulation_shard": bool,
+        "optimizer_level": str,
+        "optimizer_weight_shard_size": int,
+        "parallel_optimizer_threshold": int,
+    },
+    "pipeline_config": {"pipeline_interleave": bool, "pipeline_scheduler": str},
+}
+_FORMER_NAMES = {"mirror_mean": "gradients_mean", "cast_before_mirror": "gradient_fp32_sync"}
+GLOBAL_MODES = (ParallelMode.SEMI_AUTO_PARALLEL, ParallelMode.AUTO_PARALLEL)
 _settings: dict[str, Any] = {}
 
 
+def _check_type(name: str, value: Any, types: dict[str, Any]) -> None:
+    if name.startswith("dump_"):
+        reject(f"set_auto_parallel_context({name}={value!r})")
+    if name not in types:
+        raise ValueError(f"set_auto_parallel_context has no setting {name!r}")
+    if not isinstance(value, types[name]) or (types[name] is int and isinstance(value, bool)):
+        raise TypeError(f"The parallel setting {name} cannot be the {type(value).__name__} {value!r}")
+
+
+def _check(key: str, value: Any) -> None:
+    _check_type(key, value, _TYPES)
+    if key in _CHOICES and value not in _CHOICES[key]:
+        raise ValueError(f"{key} is one of {_CHOICES[key]}, not {value!r}")
+    if key in _LEAST and value < _LEAST[key]:
+        raise ValueError(f"{key} must be at least {_LEAST[key]}, not {value}")
+    if key == "dataset_strategy" and isinstance(value, str) and value not in ("data_parallel", "full_batch"):
+        raise ValueError(f"dataset_strategy is 'data_parallel', 'full_batch' or a tuple, not {value!r}")
+    if key == "dataset_strategy" and isinstance(value, tuple):
+        check_strategy_type(key, value)
+    if key == "grad_accumulation_step" and value > 1:
+        reject(f"set_auto_parallel_context({key}={value!r})")
+    for name in value if key in _ENTRIES else ():
+        _check_type(name, value[name], _ENTRIES[key])
+
+
 def set_auto_parallel_context(**kwargs: Any) -> None:
-    for key, value in kwargs.items():
-        if key == "parallel_mode" and value not in ParallelMode.MODE_LIST:
-            raise ValueError(f"parallel_mode is one of {ParallelMode.MODE_LIST}, not {value!r}")
-        if key not in (*_DEFAULTS, "device_num", "global_rank") or value not in _ONLY_AT.get(key, (value,)):
-            reject(f"set_auto_parallel_context({key}={value!r})")
-    _settings.update(kwargs)
+    given = {_FORMER_NAMES.get(key, key): value for key, value in kwargs.items() if value is not None}
+    for key, value in given.items():
+        _check(key, value)
+    for key, value in given.items():
+        _settings[key] = _settings.get(key, {}) | value if key in _ENTRIES else value
+        if key == "full_batch":
+            _settings["dataset_strategy"] = "full_batch" if value else "data_parallel"
+        if key == "dataset_strategy":
+            _settings["full_batch"] = value == "full_batch"
+    _follow_mode()
+
+
+@contextlib.contextmanager
+def changed(**kwargs: Any) -> Iterator[None]:
+    before = dict(_settings)
+    set_auto_parallel_context(**kwargs)
+    try:
+        yield
+    finally:
+        _settings.clear()
+        _settings.update(before)
+        _follow_mode()
+
+
+def _follow_mode() -> None:
+    from .entry import watch_cells
+
+    watch_cells(_get_parallel_mode() in GLOBAL_MODES)
 
 
 def get_auto_parallel_context(attr_key: str) -> Any:
@@ -77,6 +152,7 @@ def get_auto_parallel_context(attr_key: str) -> Any:
 
 def reset_auto_parallel_context() -> None:
     _settings.clear()
+    _follow_mode()
 
 
 def _get_device_num() -> Any:
@@ -97,3 +173,15 @@ def is_data_parallel() -> bool:
 
 def wants_sharded_weights() -> bool:
     return bool(_settings.get("enable_parallel_optimizer") or os.environ.get(SHARD_WEIGHTS))
+
+
+def is_global() -> bool:
+    """Whether the ranks run one program together, rather than one each."""
+    return _get_parallel_mode() in GLOBAL_MODES and get_auto_parallel_context("device_num") > 1
+
+
+def weight_shard_size() -> int | None:
+    """How many ranks share the storage of a weight, or None for as many as there are."""
+    config = get_auto_parallel_context("parallel_optimizer_config")
+    size: int = config.get("optimizer_weight_shard_size", get_auto_parallel_context("optimizer_weight_shard_size"))
+    return size if size > 0 else None

@@ -12,9 +12,11 @@ from .._cells import set_grad
 from .._gradients import GradOperation, differentiate
 from .._module import Module
 from .._parallel import data_parallel, settings
+from .._parallel.running import running
 from .._parameters import name_of, parameter, set_data
 from .._shards import local
 from .._tensors import map_tensors, tensor
+from ..ops._control._layout import reduce_over_ranks
 
 __all__ = ["DistributedGradReducer", "TrainOneStepCell", "TrainOneStepWithLossScaleCell"]
 
@@ -113,7 +115,8 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         return torch.zeros(8, dtype=torch.int32, device=self.device), compute_input
 
     def get_overflow_status(self, status: Any, compute_output: Sequence[torch.Tensor]) -> torch.Tensor:
-        faults = torch.stack([~local(grad).isfinite().all() for grad in compute_output]).sum()
+        flags = torch.stack([~local(grad).isfinite().all() for grad in compute_output]).int()
+        faults = reduce_over_ranks(flags, compute_output).sum() if running.guard else flags.sum()
         total: torch.Tensor = self.allreduce(faults) if self.is_distributed else faults
         return total > 0
 

@@ -11,6 +11,7 @@ from ._primitive import primitive
 __all__ = [
     "Depend",
     "GradOperation",
+    "_VirtualDataset",
     "depend",
     "grad",
     "grad_all",
@@ -31,6 +32,8 @@ def depend(value: _T, expr: object) -> _T:
 
 
 Depend = primitive("Depend", depend)
+# The outermost call of a cell already joins the ranks' batches.
+_VirtualDataset = primitive("_VirtualDataset", lambda *inputs: inputs[0] if len(inputs) == 1 else inputs)
 
 # Ready-made instances, which MindSpore had before 1.0.
 grad_all, grad_all_with_sens = GradOperation(get_all=True), GradOperation(get_all=True, sens_param=True)

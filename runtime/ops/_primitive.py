@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -16,6 +17,8 @@ _Self = TypeVar("_Self", bound="Primitive")
 
 # Attributes that change a result. All others are hints for MindSpore's compiler.
 _MEANINGFUL_ATTRIBUTES = {"data_format", "format"}
+# With these, MindSpore takes a rank's part of a tensor for another part, without moving it.
+_CHANGES_SHARDED_VALUES = {"skip_redistribution", "self_define_shard"}
 
 
 class Primitive(Shardable, Markable):
@@ -35,6 +38,9 @@ class Primitive(Shardable, Markable):
             reject(f"add_prim_attr({name!r}, {value!r})")
         if name == "recompute":
             return self.recompute(value)
+        if name in _CHANGES_SHARDED_VALUES and value:
+            message = f"{name} is not followed: this gives one device's values, and MindSpore on several may differ"
+            warnings.warn(message, stacklevel=2)
         setattr(self, name, value)
         return self
 

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from .. import _auto_precision, _cells, nn
+from .._parallel import settings
 from .._precision import cast_floats
 from .._unsupported import reject
 from ._loss_scale import DynamicLossScaleManager
@@ -56,6 +57,9 @@ class StepBuilder:
             network = (_WithFullPrecisionLoss if dtype == torch.float16 else nn.WithLossCell)(network, loss_fn)
         if manager is not None and (update_cell := manager.get_update_cell()) is not None:
             return self.scaled_step(network, optimizer, update_cell).train()
+        summing = next((cell for cell in network.modules() if isinstance(cell, nn.GradAccumulationCell)), None)
+        if summing is not None and settings.is_global():  # this step alone averages the micro-batches
+            return self.plain_step(network, optimizer, 1 / summing.micro_size).train()
         return self.plain_step(network, optimizer, manager and manager.get_loss_scale()).train()
 
 

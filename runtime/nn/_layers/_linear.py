@@ -9,6 +9,7 @@ import torch.nn.functional as F
 
 from ... import ops
 from ..._module import Module, alias
+from ..._parallel import settings
 from ..._unsupported import reject
 from ...ops._neural._linear import rows_or_zeros
 from ._activations import Activation, as_activation
@@ -160,7 +161,14 @@ class EmbeddingLookup(_Table):
             reject("nn.EmbeddingLookup(vocab_cache_size=...)")
         super().__init__(initial(param_init, (vocab_size, embedding_size), dtype))
         self.target, self.max_norm = target, max_norm
+        self.gatherv2 = self.embeddinglookup = ops.EmbeddingLookup()
+        if slice_mode != self.BATCH_SLICE and settings.is_global():
+            devices = settings.get_auto_parallel_context("device_num")
+            self.gatherv2.shard(((1, devices) if slice_mode == self.TABLE_COLUMN_SLICE else (devices, 1), (1, 1)))
 
     def forward(self, indices: torch.Tensor) -> torch.Tensor:
-        rows = rows_or_zeros(self.weight, indices) if self.target == "CPU" else F.embedding(indices, self.weight)
+        if self.gatherv2.in_strategy:
+            rows: torch.Tensor = self.gatherv2(self.weight, indices, 0)
+        else:
+            rows = rows_or_zeros(self.weight, indices) if self.target == "CPU" else F.embedding(indices, self.weight)
         return rows if self.max_norm is None else F.normalize(rows, dim=-1, eps=self.max_norm) * self.max_norm

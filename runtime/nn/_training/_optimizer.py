@@ -36,6 +36,7 @@ _CENTRALIZATION_BLOCK = 16
 class Optimizer(Module):
     """Calling an optimizer with one gradient for each of its `parameters` updates them, in either gradient mode."""
 
+    _takes_gradients = True  # rather than this rank's part of a batch
     parameters: ParameterTuple  # type: ignore[assignment]
     learning_rate: Any
     weight_decay: Any

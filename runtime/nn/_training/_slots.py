@@ -29,13 +29,13 @@ def follow_parameters(optimizer: torch.nn.Module, params: Sequence[torch.Tensor]
     for slots in list(vars(optimizer).values()):
         if isinstance(slots, ParameterTuple) and len(slots) == len(params):
             for slot, param in zip(slots, params, strict=True):
-                if slot.shape == param.shape and not same_layout(slot, param):
-                    _lay_out(optimizer, slot, param)
+                if slot.shape == param.shape:
+                    lay_out(optimizer, slot, param)
 
 
-def _lay_out(optimizer: torch.nn.Module, slot: torch.Tensor, param: torch.Tensor) -> None:
+def lay_out(optimizer: torch.nn.Module, slot: torch.Tensor, param: torch.Tensor) -> None:
     record = record_of(slot)
-    if record is None or record.module() is not optimizer:
+    if same_layout(slot, param) or record is None or record.module() is not optimizer:
         return
     part = local_like(slot.detach().to(param.device), param).clone()
     replacement = torch.nn.Parameter(spread_like(part, param), slot.requires_grad)

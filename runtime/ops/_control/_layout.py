@@ -49,7 +49,8 @@ def reduce_over_ranks(values: torch.Tensor, likes: Sequence[torch.Tensor], opera
     results = list(values.unbind())
     for (mesh, placements), indices in by_layout.items():
         pending = [place if place.is_replicate() else Partial(operation) for place in placements]
-        totals = DTensor.from_local(torch.stack([results[index] for index in indices]), mesh, pending).full_tensor()
+        own = torch.stack([results[index] for index in indices])
+        totals = whole(DTensor.from_local(own, mesh, pending, shape=own.shape, stride=own.stride()))
         for index, total in zip(indices, totals.unbind(), strict=True):
             results[index] = total
     return torch.stack(results)

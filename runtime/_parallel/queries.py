@@ -8,10 +8,13 @@ from typing import Any
 
 import torch.distributed as dist
 
-from ._parallel import settings
-from ._unsupported import missing_names
+from .._unsupported import missing_names
+from . import settings
 
-__all__ = ["_get_enable_parallel_optimizer", "_is_initialized", "auto_parallel_context"]
+__all__ = [
+    "_get_enable_parallel_optimizer", "_get_full_batch", "_get_global_rank", "_get_pipeline_stages",
+    "_is_in_auto_parallel_mode", "_is_initialized", "auto_parallel_context",
+]  # fmt: skip
 
 # The keys of `set_auto_parallel_context` that have a `get_` and a `set_` method.
 _KEYS = frozenset(
@@ -29,8 +32,14 @@ def _is_initialized() -> bool:
     return dist.is_available() and dist.is_initialized()
 
 
-def _get_enable_parallel_optimizer() -> Any:
-    return settings.get_auto_parallel_context("enable_parallel_optimizer")
+_get_enable_parallel_optimizer, _get_full_batch, _get_global_rank, _get_pipeline_stages = (
+    functools.partial(settings.get_auto_parallel_context, key)
+    for key in ("enable_parallel_optimizer", "full_batch", "global_rank", "pipeline_stages")
+)
+
+
+def _is_in_auto_parallel_mode() -> bool:
+    return settings._get_parallel_mode() in settings.GLOBAL_MODES
 
 
 def _set(key: str, /, *args: Any, **kwargs: Any) -> None:

@@ -1,0 +1,24 @@
+"""Which global program, if any, this thread is in. Everything that must stay cheap to import asks here."""
+
+from __future__ import annotations
+
+import threading
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .._sharded.guard import Guard
+
+
+class _Running(threading.local):
+    in_program = False
+    guard: Guard | None = None  # None also inside a program, if one process runs it whole
+    loss_scale: Any = None  # that of the innermost gradient function, which a pipeline needs before it ends
+    accumulations: int = 0  # how many times micro-batches have been summed
+
+
+running = _Running()
+
+
+def is_tracing() -> bool:
+    """Whether the program is running on fake tensors, only to show its operators."""
+    return running.guard is not None and running.guard.is_tracing

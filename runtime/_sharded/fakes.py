@@ -1,0 +1,111 @@
+"""Tensors with shapes but no values. Every private torch name that traces and dry runs need is here."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
+
+import torch
+import torch.distributed as dist
+from torch._C._distributed_c10d import _resolve_process_group
+from torch._subclasses.fake_tensor import (
+    DataDependentOutputException,
+    DynamicOutputShapeException,
+    FakeTensor,
+    FakeTensorMode,
+    unset_fake_temporarily,
+)
+from torch.distributed._composable_state import _module_state_mapping
+from torch.overrides import _get_current_function_mode_stack, _pop_mode, _push_mode
+from torch.utils._python_dispatch import TorchDispatchMode as DispatchMode
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+__all__ = ["NEEDS_VALUES", "DispatchMode", "tree_leaves", "tree_map_only"]
+
+NEEDS_VALUES = (DataDependentOutputException, DynamicOutputShapeException)
+
+
+@functools.cache
+def faking() -> FakeTensorMode:
+    """One mode for the process, since the fake tensors of two modes do not mix."""
+    return FakeTensorMode(allow_non_fake_inputs=True)
+
+
+class KeepRealTensors(DispatchMode):
+    """Goes inside `faking`, which does arithmetic on real tensors for real, even in place."""
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
+        if not all(issubclass(kind, FakeTensor) or kind is torch.Tensor for kind in types):
+            return NotImplemented
+        is_real = bool(args) and type(args[0]) in (torch.Tensor, torch.nn.Parameter)
+        if is_real and func.overloadpacket.__name__.endswith("_") and _is_faking():
+            return args[0]
+        return func(*args, **(kwargs or {}))
+
+
+def _is_faking() -> bool:
+    return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE) is not None
+
+
+def for_real() -> contextlib.AbstractContextManager[Any]:
+    return unset_fake_temporarily()
+
+
+def is_fake(x: torch.Tensor) -> bool:
+    return isinstance(getattr(x, "_local_tensor", x), FakeTensor)
+
+
+def fake_like(x: torch.Tensor, shape: Any = None) -> torch.Tensor:
+    """A plain fake tensor with the dtype, device and, by default, the whole shape of `x`."""
+    with faking():
+        return torch.empty(x.shape if shape is None else shape, dtype=x.dtype, device=x.device)
+
+
+def start_fake_group(rank: int, ranks: int) -> None:
+    """A default process group whose collectives send nothing."""
+    from torch.testing._internal.distributed.fake_pg import FakeStore
+
+    dist.init_process_group("fake", store=FakeStore(), rank=rank, world_size=ranks)
+
+
+@contextlib.contextmanager
+def unguarded() -> Iterator[None]:
+    """Let torch calls go straight to their kernels, whichever function modes are on."""
+    with torch._C.DisableTorchFunction():
+        yield
+
+
+@contextlib.contextmanager
+def without_modes(kind: type) -> Iterator[None]:
+    """Take the function modes of one class out of the stack, wherever they lie."""
+    current, pop, push = cast(Any, (_get_current_function_mode_stack, _pop_mode, _push_mode))
+
+    def become(stack: list[Any]) -> None:
+        for _ in current():
+            pop()
+        for each in stack:
+            push(each)
+
+    before = current()
+    become([each for each in before if not isinstance(each, kind)])
+    try:
+        yield
+    finally:
+        become(before)
+
+
+def group_behind(args: Sequence[Any]) -> Any:
+    """The process group among the arguments of a collective's operator."""
+    for arg in reversed(args):
+        if isinstance(arg, torch.ScriptObject) and "ProcessGroup" in str(arg._type()):
+            return dist.ProcessGroup.unbox(arg)
+        if isinstance(arg, str | dist.ProcessGroup):
+            return _resolve_process_group(cast(Any, arg)) if isinstance(arg, str) else arg
+    return None
+
+
+def forget_fsdp(module: torch.nn.Module) -> None:
+    """Let `fully_shard` take a module again, once all that it did to the module itself has been undone."""
+    _module_state_mapping.pop(module, None)

@@ -1,0 +1,146 @@
+"""A call from outside any cell or gradient function is one global program, as it is one graph in MindSpore."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from torch.distributed.device_mesh import DeviceMesh
+from torch.distributed.tensor import DTensor
+
+from .._devices import current_device, notice
+from .._parallel import mixing, settings
+from .._parallel.entry import open_programs_at
+from .._records import current
+from .._tensors import map_tensors
+from . import feeding, randomness, storage
+from .cuts import Shape, Spread, mesh_through
+from .execution import Execution, Planned
+from .fakes import without_modes
+from .graph import Graph, Weight
+from .guard import tensors_in
+from .spreading import mesh_of_shape
+from .tracing import Tracing, trace
+
+
+@dataclass
+class Invocation:
+    function: Callable[..., Any]
+    args: Sequence[Any]
+    kwargs: dict[str, Any]
+    inputs_are_whole: bool = False
+
+    def with_inputs(self, ranks: int, feed: feeding.Feed) -> Any:
+        args, kwargs = feeding.fed(self.args, self.kwargs, ranks, feed, are_whole=self.inputs_are_whole)
+        return self.function(*args, **kwargs)
+
+    def traced(self, ranks: int) -> Graph:
+        tracing = Tracing(ranks)
+
+        def feed(x: torch.Tensor, cut: Any) -> torch.Tensor:
+            return tracing.new_input(x, feeding.whole_shape(x, cut), cut)
+
+        with without_modes(mixing._GatherWhenMixed):
+            return trace(tracing, lambda: self.with_inputs(ranks, feed), current_device())
+
+
+@dataclass
+class Arrangement:
+    """Where a program's weights and operators go."""
+
+    mesh: Shape
+    weights: dict[Weight, Spread]
+    operators: Sequence[Planned | None] = ()
+    remark: str | None = None
+
+
+def _as_written(graph: Graph, mesh: Shape) -> Arrangement:
+    weights = graph.weights.values()
+    return Arrangement(mesh, {each: each.cut.on(mesh) if each.cut else (None,) * len(mesh) for each in weights})
+
+
+def _known_mesh(graph: Graph, invocation: Invocation) -> DeviceMesh | None:
+    """A program that uses distributed weights shares their mesh."""
+    homes = (storage.home_of(weight.tensor) for weight in graph.weights.values())
+    return next((home.mesh for home in homes if home), None)
+
+
+class Program:
+    def __init__(self, invocation: Invocation, ranks: int, *, is_dry: bool = False) -> None:
+        """Trace the call, and distribute the weights that it uses."""
+        graph = invocation.traced(ranks)
+        known = _known_mesh(graph, invocation)
+        shape = known.shape if known else mesh_through((edge for cut in graph.cuts for edge in cut.boundaries), ranks)
+        if not known:
+            shape = storage.with_room_for_limit(shape, _as_written(graph, shape).weights.values())
+        arrangement = _as_written(graph, shape)
+        self.mesh = known or mesh_of_shape(current_device().type, arrangement.mesh)
+        self.operators, self.remark = arrangement.operators, arrangement.remark
+        self._routes = graph.routes
+        with without_modes(mixing._GatherWhenMixed):
+            storage.distribute(graph, self.mesh, arrangement.weights, is_dry=is_dry)
+        if graph.weights and not is_dry:
+            mixing.allow(
+                [weight.tensor for weight in graph.weights.values() if current(weight.tensor) is not weight.tensor]
+            )
+        open_programs_at(module for root in graph.called for module in root.modules())
+        # A call without weights needs no other rank, so that one rank may make it alone.
+        self._seed = _shared_seed() if graph.weights and not is_dry else 0
+
+    def call(self, invocation: Invocation, observe: Any = None) -> Any:
+        execution = Execution(self.mesh, self.operators, self._routes)
+        execution.observe = observe
+        self._seed += 1
+
+        def run(*args: Any, **kwargs: Any) -> Any:
+            with execution.in_force():
+                return invocation.function(*args, **kwargs)
+
+        guarded = Invocation(run, invocation.args, invocation.kwargs, invocation.inputs_are_whole)
+        with without_modes(mixing._GatherWhenMixed), randomness.seeded(self._seed, current_device()):
+            results = guarded.with_inputs(self.mesh.size(), lambda x, cut: feeding.joined(x, cut, self.mesh))
+        took_batches = any(
+            x.ndim and not isinstance(x, DTensor) for x in tensors_in((invocation.args, invocation.kwargs))
+        )
+        is_whole = invocation.inputs_are_whole or not took_batches
+        return map_tensors(lambda x: feeding.returned(x, self.mesh, is_whole=is_whole), results)
+
+
+def _shared_seed() -> int:
+    seed = torch.tensor(randomness.draw_seed(), device=current_device())
+    dist.broadcast(seed, 0)
+    return int(seed)
+
+
+# By the cell or the code that is called. None stands for a program that one process runs whole.
+_programs: weakref.WeakKeyDictionary[Any, dict[Hashable, Program | None]] = weakref.WeakKeyDictionary()
+
+
+def ranks_per_stage() -> int:
+    devices, stages = (settings.get_auto_parallel_context(key) for key in ("device_num", "pipeline_stages"))
+    if devices % stages:
+        raise RuntimeError(f"{devices} devices cannot form {stages} pipeline stages of one size")
+    return int(devices // stages)
+
+
+def run(owner: Any, variant: Hashable, invocation: Invocation) -> Any:
+    launched = dist.get_world_size() if dist.is_initialized() else 1
+    devices = settings.get_auto_parallel_context("device_num")
+    if launched not in (1, devices):
+        raise RuntimeError(f"device_num is {devices}, but {launched} ranks were started")
+    known = _programs.setdefault(owner, {})
+    # A pipeline sends tensors of the shapes that its trace saw.
+    shapes = tuple(x.shape for x in tensors_in((invocation.args, invocation.kwargs)))
+    key = variant, devices, dist.group.WORLD, shapes if ranks_per_stage() < devices else None
+    if key not in known and launched > 1:
+        known[key] = Program(invocation, ranks_per_stage())
+    elif key not in known:
+        invocation.traced(ranks_per_stage())
+        notice(f"device_num is {devices}, but this is the only process: it checks the strategies and runs unsharded")
+        known[key] = None
+    program = known[key]
+    return program.call(invocation) if program else invocation.function(*invocation.args, **invocation.kwargs)

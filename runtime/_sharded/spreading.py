@@ -1,0 +1,123 @@
+"""Move tensors between spreads. A plain tensor counts as the same on every rank."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Sequence
+from typing import Any, cast
+
+import torch
+import torch.distributed as dist
+from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
+from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Shard
+
+from .cuts import Shape, Spread
+from .fakes import for_real
+
+_STORED_ON = "_mstorch_stored_on"
+_mesh_numbers = itertools.count()
+
+
+def unique_names(count: int) -> tuple[str, ...]:
+    """DTensor's caches compare meshes by value, so equal names would hand back the groups of an ended dry run."""
+    number = next(_mesh_numbers)
+    return tuple(f"{axis}@{number}" for axis in range(count))
+
+
+@functools.cache
+def _mesh(device_type: str, shape: Shape, stages: int, group: object) -> DeviceMesh:
+    names = unique_names(len(shape))
+    with for_real(), torch.device("cpu"):
+        if stages == 1:
+            return init_device_mesh(device_type, shape, mesh_dim_names=names)
+        return init_device_mesh(device_type, (stages, *shape), mesh_dim_names=("stage", *names))[names]
+
+
+def mesh_of_shape(device_type: str, shape: Shape) -> DeviceMesh:
+    """A mesh of this rank's pipeline stage, which is all ranks if there is one stage."""
+    ranks = functools.reduce(int.__mul__, shape)
+    return _mesh(device_type, shape, dist.get_world_size() // ranks, dist.group.WORLD)
+
+
+def placements(spread: Spread, pending: Sequence[bool] = (), operation: str = "sum") -> tuple[Placement, ...]:
+    """`pending` marks the axes over which the ranks' values still have to be combined."""
+    return tuple(
+        Shard(dim) if dim is not None else Partial(operation) if is_pending else Replicate()
+        for dim, is_pending in itertools.zip_longest(spread, pending)
+    )
+
+
+def spread_on(mesh: DeviceMesh, x: torch.Tensor) -> Spread:
+    """How `x` is split on this mesh. A tensor of another mesh, or in unequal parts, counts as whole."""
+    if not (isinstance(x, DTensor) and x.device_mesh == mesh):
+        return (None,) * mesh.ndim
+    return tuple(place.dim if type(place) is Shard else None for place in x.placements)
+
+
+class _Join(torch.autograd.Function):
+    """This and `_Take` are each other's gradient. DTensor's own pair is silently wrong in the second order."""
+
+    @staticmethod
+    def forward(ctx: Any, part: torch.Tensor, mesh: DeviceMesh, spread: Spread, pending: Sequence[bool]) -> DTensor:
+        ctx.layout = mesh, spread, pending
+        ctx.set_materialize_grads(False)
+        return DTensor.from_local(part, mesh, placements(spread, pending))
+
+    @staticmethod
+    def backward(ctx: Any, grad: DTensor | None) -> tuple[torch.Tensor | None, ...]:
+        return None if grad is None else part_of(grad, *ctx.layout), None, None, None
+
+
+class _Take(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: DTensor, spread: Spread, shared: Sequence[bool]) -> torch.Tensor:
+        ctx.layout = x.device_mesh, spread, shared
+        ctx.set_materialize_grads(False)
+        return x.to_local().detach()
+
+    @staticmethod
+    def backward(ctx: Any, grad: torch.Tensor | None) -> tuple[torch.Tensor | None, ...]:
+        return None if grad is None else joined_parts(grad, *ctx.layout), None, None
+
+
+def joined_parts(part: torch.Tensor, mesh: DeviceMesh, spread: Spread, pending: Sequence[bool] = ()) -> DTensor:
+    if part.requires_grad and torch.is_grad_enabled():
+        return cast(DTensor, _Join.apply(part, mesh, spread, pending))  # type: ignore[no-untyped-call]
+    return DTensor.from_local(part, mesh, placements(spread, pending))
+
+
+def part_of(x: torch.Tensor, mesh: DeviceMesh, spread: Spread, shared: Sequence[bool] = ()) -> torch.Tensor:
+    """Along the `shared` axes the work on this part is split, so that each rank finds only a term of its gradient."""
+    spread_out = moved(x, mesh, spread)
+    if spread_out.requires_grad and torch.is_grad_enabled():
+        return cast(torch.Tensor, _Take.apply(spread_out, spread, shared))  # type: ignore[no-untyped-call]
+    with torch.no_grad():
+        return spread_out.to_local()
+
+
+def lifted(x: torch.Tensor, mesh: DeviceMesh) -> DTensor:
+    if isinstance(x, DTensor) and x.device_mesh == mesh:
+        return x
+    return joined_parts(gathered(x), mesh, (None,) * mesh.ndim)
+
+
+def moved(x: torch.Tensor, mesh: DeviceMesh, spread: Spread) -> DTensor:
+    spread_out, wanted = lifted(x, mesh), placements(spread)
+    return spread_out if spread_out.placements == wanted else spread_out.redistribute(mesh, wanted)
+
+
+def gathered(x: torch.Tensor) -> torch.Tensor:
+    return part_of(x, x.device_mesh, (None,) * x.device_mesh.ndim) if isinstance(x, DTensor) else x
+
+
+def stored_on(x: torch.Tensor) -> frozenset[int] | None:
+    """None for an activation. For a weight, or what follows from weights alone: the axes that only store it."""
+    default = frozenset[int]() if isinstance(x, torch.nn.Parameter) else None
+    return getattr(x, _STORED_ON, default)
+
+
+def as_weight(x: torch.Tensor, axes: frozenset[int] | None) -> torch.Tensor:
+    if axes is not None:
+        setattr(x, _STORED_ON, axes)
+    return x

@@ -1,0 +1,188 @@
+"""Distribute a traced program's weights: as its operators use them, and further wherever they would be copies."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import weakref
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from torch.distributed.device_mesh import DeviceMesh
+from torch.distributed.fsdp import FSDPModule
+from torch.distributed.tensor import DTensor, distribute_tensor
+
+from .._parallel import settings
+from .._parallel.sharding import _forward_reads
+from .._parallel.units import plan_units
+from .._records import current, mark, marked
+from . import fsdp
+from .cuts import Shape, Spread, edges_of, mesh_through, share
+from .fakes import fake_like
+from .graph import Graph, Weight
+from .pipeline.stages import stages_beside
+from .spreading import as_weight, lifted, placements
+
+_HOME = "_mstorch_home"
+_placed: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()
+
+
+@dataclass(frozen=True)
+class Home:
+    """How operators see a weight, whichever way it is stored."""
+
+    mesh: DeviceMesh
+    spread: Spread
+    is_in_fsdp: bool
+
+    @property
+    def copies(self) -> int:
+        return self.mesh.size() // share(self.mesh.shape, self.spread)
+
+
+def home_of(weight: torch.Tensor) -> Home | None:
+    return getattr(weight, _HOME, None)
+
+
+def placed_weights() -> list[torch.Tensor]:
+    return list(_placed.values())
+
+
+def _size_limit(ranks: int) -> int:
+    """At most this many copies of a weight share its storage."""
+    limit = settings.weight_shard_size()
+    if limit is not None and ranks % limit:
+        raise RuntimeError(f"optimizer_weight_shard_size is {limit}, which does not divide the stage's {ranks} devices")
+    return limit or ranks
+
+
+def _storing_axes(mesh: Shape, axes: Iterable[int]) -> list[int]:
+    """The innermost of these axes, whose ranks are closest, up to the limit."""
+    left, chosen = _size_limit(math.prod(mesh)), list[int]()
+    for axis in sorted(axes, reverse=True):
+        if mesh[axis] > 1 and left % mesh[axis] == 0:
+            left //= mesh[axis]
+            chosen.insert(0, axis)
+    return chosen
+
+
+def with_room_for_limit(mesh: Shape, spreads: Iterable[Spread]) -> Shape:
+    """Divide the axis within which the limit falls, for the axes on which most weights are copies."""
+    copied = Counter(tuple(axis for axis, dim in enumerate(spread) if dim is None) for spread in spreads)
+    ranks, edges = math.prod(mesh), edges_of(mesh)
+    left = _size_limit(ranks)
+    for axis in reversed(next(iter(dict(copied.most_common(1))), ())):
+        if left < mesh[axis]:
+            return mesh_through([*edges, edges[axis] // math.gcd(left, mesh[axis])], ranks)
+        left //= mesh[axis]
+    return mesh
+
+
+def _free_dim(shape: Shape, spread: Spread, count: int) -> int | None:
+    """Two splits of one dimension would interleave, which DTensor moves slowly and wrongly for some operators."""
+    return next((dim for dim, size in enumerate(shape) if dim not in spread and size and size % count == 0), None)
+
+
+def _fsdp_axes(mesh: Shape, spreads: Mapping[Weight, Spread]) -> tuple[list[int], dict[Weight, int]]:
+    """The run of axes along which FSDP2 saves most, and the dimension to split of each weight that it can take."""
+    trainable = [weight for weight in spreads if weight.tensor.requires_grad]
+    usual_dtype = Counter(weight.tensor.dtype for weight in trainable).most_common(1)
+    best: tuple[float, list[int], dict[Weight, int]] = 0, [], {}
+    for start, end in itertools.combinations(range(len(mesh) + 1), 2):
+        axes = list(range(start, end))
+        count = math.prod(mesh[start:end])
+        dims = {
+            weight: dim
+            for weight in trainable
+            if weight.tensor.dtype == usual_dtype[0][0] and all(spreads[weight][axis] is None for axis in axes)
+            if (dim := _free_dim(weight.value.shape, spreads[weight], count)) is not None
+        }
+        saved = sum(weight.value.size / share(mesh, spreads[weight]) for weight in dims) * (1 - 1 / count)
+        if saved and saved >= best[0] and _storing_axes(mesh, axes) == axes:
+            best = saved, axes, dims
+    return best[1:]
+
+
+def _units(graph: Graph, weights: Iterable[Weight]) -> dict[torch.nn.Module, list[torch.nn.Parameter]]:
+    wanted, units = {id(weight.tensor) for weight in weights}, dict[torch.nn.Module, list[torch.nn.Parameter]]()
+    for root in graph.differentiated if graph.takes_gradients else graph.called:
+        inside = set(root.modules())
+        if not any(isinstance(module, FSDPModule) or module in units for module in inside):
+            fresh = plan_units(root, wanted)
+            wanted -= {id(weight) for own in fresh.values() for weight in own}
+            units |= fresh
+    return units
+
+
+def distribute(graph: Graph, mesh: DeviceMesh, spreads: Mapping[Weight, Spread], *, is_dry: bool) -> None:
+    """Rank 0's values are taken, since FSDP2 would make a patchwork of ranks that drew different ones."""
+    fresh = {weight: spread for weight, spread in spreads.items() if not isinstance(weight.tensor, DTensor)}
+    # One that several pipeline stages use stays whole on every rank.
+    spreads = {weight: spread for weight, spread in fresh.items() if len(weight.stages) < 2}
+    axes, dims = _fsdp_axes(mesh.shape, spreads) if graph.suits_fsdp and fsdp.IS_AVAILABLE else ([], {})
+    units = _units(graph, dims)
+    in_fsdp = {id(weight) for own in units.values() for weight in own}
+    stored = {
+        weight: spread if id(weight.tensor) in in_fsdp else _stored_alone(mesh.shape, weight.value.shape, spread)
+        for weight, spread in spreads.items()
+    }
+    new = {id(weight.tensor): _distributed(weight, mesh, spread, is_dry) for weight, spread in stored.items()}
+    modules = _holders(graph)
+    for module in modules:
+        module._parameters.update({key: new[id(x)] for key, x in module._parameters.items() if id(x) in new})
+    new_units = {unit: [new[id(weight)] for weight in own] for unit, own in units.items()}
+    if units:
+        fsdp.wrap(new_units, mesh, axes, {id(new[id(weight.tensor)]): dim for weight, dim in dims.items()})
+    for weight, spread in spreads.items():
+        _settle_in(weight.tensor, Home(mesh, spread, id(weight.tensor) in in_fsdp), is_dry)
+    if fresh and not is_dry:
+        _share_constants(modules)
+
+
+def _stored_alone(mesh: Shape, shape: Shape, spread: Spread) -> Spread:
+    """Without FSDP2, a weight is split further all the same, and each operator that uses it gathers it."""
+    axes = _storing_axes(mesh, (axis for axis, dim in enumerate(spread) if dim is None))
+    while axes and (dim := _free_dim(shape, spread, math.prod(mesh[axis] for axis in axes))) is None:
+        axes.pop(0)
+    return tuple(dim if axis in axes else used for axis, used in enumerate(spread))
+
+
+def _distributed(weight: Weight, mesh: DeviceMesh, spread: Spread, is_dry: bool) -> torch.nn.Parameter:
+    old = weight.tensor
+    mesh = stages_beside(mesh)[min(weight.stages)].mesh if weight.stages else mesh
+    data = fake_like(old) if is_dry else old.detach().contiguous()
+    part = distribute_tensor(data, mesh, placements(spread), src_data_rank=None if is_dry else 0)
+    new = torch.nn.Parameter(part, old.requires_grad)
+    if record := marked(old):
+        mark(new, record)
+    return new
+
+
+def _holders(graph: Graph) -> list[torch.nn.Module]:
+    owners = [record.module() for weight in graph.weights.values() if (record := marked(weight.tensor))]
+    return list(dict.fromkeys(module for root in (*graph.called, *owners) if root for module in root.modules()))
+
+
+def _settle_in(old: torch.Tensor, home: Home, is_dry: bool) -> None:
+    new: Any = current(old)
+    only_storing = [axis for axis, dim in enumerate(home.spread) if dim is None]
+    setattr(as_weight(new, frozenset(only_storing)), _HOME, home)
+    if new.requires_grad:
+        mesh, stored = new.device_mesh, new.placements
+        new.register_hook(lambda grad: grad if grad is None else lifted(grad, mesh).redistribute(mesh, stored))
+    _placed[id(new)] = new
+    if not is_dry:
+        _forward_reads(old, new)
+
+
+def _share_constants(modules: Sequence[torch.nn.Module]) -> None:
+    """A plain tensor counts as the same on every rank, so moving statistics and drawn constants must be."""
+    for module in modules:
+        for x in (each for each in (*module._parameters.values(), *module._buffers.values()) if each is not None):
+            is_own = getattr(marked(x), "layerwise_parallel", False)
+            if not (isinstance(x, DTensor) or is_own) and x.is_floating_point() and x.is_contiguous() and x.numel():
+                dist.broadcast(x.detach(), 0)

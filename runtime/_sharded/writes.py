@@ -1,0 +1,48 @@
+"""Writes into distributed tensors, and into the tensors that they are views of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.distributed.tensor import DTensor
+
+from .fakes import tree_leaves
+from .signatures import Call
+from .spreading import gathered, lifted
+
+_VIEW_OF = "_mstorch_view_of"
+_VIEWS = frozenset(
+    """H T __getitem__ as_strided chunk diagonal flatten imag mH mT moveaxis movedim narrow permute ravel real reshape
+    select split split_with_sizes squeeze swapaxes swapdims t tensor_split transpose unbind unflatten unfold unsqueeze
+    view""".split()  # noqa: SIM905
+)
+
+
+def noting_views(call: Call, result: Any) -> Any:
+    """A view that was made on moved parts shares nothing with its base, so it keeps the way to make it again."""
+    if call.name in _VIEWS and len(call.operands) == 1:
+        for index, view in enumerate(tree_leaves(result)):
+
+            def again(base: torch.Tensor, index: int = index) -> Any:
+                return tree_leaves(call.with_operands(lambda _: base))[index]
+
+            setattr(view, _VIEW_OF, (call.operands[0].tensor, again))
+    return result
+
+
+def commit(target: DTensor, value: torch.Tensor) -> None:
+    mesh = target.device_mesh
+    value = lifted(value, mesh).redistribute(mesh, target.placements)
+    view_of: tuple[DTensor, Callable[[torch.Tensor], torch.Tensor]] | None = getattr(target, _VIEW_OF, None)
+    if view_of:
+        base, again = view_of
+        updated = gathered(base).clone()
+        again(updated).copy_(gathered(value))
+        commit(base, updated)
+    is_recorded = torch.is_grad_enabled() and (target.requires_grad or value.requires_grad)
+    if is_recorded:
+        target.copy_(value)
+    with torch.no_grad():  # this also tells the operators that saved the part that it has changed
+        target.to_local().copy_(value.to_local())

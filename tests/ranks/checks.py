@@ -1,0 +1,106 @@
+"""What the programs that test global modes on real ranks share. Each rank also computes the one-process answer."""
+
+import contextlib
+import copy
+import datetime
+import importlib
+import json
+import os
+import sys
+import tempfile
+import traceback
+import warnings
+
+import torch
+import torch.distributed as dist
+
+import mstorch.runtime as mst
+from mstorch.runtime._shards import local, whole
+from mstorch.runtime._tensors import leaves
+
+TOLERANCE = {"rtol": 1e-4, "atol": 2e-5}
+
+
+@contextlib.contextmanager
+def parallel(mode="semi_auto_parallel", **settings):
+    """Gives the list of the warnings that the block causes."""
+    mst.set_auto_parallel_context(parallel_mode=mode, **settings)
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            yield caught
+    finally:
+        mst.reset_auto_parallel_context()
+
+
+def gathers(caught):
+    return [str(each.message) for each in caught if "gathers" in str(each.message)]
+
+
+def assert_close(actual, expected, **tolerance):
+    def values(nested):
+        return [whole(x.detach()) if isinstance(x, torch.Tensor) else x for x in leaves(nested)]
+
+    torch.testing.assert_close(values(actual), values(expected), **(TOLERANCE | tolerance))
+
+
+def mine(batch):
+    return batch.chunk(dist.get_world_size())[dist.get_rank()]
+
+
+def part_shapes(net):
+    return {mst.name_of(weight): tuple(local(weight).shape) for weight in net.trainable_params()}
+
+
+def momentum_step(net):
+    optimizer = mst.nn.Momentum(net.trainable_params(), 0.1, 0.9)
+    return mst.nn.TrainOneStepCell(net, optimizer, return_grad=True).train()
+
+
+def assert_trains_alike(net, inputs, make_step=momentum_step, steps=3, tolerance=None, **settings):
+    """Results, gradients and then all parameters equal one process's. Returns the warnings."""
+    twin = copy.deepcopy(net)
+    alone = make_step(twin)
+    expected = [alone(*inputs) for _ in range(steps)]
+    settings.setdefault("full_batch", True)
+    with parallel(**settings) as caught:
+        step = make_step(net)
+        actual = [step(*(inputs if settings["full_batch"] else map(mine, inputs))) for _ in range(steps)]
+    assert_close(actual, expected, **tolerance or {})
+    assert_close(list(net.get_parameters()), list(twin.get_parameters()), **tolerance or {})
+    return caught
+
+
+def _run_rank(rank, ranks, store_file, checks):
+    os.environ.update(LOCAL_RANK=str(rank), GLOO_SOCKET_IFNAME="lo")
+    timeout = datetime.timedelta(seconds=float(os.environ.get("MSTORCH_TIMEOUT", "120")))
+    dist.init_process_group(
+        "gloo", store=dist.FileStore(store_file, ranks), rank=rank, world_size=ranks, timeout=timeout
+    )
+    torch.set_num_threads(1)
+    torch.set_grad_enabled(False)
+    results = {}
+    for name, check in checks.items():
+        torch.manual_seed(0)
+        try:
+            check()
+            results[name] = ""
+        except Exception:
+            results[name] = traceback.format_exc()
+            print(f"rank {rank}, {name}: {results[name]}", file=sys.stderr)
+    everyone = [None] * ranks
+    dist.all_gather_object(everyone, results)
+    if rank == 0:
+        print(
+            json.dumps({name: next(filter(None, (each[name] for each in everyone)), "") for name in checks}), flush=True
+        )
+    dist.barrier()
+
+
+def report(checks, ranks=4):
+    """Run the checks named on the command line, or all, and print what failed on any rank, by name."""
+    importlib.import_module("mstorch.runtime._sharded.pipeline.schedule")  # once, before the ranks are forked
+    importlib.import_module("torch._dynamo")
+    chosen = {name: checks[name] for name in sys.argv[1:] or checks}
+    with tempfile.TemporaryDirectory() as folder:
+        torch.multiprocessing.start_processes(_run_rank, (ranks, f"{folder}/store", chosen), ranks, start_method="fork")
