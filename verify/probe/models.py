@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,18 @@ def split_spec(spec: str) -> tuple[str, str]:
     return module.strip().removesuffix(".py").replace("/", "."), expression.strip()
 
 
-def model_builder(root: Path, spec: str) -> Callable[[], Any]:
+@contextlib.contextmanager
+def working_folder(root: Path) -> Iterator[None]:
+    """Projects open their settings by paths from their root."""
+    before = os.getcwd()
+    os.chdir(root if root.is_dir() else root.parent)
+    try:
+        yield
+    finally:
+        os.chdir(before)
+
+
+def model_builder(root: Path, spec: str, names: Mapping[str, Any] | None = None) -> Callable[[], Any]:
     """Import the module from `root`, a folder or that module's own file. The result evaluates the expression in it."""
     name, expression = split_spec(spec)
     sys.argv = sys.argv[:1]  # many projects parse arguments as they are imported
@@ -32,7 +45,7 @@ def model_builder(root: Path, spec: str) -> Callable[[], Any]:
     namespace = vars(importlib.import_module(name))
 
     def build() -> Any:
-        model = eval(expression, dict(namespace))
+        model = eval(expression, {**namespace, **(names or {})})
         return model() if expression.isidentifier() and not hasattr(model, "training") else model
 
     return build
