@@ -90,10 +90,23 @@ def shard(
 
 
 def without_views(unit: torch.nn.Module, args: Any, output: Any) -> Any:
-    """A write into a view would drop the hook with which FSDP2 gathers the unit for the backward pass."""
-    if not any(isinstance(x, torch.Tensor) and x.requires_grad and x._is_view() for x in leaves(output)):
+    """Copy the outputs that FSDP2 would spoil.
+
+    A write into a view would drop the hook with which it gathers the unit for the backward pass. And it is about to
+    free the gathered weights, which a cell may return, as for a penalty.
+    """
+    gathered = set(map(_memory, unit.parameters()))
+
+    def is_unsafe(x: torch.Tensor) -> bool:
+        return (x.requires_grad and x._is_view()) or _memory(x) in gathered
+
+    if not any(isinstance(x, torch.Tensor) and is_unsafe(x) for x in leaves(output)):
         return output
-    return map_tensors(lambda x: x.clone() if x.requires_grad and x._is_view() else x, output)
+    return map_tensors(lambda x: x.clone() if is_unsafe(x) else x, output)
+
+
+def _memory(x: torch.Tensor) -> torch.UntypedStorage | None:
+    return local(x).untyped_storage() if x.layout is torch.strided else None
 
 
 def _note_gathered(unit: torch.nn.Module, args: Any) -> None:
