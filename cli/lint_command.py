@@ -99,7 +99,7 @@ def lint(
         for each in fixed_files(found) if fix or diff else ():
             if diff:
                 for cell, before, after in each.changes:
-                    print_diff(f"{each.file.as_posix()}{f':cell {cell}' if cell else ''}", before, after)
+                    print_diff(each.file.as_posix().lstrip("/") + (f":cell {cell}" if cell else ""), before, after)
             else:
                 each.write()
                 fixed += each.count

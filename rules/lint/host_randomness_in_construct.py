@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from ..linting import LintContext, Violation, lint
 from ..members import words
+from ..nodes import walk
+from ..values import Kind
 from ._origins import sole_origin
 
 _GENERATORS = words("Random RandomState default_rng")
@@ -16,8 +18,8 @@ def host_randomness_in_construct(node: ast.FunctionDef, ctx: LintContext) -> Ite
     """`construct` draws random numbers with NumPy or with Python's `random`.
 
     Graph mode draws them once, while it compiles, and then repeats the same values in every step. The rule is silent
-    where the settings or the project choose PyNative mode alone, and in a function that calls `asnumpy`, which is
-    as a rule written for that mode.
+    where the settings or the project choose PyNative mode alone, and in a function that takes tensors to NumPy,
+    which is as a rule written for that mode.
 
     Bad:
         class Net(nn.Cell):
@@ -32,16 +34,23 @@ def host_randomness_in_construct(node: ast.FunctionDef, ctx: LintContext) -> Ite
     facts, body = ctx.facts, node.body[0]
     if "random" not in facts.text or not facts.in_construct(body) or (ctx.is_declared_eager and not facts.in_jit(body)):
         return
-    calls = facts.calls_in(node)
-    if any(getattr(call.func, "attr", None) == "asnumpy" for call in calls):
-        return
-    for call in calls:
-        if (name := _generator(ctx, call)) and name.rpartition(".")[2] not in _DRAW_NOTHING:
+    for call in facts.calls_in(node):
+        name = _generator(ctx, call)
+        if name and name.rpartition(".")[2] not in _DRAW_NOTHING and not _computes_in_numpy(ctx, node):
             yield Violation(
                 call,
                 f"in graph mode, `{name}` is drawn once and repeated in every step",
                 "Use a random operator, such as `ops.standard_normal` or `ops.uniform`, or pass the value in.",
             )
+
+
+def _computes_in_numpy(ctx: LintContext, function: ast.FunctionDef) -> bool:
+    """Whether the function takes a tensor's values to NumPy, or is a helper that is given such arrays."""
+    if any(getattr(call.func, "attr", None) == "asnumpy" for call in ctx.facts.calls_in(function)):
+        return True
+    parameters = {each.arg for each in function.args.args if function.name != "construct"}
+    uses = [each for each in walk(function) if isinstance(each, ast.Name) and each.id in parameters]
+    return any(ctx.facts.values(each).include(Kind.NUMPY) for each in uses)
 
 
 def _generator(ctx: LintContext, call: ast.Call) -> str | None:

@@ -6,8 +6,11 @@ from collections.abc import Iterator
 
 from .. import names
 from ..linting import Insertion, LintContext, Violation, lint
+from ..receivers import defines
 from ..values import Kind
-from ._cells import called_classes, cell_of_method, parts
+from ._cells import called_classes, cell_of_method, methods, parts
+
+_HELP = "Call `super().__init__()` first."
 
 
 @lint("MST408", ast.FunctionDef)
@@ -32,7 +35,7 @@ def missing_super_init(node: ast.FunctionDef, ctx: LintContext) -> Iterator[Viol
         Adds the call, where the only base class is `nn.Cell`.
     """
     cls = cell_of_method(ctx, node) if node.name == "__init__" else None
-    if cls is None:
+    if cls is None or defines(ctx, cls, "clear"):  # metrics were once under `nn` too
         return
     bases = [ctx.facts.symbol(base) for each in ctx.facts.lineage(cls) for base in each.bases]
     if not any(str(api).startswith("nn.") for base in bases for api in base.details(Kind.API)):
@@ -40,11 +43,11 @@ def missing_super_init(node: ast.FunctionDef, ctx: LintContext) -> Iterator[Viol
     own = [call for call in ctx.facts.calls_in(node) if _is_init(call)]
     if own:
         yield from _early_members(ctx, node, min(call.lineno for call in own))
-    elif not any(map(_is_init, _calls_of_helpers(ctx, node))):
+    elif not any(map(_is_init, _calls_of_helpers(ctx, node))) and not _is_set_up_by_heir(ctx, cls):
         yield Violation(
             node,
             f"`{cls.name}.__init__` never calls `super().__init__()`, so MindSpore raises AttributeError",
-            "Call `super().__init__()` first.",
+            _HELP,
             _added_call(ctx, node) if [ctx.facts.api(base) for base in cls.bases] == ["nn.Cell"] else (),
         )
 
@@ -61,19 +64,25 @@ def _calls_of_helpers(ctx: LintContext, init: ast.FunctionDef) -> Iterator[ast.C
             yield from (call for call in found if getattr(ctx.facts.enclosing_function(call), "name", "") != "__init__")
 
 
+def _is_set_up_by_heir(ctx: LintContext, cls: ast.ClassDef) -> bool:
+    """A subclass that calls several `__init__` methods by name may call that of `Cell` itself."""
+    inits = [init for each in ctx.facts.relatives(cls) if each is not cls for init in methods(ctx, each, "__init__")]
+    return any(sum(map(_is_init, ctx.facts.calls_in(init))) > 1 for init in inits)
+
+
 def _early_members(ctx: LintContext, init: ast.FunctionDef, line: int) -> Iterator[Violation]:
     for statement in (each for each in init.body if each.lineno < line):
         match statement:
             case ast.Assign(targets=[ast.Attribute() as target], value=ast.Call() as call):
-                api = ctx.called_api(call) or ""
-                is_member = api == "Parameter" or (api.startswith(("nn.", "ops.")) and names.is_class(api))
-                if ctx.facts.self_class(target.value) and (
-                    is_member or any(map(ctx.facts.is_cell, called_classes(ctx, call)))
-                ):
-                    message = (
-                        f"`{target.attr}` is assigned before `super().__init__()`, so MindSpore raises AttributeError"
-                    )
-                    yield Violation(target, message, "Call `super().__init__()` first.")
+                if ctx.facts.self_class(target.value) and _needs_registering(ctx, call):
+                    message = f"assigning `{target.attr}` before `super().__init__()` raises AttributeError"
+                    yield Violation(target, message, _HELP)
+
+
+def _needs_registering(ctx: LintContext, call: ast.Call) -> bool:
+    api = ctx.called_api(call) or ""
+    is_built_in = api == "Parameter" or (api.startswith(("nn.", "ops.")) and names.is_class(api))
+    return is_built_in or any(map(ctx.facts.is_cell, called_classes(ctx, call)))
 
 
 def _added_call(ctx: LintContext, init: ast.FunctionDef) -> list[Insertion]:
