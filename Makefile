@@ -7,7 +7,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 DEMO := build/demo
 
-.PHONY: test check demo docs oracle
+.PHONY: test verify check demo docs oracle
 
 test: $(VENV)/ready
 	$(BIN)/python -m pytest -q -n 2 --dist loadgroup
@@ -23,17 +23,22 @@ demo: $(VENV)/ready
 	DEVICE_TARGET=$$($(BIN)/python -c "import torch; print('GPU' if torch.cuda.device_count() > 1 else 'CPU')") \
 		$(BIN)/mstorch run --nproc 2 $(DEMO)/main.py
 
+# Installs MindSpore, 2.8 GB.
+verify: $(VENV)/ready .venv-oracle/ready
+	scripts/check_verify .venv-oracle/bin/python
+
 docs: $(VENV)/ready
 	$(BIN)/python -m scripts.api_reference
 	$(BIN)/python -m scripts.rule_reference
 
-oracle: .venv-oracle/ready .venv-oracle-2.0/ready
+oracle: $(VENV)/ready .venv-oracle/ready .venv-oracle-2.0/ready
 	.venv-oracle/bin/python -m tests.conformance.record --all
 	.venv-oracle-2.0/bin/python -m tests.conformance.record --all
 	.venv-oracle/bin/python scripts/record_programs.py
 	.venv-oracle/bin/python scripts/record_names.py
 	.venv-oracle/bin/python scripts/record_lint_evidence.py
 	.venv-oracle/bin/python scripts/record_checkpoints.py
+	$(BIN)/python -m scripts.record_verify .venv-oracle/bin/python
 	.venv-oracle/bin/python scripts/record_mindrecord.py
 
 $(VENV)/ready: pyproject.toml

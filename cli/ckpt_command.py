@@ -130,11 +130,11 @@ def convert(source: Path, output: Path, model: str | None, root: Path, allow_mis
 def _state_dict(contents: Contents, source: Path, root: Path, model: str, allow_missing: bool) -> Contents:
     from .runtime._checkpoint.loading import MismatchError
     from .runtime._checkpoint.state_dict import state_dict_for
-    from .verify.probe.models import model_builder
+    from .verify.probe.models import model_builder, working_folder
 
     try:
-        with contextlib.redirect_stdout(sys.stderr):
-            state = state_dict_for(model_builder(root.absolute(), model), contents, allow_missing)
+        with contextlib.redirect_stdout(sys.stderr), working_folder(folder := root.resolve()):
+            state = state_dict_for(model_builder(folder, model), contents, allow_missing)
     except MismatchError as error:
         raise click.ClickException(printable(f"{source} does not fit the model: {error}")) from None
     except (Exception, SystemExit) as error:
