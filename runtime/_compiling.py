@@ -19,7 +19,7 @@ REQUEST = "MSTORCH_COMPILE"
 
 class _State(threading.local):
     def __init__(self) -> None:
-        self.is_ours = False
+        self.backend: Backend | None = None
 
 
 _state = _State()
@@ -32,13 +32,13 @@ def requested_backend() -> str | None:
 
 def is_compiling_for_us() -> bool:
     """Whether the runtime started this compilation, and so a graph break is allowed."""
-    return torch.compiler.is_compiling() and _state.is_ours
+    return torch.compiler.is_compiling() and _state.backend is not None
 
 
 def with_own_code(function: Callable[..., Any], name: str) -> Callable[..., Any]:
     """A copy of `function`. The compiler keeps at most eight graphs for each code object."""
-    code = function.__code__.replace(co_name=name)
-    return types.FunctionType(code, function.__globals__, name, function.__defaults__, function.__closure__)
+    code = function.__code__.replace(co_name=f"{function.__name__} of {name}")
+    return types.FunctionType(code, function.__globals__, function.__name__, closure=function.__closure__)
 
 
 @never_compiled
@@ -51,6 +51,13 @@ def _compiled(function: Callable[..., Any], backend: Backend) -> Callable[..., A
     return torch.compile(function, backend=backend)
 
 
+def compiled_apart(function: Callable[..., Any]) -> Callable[..., Any]:
+    """What a `jit` function differentiates gets a graph of its own, since the gradient function cannot be traced."""
+    if _state.backend is None or getattr(function, "requires_grad", False):  # `set_grad` knows a cell by its identity
+        return function
+    return functools.partial(call_compiled, function, _state.backend)
+
+
 def has_compiled() -> bool:
     return _compiled.cache_info().currsize > 0
 
@@ -60,8 +67,8 @@ def call_compiled(function: Callable[..., Any], backend: Backend, /, *args: Any,
     # The first step of data parallelism watches every module call, and would leave a graph that is never used again.
     if has_global_module_hooks():
         return function(*args, **kwargs)
-    before, _state.is_ours = _state.is_ours, True
+    before, _state.backend = _state.backend, backend
     try:
         return _compiled(function, backend)(*args, **kwargs)
     finally:
-        _state.is_ours = before
+        _state.backend = before

@@ -76,18 +76,25 @@ def _blank_options(cell_class: type) -> ForwardOptions:
     return object.__new__(_options_class(cell_class))
 
 
+def existing_options(module: torch.nn.Module) -> ForwardOptions | None:
+    options = getattr(vars(module).get("forward"), "__self__", None)
+    return options if isinstance(options, ForwardOptions) else None
+
+
 def forward_options(module: torch.nn.Module) -> ForwardOptions:
-    options = module.__dict__.get("forward")
-    if not isinstance(options, ForwardOptions):
+    options = existing_options(module)
+    if options is None:
         # Not a class that `fully_shard` made up, which could not be pickled.
         cell_class = next(cls for cls in type(module).__mro__ if "forward" in vars(cls))
-        options = module.__dict__["forward"] = _options_class(cell_class)(module)
+        options = _options_class(cell_class)(module)
+        # A method, since the compiler knows any other callable by its identity, and no two blocks would share a graph.
+        module.__dict__["forward"] = options.__call__
     return options
 
 
 def can_wrap_forward(module: torch.nn.Module) -> bool:
     """False where the program has put a function of its own on the instance."""
-    return "forward" not in vars(module) or isinstance(vars(module)["forward"], ForwardOptions)
+    return "forward" not in vars(module) or existing_options(module) is not None
 
 
 def has_own_forward(module: torch.nn.Module) -> bool:

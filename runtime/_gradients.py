@@ -14,7 +14,7 @@ import torch
 from . import log
 from ._autograd import cut_older_than, next_node_number
 from ._cells import trainable_params
-from ._compiling import eagerly
+from ._compiling import compiled_apart, eagerly
 from ._journal import journal
 from ._parallel.backward import backward_pass
 from ._parallel.entry import begins_program, run_program
@@ -98,9 +98,9 @@ def differentiate(
     sens: Any = None,
 ) -> Derivatives:
     """Call `function`, and differentiate the sum of its outputs, each weighted by its `sens`."""
-    if torch.compiler.is_compiling():  # a `jit` training step, whose blocks have graphs of their own
+    if torch.compiler.is_compiling():
         found: Derivatives = eagerly(
-            differentiate, function, args, kwargs, positions, weights, has_aux=has_aux, sens=sens
+            differentiate, compiled_apart(function), args, kwargs, positions, weights, has_aux=has_aux, sens=sens
         )
         return found
     if begins_program():

@@ -12,7 +12,7 @@ from ._compiling import eagerly, is_compiling_for_us
 from ._journal import note_write
 from ._records import Record, current, mark, marked, record_of
 from ._replay import is_replaying
-from ._rewind import before_write
+from ._rewind import before_write, is_watching
 from ._shards import is_distributed, is_split, local, local_like
 from ._snapshots import snapshot
 from ._tensors import Device, as_tensor, tensor
@@ -90,10 +90,11 @@ def set_name(value: Any, name: Any) -> None:
 def write(target: torch.Tensor, value: Any) -> torch.Tensor:
     """Copy `value` into `target` in either gradient mode, wherever `target` now lives."""
     target = current(target)
+    # Only eager code can keep the old value for a backward pass.
+    if is_compiling_for_us() and (torch.is_grad_enabled() or is_watching()):
+        written: torch.Tensor = eagerly(write, target, value)
+        return written
     if torch.compiler.is_compiling() and torch.is_grad_enabled():
-        if is_compiling_for_us():  # only eager code can hand the old value to the backward pass
-            written: torch.Tensor = eagerly(write, target, value)
-            return written
         if is_replaying():
             return target
         value = snapshot(as_tensor(value, target).detach())

@@ -14,6 +14,7 @@ from typing import Any
 
 import torch
 
+from ._compiling import eagerly, is_compiling_for_us
 from ._devices import current_device
 from ._journal import note_write
 from ._shards import local
@@ -58,6 +59,8 @@ def watch(cell: torch.nn.Module) -> None:
 
 
 def _begin(cell: torch.nn.Module, args: Sequence[Any]) -> None:
+    if is_compiling_for_us():
+        eagerly(_begin, cell, args)
     if torch.compiler.is_compiling() or _State.differentiating or _State.running or not cell.__dict__["requires_grad"]:
         return
     before = _Snapshot()
@@ -69,8 +72,14 @@ def _begin(cell: torch.nn.Module, args: Sequence[Any]) -> None:
 
 
 def _end(cell: torch.nn.Module, args: Sequence[Any], output: Any) -> None:
+    if is_compiling_for_us():
+        eagerly(_end, cell, args, output)
     if not torch.compiler.is_compiling() and _State.running and _State.running[0] is cell:
         _State.running = None
+
+
+def is_watching() -> bool:
+    return _State.running is not None
 
 
 def before_write(target: torch.Tensor) -> None:

@@ -71,6 +71,15 @@ def test_the_repeated_members_of_a_list_are_blocks(pick, counter):
     assert (counter.frame_count, counter.op_count) == (1, 2)
 
 
+def test_blocks_share_a_graph_though_the_cells_inside_them_are_wrapped(counter):
+    net = attention.Stack(attention.cell_and_primitives, length=64, depth=3)
+    for block in net.blocks:
+        mst.to_float(block.keys, torch.float32)
+    for block in mst.compile_blocks(net, counter).blocks:
+        block(X, -X)
+    assert counter.frame_count == 1
+
+
 def test_each_class_of_block_has_its_own_eight_graphs(counter):
     def scaling(factor):
         return type("Scaling", (mst.Module,), {"forward": lambda self, x: x * factor})
@@ -157,10 +166,42 @@ def test_jit_functions_are_compiled_only_on_request(monkeypatch):
     def is_compiled(x):
         return x + torch.compiler.is_compiling()
 
-    assert mst.jit(is_compiled) is is_compiled
+    assert mst.jit(is_compiled)(torch.zeros(1)).item() == 0
     monkeypatch.setenv("MSTORCH_COMPILE", "eager")
     assert mst.jit(is_compiled)(torch.zeros(1)).item() == 1
     assert mst.jit(backend="ms_backend")(is_compiled)(torch.zeros(1)).item() == 1
+
+
+@pytest.mark.parametrize(("cell", "graphs"), [(Layer, 1), (Whole, 2)])  # only the first input needs no gradient
+def test_a_jit_training_step_compiles_its_network(cell, graphs, counter, monkeypatch):
+    def losses():
+        torch.manual_seed(0)
+        net = cell()
+        optimizer = mst.nn.Adam(net.trainable_params(), 0.1)
+
+        @mst.jit
+        def step(x):
+            loss, grads = mst.value_and_grad(lambda x: net(x).square().mean(), None, optimizer.parameters)(x)
+            optimizer(grads)
+            return loss
+
+        with torch.no_grad():
+            return [step(X) for _ in range(3)]
+
+    expected = losses()
+    for module in (mst._marks, mst._blocks):
+        monkeypatch.setattr(module, "requested_backend", lambda: counter)
+    torch.testing.assert_close(losses(), expected)
+    assert sum("linear" in graph.code for graph in counter.graphs) == graphs
+
+
+def test_a_jit_step_that_repeats_its_forward_pass_updates_statistics_once(monkeypatch):
+    monkeypatch.setenv("MSTORCH_COMPILE", "eager")
+    net = mst.set_grad(attention.Counting().train())
+    step = mst.jit(lambda x: (net(x), mst.grad(net)(x)))
+    with torch.no_grad():
+        step(torch.tensor([[1.0, 1.0], [3.0, 3.0]]))
+    assert (net.calls.item(), net.norm.moving_mean.tolist()) == (1, [1, 1])
 
 
 @pytest.mark.parametrize("name", ["compiler_marks", "written_steps"])

@@ -12,7 +12,7 @@ import mstorch.runtime as mst
 from benchmarks.recompute_memory import measure
 from mstorch.runtime._replay import _captures, carry_into_replays
 
-from .support import ROOT, converted_program, mstorch
+from .support import ROOT, convert, converted_program, load_module, mstorch
 
 attention = converted_program("recomputed_attention")
 every_mark = pytest.mark.parametrize("mark", attention.MARKS[1:], ids=lambda mark: mark.__name__)
@@ -314,6 +314,43 @@ def test_a_list_marks_its_members():
     mst.recompute_cell(chains)
     mst.grad(lambda x: chains[1](chains[0](x)))(X)
     assert Counter(count for chain in chains for count in chain.calls()) == {2: 6}
+
+
+LAYERS = """
+from mindspore import nn
+
+class Net(nn.Cell):
+    def __init__(self, is_marked):
+        super().__init__()
+        self.dense = nn.Dense(4, 64, has_bias=False)
+        self.layer = nn.{layer}
+        self.head = nn.Dense(64, 1)
+        if is_marked:
+            self.dense.matmul.recompute()
+            self.layer.{primitive}.recompute()
+
+    def construct(self, x):
+        return self.head(self.layer(self.dense(x)))
+"""
+
+
+@pytest.mark.parametrize(
+    ("layer", "primitive"),
+    [
+        ("Dropout(p=0.5)", "dropout"),
+        ("GELU()", "gelu"),
+        ("LayerNorm((64,))", "layer_norm"),
+        ("ReLU()", "relu"),
+        ("Softmax()", "softmax"),
+        ("Tanh()", "tanh"),
+    ],
+)
+def test_primitives_inside_built_in_layers(layer, primitive):
+    cls = load_module(convert(LAYERS.format(layer=layer, primitive=primitive)).text).Net
+    marked, plain = cls(True).train(), cls(False).train()
+    marked.load_state_dict(plain.state_dict())
+    torch.testing.assert_close(gradients(marked), gradients(plain), rtol=1e-4, atol=1e-4)
+    assert measure(marked, X).held < measure(plain, X).held / 10
 
 
 def test_on_two_ranks():

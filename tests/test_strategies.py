@@ -35,7 +35,7 @@ def failures(program):
     ("program", "name"),
     [
         pytest.param(*check, marks=pytest.mark.xdist_group(check[0]))
-        for program in ("torch_functions", "strategies", "networks", "pipelines")
+        for program in ("torch_functions", "strategies", "networks", "pipelines", "recomputed_shards")
         for check in checks_of(program)
     ],
 )

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from .. import _cells, _gradients, _products, nn
-from .._forward import ForwardOptions
+from .._forward import existing_options
 
 __all__ = [
     "GradOperation", "TrainOneStepCell", "TrainOneStepWithLossScaleCell", "add_flags", "add_flags_recursive", "grad",
@@ -24,7 +24,7 @@ def _casting_on_entry(method: Callable[..., Any]) -> Callable[..., Any]:
     def call(cell: Any, /, *args: Any, **kwargs: Any) -> Any:
         result = method(cell, *args, **kwargs)
         for module in cell.modules() if isinstance(cell, torch.nn.Module) else ():
-            if isinstance(options := module.__dict__.get("forward"), ForwardOptions):
+            if options := existing_options(module):
                 options.casts_on_entry = True
         return result
 

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..._compiling import eagerly
 from ..._module import Module, alias
 from ..._parameters import ParameterTuple, name_of, parameter
 from ..._records import current, record_of
@@ -109,6 +110,8 @@ class Optimizer(Module):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Let a subclass mix its own plain tensors with sharded parameters."""
+        if torch.compiler.is_compiling():  # a `jit` training step; which object each parameter is cannot be traced
+            return eagerly(self, *args, **kwargs)
         is_sharded = any(map(is_distributed, self._current_parameters()))
         with torch.no_grad(), plain_tensors_replicated() if is_sharded else contextlib.nullcontext():
             return super().__call__(*args, **kwargs)
