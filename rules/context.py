@@ -25,6 +25,8 @@ LIBRARIES = {
     "math": ("math", "import math"),
     "mst": ("mstorch.runtime", "import mstorch.runtime as mst"),
 }
+# Namespaces too deep to spell out at every use. Each is imported by its last name, where the file leaves that free.
+SHORTENED = ("vision", "transforms")
 
 
 @dataclass
@@ -49,6 +51,16 @@ class Context(Analysis):
         if not self.facts.is_imported(bound):
             self.imports[bound] = statement
         return cst.Name(bound)
+
+    def shortened(self, source: str) -> cst.BaseExpression:
+        """Like `code`, for a dotted path that may lie in one of `SHORTENED`."""
+        name, _, rest = source.removeprefix("mst.dataset.").partition(".")
+        path = f"mstorch.runtime.dataset.{name}"
+        if name not in SHORTENED or not rest or self.facts.is_taken(name, unless_imported_as=path):
+            return self.code(source)
+        if not self.facts.is_imported(name):
+            self.imports[name] = f"from mstorch.runtime.dataset import {name}"
+        return self.parse(f"{name}.{rest}")
 
     def parse(self, source: str) -> cst.BaseExpression:
         return syntax.expression(source.replace('"', self.quote))

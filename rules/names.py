@@ -11,6 +11,7 @@ RUNTIME_NAMESPACES = {
     ROOT: "",
     "_checkparam": "checks",
     "amp": "amp",
+    "boost": "train.boost",
     "common": "",
     "common.dtype": "dtypes",
     "common.initializer": "init",
@@ -42,6 +43,7 @@ RUNTIME_NAMESPACES = {
 # Submodules whose public names their parent exports too.
 _TRANSPARENT = {
     ROOT: "context",
+    "boost": "grad_accumulation",
     "common": "api parameter seed tensor",
     "communication": "management",
     "dataset": """

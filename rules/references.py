@@ -22,4 +22,4 @@ def reference(ctx: Context, api: str, site: ast.expr | ast.alias) -> cst.BaseExp
     usual = catalog().values.get(canonical) or names.runtime_path(canonical)
     source = f"mst.{variant.target}" if variant else usual
     ctx.count(api, Tier.RUNTIME if source.startswith("mst") else Tier.TORCH)
-    return ctx.code(source.replace("{version}", ctx.dialect.version_text))
+    return ctx.shortened(source.replace("{version}", ctx.dialect.version_text))

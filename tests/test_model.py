@@ -66,6 +66,14 @@ def test_graph_mode_saves_at_the_first_sunk_epoch_past_the_interval(accelerator,
     assert sorted(os.listdir(tmp_path)) == ["a-2_4.ckpt", "a-4_4.ckpt", "a-5_4.ckpt"]
 
 
+def test_callbacks_find_a_sunk_step_one_level_down(accelerator):
+    step, seen = Echo(), []
+    note = train.LambdaCallback(on_train_epoch_end=lambda run: seen.append(run.original_args().train_network))
+    train.Model(step).train(1, numbers(1), note, dataset_sink_mode=True)
+    assert seen[0].network is step
+    assert [mst.name_of(param) for param in mst.get_parameters(seen[0])] == ["weight"]
+
+
 def test_a_stop_request_waits_for_the_end_of_a_sunk_epoch(accelerator):
     step = Echo()
     train.Model(step).train(3, numbers(4), train.LambdaCallback(on_train_step_end=lambda run: run.request_stop()), True)

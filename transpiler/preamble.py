@@ -9,7 +9,7 @@ import sys
 from ..rules.context import Context
 from .source import split_lines
 
-_ORDER = ("math", "torch", "F", "nn", "mst")
+_ORDER = ("math", "torch", "F", "nn", "mst", "transforms", "vision")
 
 
 def _is_docstring(statement: ast.stmt) -> bool:
@@ -32,11 +32,12 @@ def add_imports(text: str, tree: ast.Module, ctx: Context, newline: str, own_pac
     before, after = _neighbours(tree, set(wanted), own_packages)
     index = (before.end_lineno or 0) if before else _after_header(lines, after)
 
-    block = [ctx.imports[name] for name in wanted]
-    if len(block) > 1 and wanted[-1].startswith("mst"):
-        block.insert(-1, "")
+    block = _joined([ctx.imports[name] for name in wanted])
+    first_own = next((count for count, line in enumerate(block) if "mstorch" in line), None)
+    if first_own:
+        block.insert(first_own, "")
     previous = _library(before) if before else None
-    joins_group = previous is not None and previous not in sys.stdlib_module_names and not wanted[0].startswith("mst")
+    joins_group = previous is not None and previous not in sys.stdlib_module_names and first_own != 0
     if index and lines[index - 1].strip() and not joins_group:
         block.insert(0, "")
     gap = next((count for count, line in enumerate(lines[index:]) if line.strip()), None)
@@ -45,6 +46,18 @@ def add_imports(text: str, tree: ast.Module, ctx: Context, newline: str, own_pac
     if index and not lines[index - 1].endswith(("\n", "\r")):
         lines[index - 1] += newline
     return "".join([*lines[:index], *(line + newline for line in block), *lines[index:]])
+
+
+def _joined(statements: list[str]) -> list[str]:
+    """One `from` statement for each module."""
+    joined: list[str] = []
+    for statement in statements:
+        start, _, name = statement.rpartition(" ")
+        if start.startswith("from ") and joined and joined[-1].startswith(f"{start} "):
+            joined[-1] += f", {name}"
+        else:
+            joined.append(statement)
+    return joined
 
 
 def _neighbours(tree: ast.Module, names: set[str], own_packages: set[str]) -> tuple[ast.stmt | None, ast.stmt | None]:

@@ -12,6 +12,7 @@ import torch
 from .. import nn
 from .._cells import set_train
 from .._context import get_context
+from .._module import Module
 from .._parallel import settings
 from .._tensors import to_numpy
 from .._unsupported import reject
@@ -34,6 +35,17 @@ _FOREIGN_STEPS = (
     "_build_eval_network", "_build_train_network", "_eval_dataset_sink_process", "_eval_process", "_exec_preprocess",
     "_get_metrics", "_train", "_train_dataset_sink_process", "_train_process",
 )  # fmt: skip
+
+
+class _Sunk(Module):
+    """In sink mode MindSpore wraps the step, so callbacks reach it as `train_network.network`."""
+
+    def __init__(self, network: torch.nn.Module) -> None:
+        super().__init__(auto_prefix=False)
+        self.network = network
+
+    def forward(self, *inputs: Any) -> Any:
+        return self.network(*inputs)
 
 
 def _sinks(dataset_sink_mode: bool) -> bool:
@@ -179,6 +191,8 @@ class Model:
         with _saving_after_failure(state), _CallbackManager(state.list_callback) as hooks:
             self._set_mode(self._train_network, True, always=True)
             hooks.on_train_begin(run)
+            if sinks:
+                state.train_network = _Sunk(self._train_network)
             for state.cur_epoch_num in range(initial_epoch + 1, epoch + 1):
                 hooks.on_train_epoch_begin(run)
                 self._train_epoch(batches, run, hooks, progress)

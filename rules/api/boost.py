@@ -1,0 +1,5 @@
+"""`mindspore.boost`."""
+
+from ..mapping import runtime
+
+MAPPINGS = [runtime("boost", "GradientAccumulation gradient_accumulation_op gradient_clear_op")]
