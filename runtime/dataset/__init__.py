@@ -3,6 +3,7 @@
 from .._lazy import submodules as _submodules
 from . import config, transforms
 from ._batching import *
+from ._custom_samplers import *
 from ._dataset import *
 from ._files import *
 from ._generated import *

@@ -59,7 +59,7 @@ class GeneratorDataset(MappableDataset):
             raise ValueError("GeneratorDataset needs either column_names or a schema")
         if isinstance(source, zip):
             source = list(source)
-        self.source = _Replayed(source) if isinstance(source, GeneratorType) else source
+        self.source: Any = _Replayed(source) if isinstance(source, GeneratorType) else source
         self.source_len = len(source) if isinstance(source, Sized) else -1
         self.column_names = distinct(listed(column_names))
         self._dtypes = [np.dtype(dtype_to_nptype(each)) for each in column_types or ()]

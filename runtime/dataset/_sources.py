@@ -9,9 +9,10 @@ from typing import Any
 
 from .._unsupported import reject
 from . import config
+from ._custom_samplers import select_sampler
 from ._dataset import Dataset
 from ._rows import Row
-from ._samplers import BuiltinSampler, PKSampler, SequentialSampler, Shuffle, SubsetSampler, select_sampler
+from ._samplers import BuiltinSampler, PKSampler, SequentialSampler, Shuffle, SubsetSampler
 from ._shuffling import Twister
 from ._stages import Pool, Stage
 

@@ -151,4 +151,4 @@ def _shared(rows: list[Row]) -> list[Row]:
     def is_large(cell: Any) -> bool:
         return isinstance(cell, np.ndarray) and cell.nbytes >= _SHARED_BYTES and cell.dtype.kind in "biuf"
 
-    return [tuple(torch.from_numpy(np.require(x, None, "CW")) if is_large(x) else x for x in row) for row in rows]
+    return [tuple(torch.from_numpy(np.require(x, None, ["C", "W"])) if is_large(x) else x for x in row) for row in rows]

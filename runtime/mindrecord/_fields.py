@@ -103,7 +103,7 @@ def _fits(value: Any, field: Mapping[str, Any]) -> bool:
         except ValueError:
             return False
     if isinstance(value, np.number):
-        return value.dtype.name == kind
+        return bool(value.dtype.name == kind)
     if type(value) is int and kind.startswith("int"):
         return bool(np.iinfo(kind).min <= value <= np.iinfo(kind).max)
     return type(value) is _SCALAR_TYPES.get(kind, bytes)

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ...rules.facts import Function, ImportedApi
 from ...rules.values import Kind, Value, Values
-from ..layout import Layout
+from ..layout import Layout, module_key
 from .call_sites import CallIndex
 from .classes import Classes
 from .inference import Inference
@@ -81,6 +81,8 @@ class FileFacts:
         return found
 
     def is_taken(self, name: str, *, unless_imported_as: str) -> bool:
+        if (*module_key(self._module.source.path), name) in self._project.layout.keys:
+            return True  # importing a submodule binds its name in the package
         bindings = self._surviving([*self._bindings.get(name, ()), *self._symbols.global_variable(self._module, name)])
         same = Values.of(Kind.EXTERNAL, unless_imported_as)
         return any(each.how is not Bound.IMPORT or self._symbols.bound(each) != same for each in bindings)

@@ -36,7 +36,7 @@ class OneHot(Transform):
     def _on_arrays(self, labels: Array) -> Array:
         if labels.dtype.kind not in "iu" or labels.min() < 0 or labels.max() >= self.num_classes:
             raise RuntimeError(f"OneHot needs integer labels in [0, {self.num_classes}), not {labels!r}")
-        hot = (labels.squeeze()[..., None] == np.arange(self.num_classes)).astype(labels.dtype)
+        hot: Array = (labels.squeeze()[..., None] == np.arange(self.num_classes)).astype(labels.dtype)
         return hot * (1 - self.smoothing_rate) + self.smoothing_rate / self.num_classes if self.smoothing_rate else hot
 
 

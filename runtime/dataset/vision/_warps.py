@@ -53,7 +53,7 @@ def _warp(image: Array, matrix: Array, size: tuple[int, int], mode: Inter, fill:
 
 
 def _fixed(values: Array) -> Array:
-    return np.rint(values * (1 << _FIXED_POINT_BITS)).astype(np.int32)
+    return (values * (1 << _FIXED_POINT_BITS)).round().astype(np.int32)
 
 
 def _colour(image: Picture, fill: Size) -> tuple[int, ...] | int:
