@@ -19,7 +19,6 @@ RUNTIME_NAMESPACES = {
     "communication.comm_func": "communication.comm_func",
     "dataset": "dataset",
     "dataset.config": "dataset.config",
-    "dataset.text": "dataset.text",
     "dataset.transforms": "dataset.transforms",
     "dataset.transforms.c_transforms": "dataset.transforms.c_transforms",
     "dataset.transforms.py_transforms": "dataset.transforms.py_transforms",

@@ -29,6 +29,8 @@ MAPPINGS = [
     ),
     runtime(f"{_VISION}.py_transforms_util", "adjust_brightness adjust_contrast adjust_hue adjust_saturation"),
     runtime(f"{_VISION}.py_transforms_util", "augment_error_message is_pil"),
+    runtime(_VISION, "NormalizePad"),
+    note(f"{_VISION}.NormalizePad", "Keeps each pixel's channels together in HWC images; MindSpore scrambles them."),
     note(f"{_VISION}.AdjustHue", "Shifts the hue of float images too; MindSpore scrambles them."),
     note(
         " ".join(f"{_VISION}.{name}" for name in _VERSION_BOUND.split()),

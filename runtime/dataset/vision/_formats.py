@@ -15,7 +15,7 @@ from ..transforms._base import Engine, Transform, is_pil
 from ..transforms._columns import TypeCast, numpy_type
 from ._base import ArrayTransform, Picture
 
-__all__ = ["HWC2CHW", "Decode", "Normalize", "Rescale", "ToNumpy", "ToPIL", "ToTensor", "ToType"]
+__all__ = ["HWC2CHW", "Decode", "Normalize", "NormalizePad", "Rescale", "ToNumpy", "ToPIL", "ToTensor", "ToType"]
 
 
 def _bytes(data: Any) -> Array:
@@ -118,3 +118,18 @@ class Normalize(ArrayTransform):
         view -= mean
         view /= std
         return result
+
+
+class NormalizePad(Normalize):
+    """Adds a channel of zeros."""
+
+    def __init__(
+        self, mean: Sequence[float], std: Sequence[float], dtype: str = "float32", is_hwc: bool = True
+    ) -> None:
+        super().__init__(mean, std, is_hwc)
+        self.dtype = dtype
+
+    def _apply(self, image: Array) -> Array:
+        axis = 2 if self.is_hwc else 0
+        planes = super()._apply(image if image.ndim == 3 else np.expand_dims(image, axis))
+        return np.pad(planes, [(0, int(each == axis)) for each in range(3)]).astype(self.dtype)

@@ -104,6 +104,11 @@ CASES = [
     image("on(picture(2, 3), V.ToTensor(), V.HWC2CHW(), V.ToPIL(), V.Normalize([9], [2])), on(pil(1, 2, 3), V.ToTensor())"),
     image("on(picture(3, 1, 2, dtype='float64'), V.Normalize([1, 2, 3], [4, 5, 6], False))"),
     image("V.Normalize([1, 2, 3], [1, 1, 1])(picture(3, 4, 5))", raises=True),
+    image("on(picture(3, 1, 2), V.NormalizePad([1, 2, 3], [4, 5, 6], is_hwc=False))"),
+    image(
+        "V.NormalizePad([1], [2])(np.array([[[3, 5, 7], [9, 11, 13]]], 'uint8')).astype(int).tolist()",
+        numpy=lambda: [[[1, 2, 3, 0], [4, 5, 6, 0]]],
+    ),
     # Sizes.
     image("both(*[V.Resize(size, mode) for size in (7, 40, (9, 50)) for mode in (Inter.NEAREST, Inter.LINEAR, Inter.CUBIC)])"),
     image("on(picture(), V.Resize(9, Inter.AREA), V.Resize(9, Inter.PILCUBIC)), on(pil(), V.Resize(9, Inter.ANTIALIAS))"),
