@@ -164,6 +164,7 @@ def boosted():
             mst.UnsupportedError,
             "_train_process",
         ),
+        (lambda: train.Model(Echo(), metric={"loss"}), ValueError, "no argument 'metric'"),
         (infinite_loss, ValueError, "epoch: 1 step: 1: the loss is inf"),
         (boosted, mst.UnsupportedError, "boost_level"),
     ],

@@ -1,34 +1,29 @@
-"""`Model`: the loops that train and evaluate a network."""
+"""`Model`: the loop that trains a network."""
 
 from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, ClassVar, NoReturn
 
 import torch
 
 from .. import nn
-from .._cells import set_train
-from .._context import get_context
 from .._module import Module
 from .._parallel import settings
 from .._tensors import to_numpy
 from .._unsupported import reject
 from ._batches import DatasetHelper
-from ._callback import Callback, RunContext, _CallbackManager, _InternalCallbackParam, as_callbacks, loss_of
+from ._callback import Callback, RunContext, _CallbackManager, _InternalCallbackParam
 from ._checkpoints import ModelCheckpoint
-from ._metric import Loss
-from ._metric_names import named_metrics
-from ._monitors import TimeMonitor
+from ._evaluation import Callbacks, Evaluator, is_sinking
 from ._network import StepBuilder, build_train_network
 from ._progress import Progress
 
 __all__ = ["Model"]
 
 _Cell = torch.nn.Module
-Callbacks = Callback | Iterable[Callback] | None
 
 # Private steps of MindSpore's loop. This one has other steps, so an override would silently never run.
 _FOREIGN_STEPS = (
@@ -48,16 +43,6 @@ class _Sunk(Module):
         return self.network(*inputs)
 
 
-def _sinks(dataset_sink_mode: bool) -> bool:
-    """MindSpore has no sink mode on a CPU."""
-    return bool(dataset_sink_mode) and get_context("device_target") != "CPU"
-
-
-def _follows_validation(callback: Callback) -> bool:
-    """Of the built-in callbacks, only the timer hears of the evaluations inside `fit`."""
-    return type(callback) is TimeMonitor or not type(callback).__module__.startswith(f"{__package__}.")
-
-
 @contextlib.contextmanager
 def _saving_after_failure(state: _InternalCallbackParam) -> Iterator[None]:
     try:
@@ -69,7 +54,7 @@ def _saving_after_failure(state: _InternalCallbackParam) -> Iterator[None]:
         raise
 
 
-class Model:
+class Model(Evaluator):
     _build_step: ClassVar[StepBuilder] = build_train_network
     # Graph mode runs a sunk epoch on the device as a whole, and callbacks see it as one step.
     _sinks_whole_epochs: ClassVar[bool] = False
@@ -90,38 +75,22 @@ class Model:
             reject(f"Overriding Model.{overridden[0]}")
         kwargs.pop("boost_config_dict", None)  # read only at the boost levels, which are refused
         boost_level = kwargs.pop("acc_level", boost_level)
+        if unknown := kwargs.keys() - {"keep_batchnorm_fp32", "loss_scale_manager"}:
+            raise ValueError(f"Model has no argument {min(unknown)!r}")
         if kwargs.get("keep_batchnorm_fp32") is None:
             kwargs.pop("keep_batchnorm_fp32", None)
-        self._network, self._loss_fn, self._optimizer = network, loss_fn, optimizer
+        self._loss_fn, self._optimizer = loss_fn, optimizer
         self._loss_scale_manager = kwargs.get("loss_scale_manager")
         self._train_network = network if loss_fn is None else nn.WithLossCell(network, loss_fn)
         if optimizer is not None:
             self._train_network = self._build_step(network, optimizer, loss_fn, amp_level, boost_level, **kwargs)
         elif amp_level != "O0" or self._loss_scale_manager is not None:
             raise ValueError("`amp_level` and `loss_scale_manager` need an optimizer")
-
-        self._metric_fns = named_metrics(metrics)
-        self._eval_network, self._eval_indexes = eval_network, eval_indexes
-        if self._metric_fns and eval_network is None:
-            if loss_fn is None:
-                raise ValueError("`metrics` need a `loss_fn` or an `eval_network`")
-            self._eval_network = nn.WithEvalCell(network, loss_fn, amp_level in ("O2", "O3"))
-            self._eval_indexes = [0, 1, 2]
-        if self._eval_indexes is not None and len(self._eval_indexes) != 3:
-            raise ValueError("`eval_indexes` gives three positions: of the loss, the prediction and the label")
-        self._backbone_is_train = True
+        super().__init__(network, loss_fn, metrics, eval_network, eval_indexes, amp_level in ("O2", "O3"))
 
     @property
     def train_network(self) -> _Cell:
         return self._train_network
-
-    @property
-    def eval_network(self) -> _Cell | None:
-        return self._eval_network
-
-    @property
-    def predict_network(self) -> _Cell:
-        return self._network
 
     def build(
         self,
@@ -169,7 +138,7 @@ class Model:
             raise ValueError("The training dataset has no batch; is it smaller than one, with `drop_remainder`?")
         if valid_dataset is not None and not self._metric_fns:
             raise ValueError("To evaluate, Model needs `metrics`")
-        sinks = _sinks(dataset_sink_mode)
+        sinks = is_sinking(dataset_sink_mode)
         batches = DatasetHelper(train_dataset, sinks, sink_size)
         state = self._new_state("train", callbacks, sinks)
         state.update(
@@ -197,40 +166,13 @@ class Model:
                 hooks.on_train_epoch_begin(run)
                 self._train_epoch(batches, run, hooks, progress)
                 if valid_dataset is not None and state.cur_epoch_num in valid_frequency:
-                    self._validate(valid_dataset, state, hooks, _sinks(valid_dataset_sink_mode))
+                    self._validate(valid_dataset, state, hooks, is_sinking(valid_dataset_sink_mode))
                 hooks.on_train_epoch_end(run)
                 state.pop("metrics", None)
                 state.pop("eval_results", None)
                 if run.get_stop_requested():
                     break
             hooks.on_train_end(run)
-
-    def eval(self, valid_dataset: Any, callbacks: Callbacks = None, dataset_sink_mode: bool = False) -> dict[str, Any]:
-        state = self._new_state("eval", callbacks, _sinks(dataset_sink_mode))
-        with _CallbackManager(state.list_callback) as hooks:
-            return self._evaluate(valid_dataset, state, hooks)
-
-    def predict(self, *predict_data: Any, backend: str | None = None, config: Any = None) -> Any:
-        if backend is not None:
-            reject(f"Model.predict(backend={backend!r})")
-        self._set_mode(self._network, False)
-        with torch.no_grad():
-            return self._network(*predict_data)
-
-    def _new_state(self, mode: str, callbacks: Callbacks, sinks: bool) -> _InternalCallbackParam:
-        return _InternalCallbackParam(
-            mode=mode,
-            network=self._network,
-            list_callback=as_callbacks(callbacks),
-            dataset_sink_mode=sinks,
-            cur_step_num=0,
-        )
-
-    def _set_mode(self, network: _Cell, training: bool, always: bool = False) -> None:
-        """A mode that a callback sets holds, unless this model has since been used the other way."""
-        if always or self._backbone_is_train != training:
-            set_train(network, training)
-            self._backbone_is_train = training
 
     def _step(self, batch: Sequence[Any]) -> Any:
         return self._train_network(*batch)
@@ -256,48 +198,3 @@ class Model:
             hooks.on_train_step_end(run)
             if run.get_stop_requested() and not sinks:
                 break
-
-    def _validate(self, dataset: Any, state: _InternalCallbackParam, hooks: _CallbackManager, sinks: bool) -> None:
-        kept = {key: state[key] for key in ("mode", "cur_step_num", "batch_num", "dataset_sink_mode", "net_outputs")}
-        state.update(mode="eval", cur_step_num=0, dataset_sink_mode=sinks)
-        with _CallbackManager(filter(_follows_validation, hooks._callbacks)) as listeners:
-            self._evaluate(dataset, state, listeners)
-        state.update(kept)
-
-    def _evaluate(self, dataset: Any, state: _InternalCallbackParam, hooks: Callback) -> dict[str, Any]:
-        if not self._metric_fns or self._eval_network is None:
-            raise ValueError("To evaluate, Model needs `metrics`")
-        state.update(eval_network=self._eval_network, valid_dataset=dataset, batch_num=dataset.get_dataset_size())
-        run, progress = RunContext(state), Progress(state.batch_num)
-        for metric in self._metric_fns.values():
-            metric.clear()
-        hooks.on_eval_begin(run)
-        self._set_mode(self._eval_network, False, always=True)
-        hooks.on_eval_epoch_begin(run)
-        for state.eval_dataset_element in dataset.create_tuple_iterator(num_epochs=1):
-            state.cur_step_num += 1
-            hooks.on_eval_step_begin(run)
-            self._set_mode(self._eval_network, False)
-            with progress.step("evaluating"), torch.no_grad():
-                state.net_outputs = outputs = self._eval_network(*state.eval_dataset_element)
-            hooks.on_eval_step_end(run)
-            self._update_metrics(outputs)
-            if run.get_stop_requested() and not state.dataset_sink_mode:
-                break
-        hooks.on_eval_epoch_end(run)
-        state.metrics = metrics = {name: metric.eval() for name, metric in self._metric_fns.items()}
-        if "train_network" in state:
-            state.eval_results = dict(metrics)
-            if self._eval_indexes is not None:  # as in MindSpore, the loss is the last batch's
-                state.eval_results["eval_loss"] = float(loss_of(outputs[self._eval_indexes[0]]))
-        hooks.on_eval_end(run)
-        return metrics
-
-    def _update_metrics(self, outputs: Any) -> None:
-        outputs = outputs if isinstance(outputs, tuple | list) else (outputs,)
-        for metric in self._metric_fns.values():
-            if self._eval_indexes is None:
-                metric.update(*outputs)
-            else:
-                loss, prediction, label = (outputs[index] for index in self._eval_indexes)
-                metric.update(*([loss] if isinstance(metric, Loss) else [prediction, label]))
