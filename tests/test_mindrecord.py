@@ -11,7 +11,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from mstorch.runtime.dataset import MindDataset, PKSampler, TFRecordDataset
+from mstorch.runtime.dataset import MindDataset, PKSampler, Schema, TFRecordDataset
 from mstorch.runtime.mindrecord import FileReader, FileWriter
 from mstorch.runtime.mindrecord._layout import MindRecordError
 from scripts.record_mindrecord import FOLDER, SETS, digest, read_sets, sample, write_sets
@@ -144,6 +144,15 @@ def test_a_damaged_tfrecord_is_named(data, cause, tmp_path):
     (tmp_path / "bad.tfrecord").write_bytes(data)
     with pytest.raises(RuntimeError, match=rf"bad\.tfrecord: .*{cause}"):
         list(TFRecordDataset(str(tmp_path / "bad.tfrecord")))
+
+
+@pytest.mark.parametrize(
+    "text", ["", '{"numRows": Infinity, "columns": {}}', '{"columns": {"n": {"type": "int64", "shape": ["2"]}}}']
+)
+def test_a_bad_schema_file_is_named(text, tmp_path):
+    (tmp_path / "bad.json").write_text(text)
+    with pytest.raises(ValueError, match=r"bad\.json is not a dataset schema"):
+        Schema(str(tmp_path / "bad.json"))
 
 
 def writer_of(path, *args, **options):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import operator
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,7 +28,7 @@ class Schema:
         if schema_file is not None:
             try:
                 self.from_json(json.loads(Path(schema_file).read_bytes()))
-            except (ValueError, KeyError, TypeError, AttributeError) as error:
+            except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
                 raise ValueError(f"{schema_file} is not a dataset schema: {error!r}") from None
 
     def add_column(self, name: str, de_type: torch.dtype | str, shape: Sequence[int] | None = None) -> None:
@@ -35,7 +36,7 @@ class Schema:
             raise RuntimeError(f"The schema has a column {name!r} already")
         named = "str" if de_type == "string" else de_type
         dtype = np.dtype(dtype_to_nptype(named) if isinstance(named, torch.dtype) else named)
-        self._columns[name] = Column(dtype, None if shape is None else tuple(shape))
+        self._columns[name] = Column(dtype, None if shape is None else tuple(map(operator.index, shape)))
 
     def parse_columns(self, columns: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> None:
         if isinstance(columns, Mapping):
