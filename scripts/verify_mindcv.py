@@ -17,8 +17,9 @@ MODELS = {
         poolformer_s12 pvt_v2_b0 regnet_x_200mf repvgg_a0 res2net50 resnest14 resnet18 resnetv2_50 seresnet18
         shufflenet_v1_g3_05 shufflenet_v2_x0_5 skresnet18 squeezenet1_1 xception""",
     "1,3,96,96": "inception_v3 inception_v4",
+    "1,3,160,160": "cmt_tiny",
     "1,3,224,224": """
-        cait_xxs24_224 cmt_tiny coat_lite_tiny convit_tiny crossvit_9 mae_b_16_224_finetune mlp_mixer_s_p32
+        cait_xxs24_224 coat_lite_tiny convit_tiny crossvit_9 mae_b_16_224_finetune mlp_mixer_s_p32
         nasnet_a_4x1056 pit_ti pnasnet repmlp_t224 swin_tiny vgg11 visformer_tiny vit_b_32_224 xcit_tiny_12_p16_224""",
     "1,3,256,256": "swinv2_tiny_window8",
 }

@@ -93,12 +93,12 @@ def _calibrated(side: Side, rng: Random, visit: Visit) -> Any:
 
 
 def _fit_statistics(side: Side, rng: Random, x: Array, mean: Any, variance: Any) -> None:
-    """Near the batch's own statistics, but not equal to them, or the two modes would look alike."""
+    """Take the batch's scale, but little of its mean: centring in every layer makes a deep network chaotic."""
     axes = [axis for axis in (1, x.ndim - 1) if 0 < axis < x.ndim and (x.shape[axis],) == tuple(mean.shape)]
     if not axes:
         return
     channels = np.moveaxis(x, axes[0], 0).reshape(mean.shape[0], -1).astype(np.float64)
-    centres = channels.mean(1) * rng.uniform(0.3, 0.9, mean.shape)
+    centres = channels.mean(1) * rng.uniform(0, 0.2, mean.shape) * (1 - 1 / channels.shape[1])
     spreads = np.square(channels - centres[:, None]).mean(1)
     if 0 < spreads.mean() < math.inf:
         side.assign(mean, centres + rng.normal(0, 0.1, mean.shape) * spreads.mean() ** 0.5)
