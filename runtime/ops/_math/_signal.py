@@ -11,11 +11,15 @@ from .._primitive import Primitive, primitive
 from ._operands import from_torch
 from ._unary import conj, imag
 
-_FUNCTIONS = from_torch(__name__, "polar view_as_real") | from_torch(
-    __name__,
-    "fft fft2 fftn fftshift ifft ifft2 ifftn ifftshift irfft irfft2 irfftn rfft rfft2 rfftn",
-    torch.fft,
-)
+_TRANSFORMS = [
+    f"{inverse}{kind}fft{rank}" for inverse in ("", "i") for kind in ("", "r", "h") for rank in ("", "2", "n")
+]
+_FOURIER = from_torch(__name__, " ".join([*_TRANSFORMS, "fftshift", "ifftshift"]), torch.fft)
+_PRIMITIVES = {name.upper().replace("SHIFT", "Shift"): function for name, function in _FOURIER.items()}
+_FUNCTIONS = from_torch(__name__, "polar view_as_real")
+# MindSpore's `ihfft` functions give the conjugate of what its primitives do, so they are left unsupported.
+_FUNCTIONS |= {name: function for name, function in _FOURIER.items() if not name.startswith("ih")}
+_FUNCTIONS |= {name: primitive(name, function) for name, function in _PRIMITIVES.items()}
 globals().update(_FUNCTIONS)
 
 __all__ = [

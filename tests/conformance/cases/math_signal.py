@@ -1,13 +1,20 @@
 """Complex numbers, Fourier transforms and window functions."""
 
+import numpy as np
+
 from ..case import case, floats
 
+GENERATED = "from mindspore.ops import auto_generate as gen"
 PARTS = {"x": floats(2, 3, 4), "y": floats(2, 3, 4)}
 
 
 def spectral(code, **options):
     """`code` reads the complex `z`. Its result is split, since only real outputs are differentiated."""
     return case(f"z = ops.Complex()(x, y)\nw = {code}\nops.Real()(w), ops.Imag()(w)", **PARTS, **options)
+
+
+def parts(z, dtype):
+    return z.real.astype(dtype), z.imag.astype(dtype)
 
 
 def to_real(code, **options):
@@ -17,6 +24,22 @@ def to_real(code, **options):
 CASES = [
     to_real("z, ops.ComplexAbs()(z), ops.Angle()(z), ops.Imag()(ops.Conj()(z))", grad=False),
     to_real("ops.ComplexAbs()(z), ops.Angle()(z), ops.Imag()(ops.Conj()(z))"),
+    *(
+        (to_real if name in ("irfft", "hfft") else spectral)(
+            f"{spelled}({'x' if name in ('rfft', 'ihfft') else 'z'}{arguments})",
+            prelude=GENERATED,
+            grad=name != "ihfft",
+        )
+        for name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft")
+        for rank, arguments in (
+            ("", ", 4, 1, 'ortho'"),
+            ("2", ", (3, 4), (0, 2), 'forward'"),
+            ("n", ", None, (0, 2), None"),
+        )
+        for spelled in (f"gen.{(name + rank).upper()}()", f"ops.{name}{rank}")[: 1 + (name == "hfft")]
+    ),
+    spectral("gen.IHFFT()(x, 4, 1)", prelude=GENERATED, numpy=lambda x, y: parts(np.fft.ihfft(x, 4, 1), x.dtype)),
+    case("gen.FFTShift()(x, (1, 2)), gen.IFFTShift()(x, None)", x=floats(2, 3, 4), prelude=GENERATED),
     to_real("ops.view_as_real(z), ops.polar(x.abs(), y)", grad=False),
     *(
         (to_real if name == "irfft" else spectral)(f"ops.{name}{rank}({'x' if name == 'rfft' else 'z'}{arguments})")
