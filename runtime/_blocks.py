@@ -35,7 +35,7 @@ def compile_blocks(net: _Net, backend: Backend = "inductor") -> _Net:
 
 
 def _compile(net: Module, backend: Backend) -> list[Module]:
-    blocks = _blocks_of(net)
+    blocks = blocks_of(net)
     inside = {module for block in blocks for module in block.modules()}
     jit_cells = [each for each in net.modules() if each not in inside and is_jit(type(each).forward)]
     for module in net.modules():
@@ -47,7 +47,7 @@ def _compile(net: Module, backend: Backend) -> list[Module]:
     return blocks
 
 
-def _blocks_of(net: Module) -> list[Module]:
+def blocks_of(net: Module) -> list[Module]:
     marked = list(_marked_blocks(net))
     if len(marked) > 1:
         return marked

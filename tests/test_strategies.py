@@ -12,6 +12,7 @@ import pytest
 from .support import FIXTURES, ROOT, converted_tree, mstorch, read_tree, write_tree
 
 RANKS = ROOT / "tests" / "ranks"
+PROGRAMS = ("torch_functions", "strategies", "networks", "pipelines", "recomputed_shards", "plans")
 
 
 def checks_of(program):
@@ -23,8 +24,8 @@ def checks_of(program):
 
 
 @functools.cache
-def failures(program):
-    environment = {**os.environ, "OMP_NUM_THREADS": "1"}
+def failures(program, device="cpu"):
+    environment = {**os.environ, "OMP_NUM_THREADS": "1", "MSTORCH_DEVICE": device}
     command = [sys.executable, RANKS / f"{program}.py"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=900, env=environment)
     assert done.returncode == 0, done.stderr
@@ -35,12 +36,18 @@ def failures(program):
     ("program", "name"),
     [
         pytest.param(*check, marks=pytest.mark.xdist_group(check[0]))
-        for program in ("torch_functions", "strategies", "networks", "pipelines", "recomputed_shards")
+        for program in PROGRAMS
         for check in checks_of(program)
     ],
 )
 def test_matches_one_process(program, name):
     assert not failures(program)[name], failures(program)[name]
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_matches_one_process_on_cuda(program, cuda):
+    assert {name: failure for name, failure in failures(program, "cuda").items() if failure} == {}
 
 
 def test_every_spelling_of_the_api(tmp_path):

@@ -13,7 +13,8 @@ from .running import is_tracing, running
 
 
 def begins_program() -> bool:
-    return settings.is_global() and not running.in_program and running.guard is None
+    is_watched = settings.is_global() or running.instead_of_programs is not None
+    return is_watched and not running.in_program and running.guard is None
 
 
 def run_program(
@@ -31,6 +32,8 @@ def run_program(
     running.in_program = True
     try:
         invocation = program.Invocation(function, args, kwargs, inputs_are_whole)
+        if running.instead_of_programs:
+            return running.instead_of_programs(invocation)
         return program.run(getattr(owner, "__code__", owner), variant, invocation)
     finally:
         running.in_program = False
@@ -50,7 +53,7 @@ def watch_cells(is_global: bool) -> None:
     """Other modes pay nothing for this: the method exists only while it is needed."""
     from .._module import Module
 
-    if is_global:
+    if is_global or running.instead_of_programs:
         Module.__call__ = call_cell  # type: ignore[method-assign]
     elif "__call__" in vars(Module):
         del Module.__call__

@@ -6,6 +6,9 @@ from typing import Any
 
 import torch
 
+from .._symbolic import SymbolicTensor
+from .._tensors import leaves
+from .._unsupported import reject
 from . import settings
 from .wrapper import AutoParallel
 
@@ -30,6 +33,8 @@ class _Executor:
         from .._sharded.dry_run import dry_run
         from .._sharded.program import Invocation
 
+        if any(isinstance(x, SymbolicTensor) for x in leaves([args, kwargs])):
+            reject("A dry run on inputs of unknown size")
         with settings.changed(**(obj._asked if isinstance(obj, AutoParallel) else {})):
             dry_run(Invocation(obj, args, kwargs, self._takes_whole_batches and not auto_parallel_mode))
         return phase, True

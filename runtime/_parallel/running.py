@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ class _Running(threading.local):
     in_program = False
     guard: Guard | None = None  # None also inside a program, if one process runs it whole
     loss_scale: Any = None  # that of the innermost gradient function, which a pipeline needs before it ends
+    instead_of_programs: Callable[[Any], Any] | None = None  # set by `mstorch plan`, in every mode
     accumulations: int = 0  # how many times micro-batches have been summed
 
 

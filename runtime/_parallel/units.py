@@ -7,7 +7,7 @@ imitates that with stand-ins: a gradient that reaches an original shows that the
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -23,8 +23,13 @@ def _weights_in(module: Module, wanted: set[int]) -> list[torch.nn.Parameter]:
     return [weight for weight in module.parameters() if id(weight) in wanted]
 
 
-def plan_units(called: Module, wanted: set[int]) -> dict[Module, list[torch.nn.Parameter]]:
-    """The units inside a module that the step calls, innermost first, each with the weights that it gathers."""
+def plan_units(
+    called: Module, wanted: set[int], blocks: Collection[Module] = ()
+) -> dict[Module, list[torch.nn.Parameter]]:
+    """The units inside a module that the step calls, innermost first, each with the weights that it gathers.
+
+    They are its `lazy_inline` cells, the given `blocks`, and the network itself.
+    """
     weights = _weights_in(called, wanted)
     if not weights:
         return {}
@@ -36,7 +41,8 @@ def plan_units(called: Module, wanted: set[int]) -> dict[Module, list[torch.nn.P
         root = inner
     uses = _use_counts(root)
     units: dict[Module, list[torch.nn.Parameter]] = {}
-    for module in [*reversed([each for each in root.modules() if each is not root and is_block(each)]), root]:
+    inner_units = [each for each in root.modules() if each is not root and (is_block(each) or each in blocks)]
+    for module in [*reversed(inner_units), root]:
         taken = {id(weight) for unit in units.values() for weight in unit}
         own = _weights_in(module, wanted - taken)
         is_tied_outside = any(count != uses[key] for key, count in _use_counts(module).items())

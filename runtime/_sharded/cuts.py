@@ -18,6 +18,8 @@ Spread = tuple[int | None, ...]
 # For each axis of a mesh, the label of an operator that it splits.
 Choice = tuple[Label, ...]
 
+MOST_AXES = 4  # DTensor takes seconds to add two gradients on a mesh of more
+
 
 def _spans(sizes: Sequence[int]) -> list[tuple[int, int]]:
     return list(itertools.pairwise(itertools.accumulate(sizes, operator.mul, initial=1)))
@@ -62,10 +64,10 @@ def share(mesh: Shape, split: Sequence[Label]) -> int:
 
 
 def mesh_through(boundaries: Iterable[int], ranks: int) -> Shape:
-    """The mesh with the fewest axes that has these boundaries. Of two that exclude each other, the first wins."""
+    """The mesh with the fewest axes that has these boundaries. Where they do not all fit, the first ones win."""
     kept = {1, ranks}
     for edge in boundaries:
-        if all(edge % other == 0 or other % edge == 0 for other in kept):
+        if len(kept) <= MOST_AXES and all(edge % other == 0 or other % edge == 0 for other in kept):
             kept.add(edge)
     return tuple(high // low for low, high in itertools.pairwise(sorted(kept))) or (1,)
 

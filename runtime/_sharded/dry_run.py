@@ -13,6 +13,7 @@ from .._devices import current_device
 from .._parallel import settings
 from .._parallel.running import running
 from .fakes import NEEDS_VALUES, start_fake_group
+from .graph import Graph
 from .origin import warn_at_users_line
 from .program import Invocation, Program, ranks_per_stage
 from .tracing import without_effects
@@ -43,18 +44,20 @@ def pretended_ranks() -> Iterator[None]:
             communication.init()
 
 
-def dry_run(invocation: Invocation, watcher: Any = None) -> None:
+def dry_run(invocation: Invocation, watcher: Any = None, graph: Graph | None = None) -> None:
     """Modules, weights and generators are afterwards as they were."""
-    running.in_program = True
+    outer, running.in_program = running.in_program, True
     try:
-        with pretended_ranks(), without_effects(current_device()):
+        if running.instead_of_programs and watcher is None:
+            running.instead_of_programs(invocation)
+        with pretended_ranks(), without_effects(current_device(), graph.called if graph else ()):
             if not settings.is_global():
                 invocation.function(*invocation.args, **invocation.kwargs)
                 return
-            program = Program(invocation, ranks_per_stage(), is_dry=True)
+            program = Program(graph or invocation.traced(ranks_per_stage()), ranks_per_stage(), is_dry=True)
             with watcher.watching(program) if watcher else contextlib.nullcontext() as observe:
                 program.call(invocation, observe)
     except NEEDS_VALUES as error:
         warn_at_users_line(f"the dry run ended at {error.func}, whose result depends on values")
     finally:
-        running.in_program = False
+        running.in_program = outer

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,9 +77,9 @@ class _Part:
 
 
 class Execution(Guard):
-    def __init__(self, mesh: DeviceMesh, plan: Sequence[Planned | None] = (), routes: Any = None) -> None:
+    def __init__(self, mesh: DeviceMesh, plan: Mapping[int, Planned] | None = None, routes: Any = None) -> None:
         super().__init__(mesh.size())
-        self.mesh, self._plan, self._is_composing = mesh, plan, False
+        self.mesh, self._plan, self._is_composing = mesh, plan or {}, False
         self.routes: dict[torch.nn.Module, Route] = routes or {}
         # A dry run sets this to learn of each call, its choice, and whether it had to gather.
         self.observe: Callable[[Call, DeviceMesh, Choice, bool], None] | None = None
@@ -154,10 +154,10 @@ class Execution(Guard):
 
     def _planned(self, call: Call, mesh: DeviceMesh) -> Choice | None:
         """The program may take another branch than its trace did. Any choice is right, so only the fit is checked."""
-        if self._is_composing or mesh is not self.mesh or self.position >= len(self._plan):
+        if self._is_composing or mesh is not self.mesh or self.position not in self._plan:
             return None
         planned, shapes = self._plan[self.position], tuple(operand.shape for operand in call.operands)
-        if planned is None or (planned.name, planned.shapes) != (call.name, shapes):
+        if (planned.name, planned.shapes) != (call.name, shapes):
             return None
         extents = call.extents
         fits = all(extents.get(label, 1) % count == 0 for label, count in parts(mesh.shape, planned.choice).items())

@@ -34,15 +34,30 @@ def faking() -> FakeTensorMode:
 
 
 class KeepRealTensors(DispatchMode):
-    """Goes inside `faking`, which does arithmetic on real tensors for real, even in place."""
+    """Goes inside `faking`, which cannot read real tensors, yet does arithmetic on them for real, even in place."""
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
         if not all(issubclass(kind, FakeTensor) or kind is torch.Tensor for kind in types):
             return NotImplemented
+        if func in (torch.ops.aten.equal.default, torch.ops.aten._local_scalar_dense.default) and _is_faking():
+            return read_on_host(func, args, kwargs or {})
         is_real = bool(args) and type(args[0]) in (torch.Tensor, torch.nn.Parameter)
         if is_real and func.overloadpacket.__name__.endswith("_") and _is_faking():
             return args[0]
         return func(*args, **(kwargs or {}))
+
+
+def read_on_host(function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """A fake tensor reads as zeros, so that a trace or a dry run goes on down one branch."""
+
+    def real(x: torch.Tensor) -> torch.Tensor:
+        if not is_fake(x):
+            return x
+        constant = getattr(x, "constant", None)  # kept for small ones that were made from numbers
+        return torch.zeros(x.shape, dtype=x.dtype, device="cpu") if constant is None else constant
+
+    with for_real():
+        return function(*tree_map_only(torch.Tensor, real, args), **kwargs)
 
 
 def _is_faking() -> bool:
@@ -109,3 +124,7 @@ def group_behind(args: Sequence[Any]) -> Any:
 def forget_fsdp(module: torch.nn.Module) -> None:
     """Let `fully_shard` take a module again, once all that it did to the module itself has been undone."""
     _module_state_mapping.pop(module, None)
+
+
+def is_in_backward() -> bool:
+    return torch._C._current_graph_task_id() != -1

@@ -15,7 +15,7 @@ from .._records import current
 from .._replay import Reentry, carry_into_replays
 from .._tensors import leaves, map_tensors
 from .cuts import Cut
-from .fakes import for_real, is_fake, without_modes
+from .fakes import is_fake, read_on_host, without_modes
 from .operators import BINARY_OPERATORS, rule_for, rule_for_writing
 from .signatures import Call
 from .spreading import as_weight, stored_on
@@ -31,7 +31,7 @@ _INSPECTING = frozenset(
     untyped_storage""".split()  # noqa: SIM905
 )
 _COMPUTED_ATTRIBUTES = frozenset({"H", "T", "imag", "mH", "mT", "real"})
-_HOST_READS = frozenset(
+HOST_READS = frozenset(
     ["__array__", "__bool__", "__float__", "__format__", "__index__", "__int__", "equal", "item", "numpy", "tolist"]
 )
 _AUGMENTED = frozenset(f"__i{name}__" for name in BINARY_OPERATORS)
@@ -120,8 +120,8 @@ class Guard(TorchFunctionMode):
             return None if _is_fake_assignment(name, args) else func(*args, **kwargs)
         args, kwargs = map_tensors(_resolved, (args, kwargs))
         has_global = any(map(self.is_global, tensors_in((args, kwargs))))
-        if name in _HOST_READS and (not has_global or is_fake(args[0])):
-            return _read_on_host(func, args, kwargs)
+        if name in HOST_READS and (not has_global or is_fake(args[0])):
+            return read_on_host(func, args, kwargs)
         if not has_global:
             return func(*args, **kwargs)
         if name.startswith("new_"):
@@ -215,19 +215,6 @@ def _stored_axes(call: Call, is_global: Callable[[torch.Tensor], bool]) -> froze
 def _is_fake_assignment(name: str, args: Sequence[Any]) -> bool:
     """`real.data = fake` would outlast a trace."""
     return name == "__set__" and isinstance(args[1], torch.Tensor) and is_fake(args[1]) and not is_fake(args[0])
-
-
-def _read_on_host(function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    """A fake tensor reads as zeros, so that a trace or a dry run goes on down one branch."""
-
-    def real(x: torch.Tensor) -> torch.Tensor:
-        if not is_fake(x):
-            return x
-        constant = getattr(x, "constant", None)  # kept for small ones that were made from numbers
-        return torch.zeros(x.shape, dtype=x.dtype, device="cpu") if constant is None else constant
-
-    with for_real():
-        return function(*map_tensors(real, tuple(args)), **kwargs)
 
 
 @carry_into_replays

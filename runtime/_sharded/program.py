@@ -18,11 +18,13 @@ from .._parallel.entry import open_programs_at
 from .._records import current
 from .._tensors import map_tensors
 from . import feeding, randomness, storage
-from .cuts import Shape, Spread, mesh_through
-from .execution import Execution, Planned
+from .arrangement import Arrangement, as_written
+from .cuts import mesh_through
+from .execution import Execution
 from .fakes import without_modes
-from .graph import Graph, Weight
+from .graph import Graph
 from .guard import tensors_in
+from .planning.planner import plan
 from .spreading import mesh_of_shape
 from .tracing import Tracing, trace
 
@@ -38,8 +40,8 @@ class Invocation:
         args, kwargs = feeding.fed(self.args, self.kwargs, ranks, feed, are_whole=self.inputs_are_whole)
         return self.function(*args, **kwargs)
 
-    def traced(self, ranks: int) -> Graph:
-        tracing = Tracing(ranks)
+    def traced(self, ranks: int, *, applies_strategies: bool = True) -> Graph:
+        tracing = Tracing(ranks, applies_strategies)
 
         def feed(x: torch.Tensor, cut: Any) -> torch.Tensor:
             return tracing.new_input(x, feeding.whole_shape(x, cut), cut)
@@ -48,51 +50,41 @@ class Invocation:
             return trace(tracing, lambda: self.with_inputs(ranks, feed), current_device())
 
 
-@dataclass
-class Arrangement:
-    """Where a program's weights and operators go."""
-
-    mesh: Shape
-    weights: dict[Weight, Spread]
-    operators: Sequence[Planned | None] = ()
-    remark: str | None = None
-
-
-def _as_written(graph: Graph, mesh: Shape) -> Arrangement:
-    weights = graph.weights.values()
-    return Arrangement(mesh, {each: each.cut.on(mesh) if each.cut else (None,) * len(mesh) for each in weights})
-
-
-def _known_mesh(graph: Graph, invocation: Invocation) -> DeviceMesh | None:
+def _known_mesh(graph: Graph) -> DeviceMesh | None:
     """A program that uses distributed weights shares their mesh."""
     homes = (storage.home_of(weight.tensor) for weight in graph.weights.values())
     return next((home.mesh for home in homes if home), None)
 
 
+def _arranged(graph: Graph, ranks: int, known: DeviceMesh | None) -> Arrangement:
+    mesh = known.shape if known else mesh_through((edge for cut in graph.cuts for edge in cut.boundaries), ranks)
+    if not known:
+        mesh = storage.with_room_for_limit(mesh, as_written(graph, mesh).weights.values())
+    if settings._get_parallel_mode() != settings.ParallelMode.AUTO_PARALLEL or graph.routes:
+        return as_written(graph, mesh)
+    return plan(graph, mesh, is_mesh_fixed=known is not None)
+
+
 class Program:
-    def __init__(self, invocation: Invocation, ranks: int, *, is_dry: bool = False) -> None:
-        """Trace the call, and distribute the weights that it uses."""
-        graph = invocation.traced(ranks)
-        known = _known_mesh(graph, invocation)
-        shape = known.shape if known else mesh_through((edge for cut in graph.cuts for edge in cut.boundaries), ranks)
-        if not known:
-            shape = storage.with_room_for_limit(shape, _as_written(graph, shape).weights.values())
-        arrangement = _as_written(graph, shape)
+    def __init__(self, graph: Graph, ranks: int, *, is_dry: bool = False) -> None:
+        """Arrange a traced call, and distribute the weights that it uses."""
+        known = _known_mesh(graph)
+        arrangement = _arranged(graph, ranks, known)
         self.mesh = known or mesh_of_shape(current_device().type, arrangement.mesh)
-        self.operators, self.remark = arrangement.operators, arrangement.remark
-        self._routes = graph.routes
+        self._operators, self._routes, self.remark = arrangement.operators, graph.routes, arrangement.remark
+        self.weights = [weight.tensor for weight in graph.weights.values()]
         with without_modes(mixing._GatherWhenMixed):
             storage.distribute(graph, self.mesh, arrangement.weights, is_dry=is_dry)
-        if graph.weights and not is_dry:
-            mixing.allow(
-                [weight.tensor for weight in graph.weights.values() if current(weight.tensor) is not weight.tensor]
-            )
         open_programs_at(module for root in graph.called for module in root.modules())
-        # A call without weights needs no other rank, so that one rank may make it alone.
-        self._seed = _shared_seed() if graph.weights and not is_dry else 0
+        self._seed = 0  # a call without weights needs no other rank, so that one rank may make it alone
+        if self.weights and not is_dry:
+            mixing.allow([weight for weight in self.weights if current(weight) is not weight])
+            self._seed = _shared_seed()
+            if self.remark:
+                notice(self.remark)
 
     def call(self, invocation: Invocation, observe: Any = None) -> Any:
-        execution = Execution(self.mesh, self.operators, self._routes)
+        execution = Execution(self.mesh, self._operators, self._routes)
         execution.observe = observe
         self._seed += 1
 
@@ -137,7 +129,7 @@ def run(owner: Any, variant: Hashable, invocation: Invocation) -> Any:
     shapes = tuple(x.shape for x in tensors_in((invocation.args, invocation.kwargs)))
     key = variant, devices, dist.group.WORLD, shapes if ranks_per_stage() < devices else None
     if key not in known and launched > 1:
-        known[key] = Program(invocation, ranks_per_stage())
+        known[key] = Program(invocation.traced(ranks_per_stage()), ranks_per_stage())
     elif key not in known:
         invocation.traced(ranks_per_stage())
         notice(f"device_num is {devices}, but this is the only process: it checks the strategies and runs unsharded")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
@@ -32,8 +32,8 @@ class _Saved:
 
 
 @contextlib.contextmanager
-def modules_restored() -> Iterator[None]:
-    """Covers each module that holds parameters, and each that is called."""
+def modules_restored(roots: Iterable[torch.nn.Module]) -> Iterator[None]:
+    """Covers the roots, each module that holds parameters, and each that is called."""
     saved: dict[int, _Saved] = {}
 
     def save(module: torch.nn.Module, args: Any = ()) -> None:
@@ -43,7 +43,7 @@ def modules_restored() -> Iterator[None]:
             for child in module.children():
                 save(child)
 
-    for owner in owners():
+    for owner in (*roots, *owners()):
         save(owner)
     hook = register_module_forward_pre_hook(save)
     try:

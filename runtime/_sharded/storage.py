@@ -16,6 +16,7 @@ from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.fsdp import FSDPModule
 from torch.distributed.tensor import DTensor, distribute_tensor
 
+from .._blocks import blocks_of
 from .._parallel import settings
 from .._parallel.sharding import _forward_reads
 from .._parallel.units import plan_units
@@ -33,11 +34,12 @@ _placed: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDicti
 
 @dataclass(frozen=True)
 class Home:
-    """How operators see a weight, whichever way it is stored."""
+    """How operators see a weight, and how it is stored."""
 
     mesh: DeviceMesh
     spread: Spread
-    is_in_fsdp: bool
+    stored: Spread
+    fsdp_axes: Sequence[int]
 
     @property
     def copies(self) -> int:
@@ -112,7 +114,7 @@ def _units(graph: Graph, weights: Iterable[Weight]) -> dict[torch.nn.Module, lis
     for root in graph.differentiated if graph.takes_gradients else graph.called:
         inside = set(root.modules())
         if not any(isinstance(module, FSDPModule) or module in units for module in inside):
-            fresh = plan_units(root, wanted)
+            fresh = plan_units(root, wanted, set(blocks_of(root)))
             wanted -= {id(weight) for own in fresh.values() for weight in own}
             units |= fresh
     return units
@@ -138,7 +140,9 @@ def distribute(graph: Graph, mesh: DeviceMesh, spreads: Mapping[Weight, Spread],
     if units:
         fsdp.wrap(new_units, mesh, axes, {id(new[id(weight.tensor)]): dim for weight, dim in dims.items()})
     for weight, spread in spreads.items():
-        _settle_in(weight.tensor, Home(mesh, spread, id(weight.tensor) in in_fsdp), is_dry)
+        own_axes = axes if id(weight.tensor) in in_fsdp else []
+        kept = tuple(dims[weight] if axis in own_axes else dim for axis, dim in enumerate(stored[weight]))
+        _settle_in(weight.tensor, Home(mesh, spread, kept, own_axes), is_dry)
     if fresh and not is_dry:
         _share_constants(modules)
 

@@ -121,7 +121,8 @@ def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
     if not needed <= len(entries) <= len(shapes):
         checker.fail(f"it needs one tuple for each of its {needed} tensor inputs")
     splits = [checker.splits(entry, shape) for entry, shape in zip(entries, shapes, strict=False)]
-    if form is None or (name in MAY_SKIP and getattr(op, "skip_redistribution", False)):
+    skips = name in MAY_SKIP and getattr(op, "skip_redistribution", False)
+    if form is None or skips or getattr(op, "enable_nd_tp", False):
         form = of_unknown(tensors, splits)
         if ranks % math.prod(_counts(checker, form.inputs, splits).values()):
             form.inputs = form.inputs[:1]
@@ -129,6 +130,7 @@ def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
     if form.objection and (rule := form.objection(counts)):
         checker.fail(rule)
     matrix, axes = _matrix(checker, op, form, counts)
+    described = []
     if entries and isinstance(entries[0], Layout):
         described = [checker.cut(entry, shape) for entry, shape in zip(entries, shapes, strict=False)]
         matrix, axes = _matrix_of_layouts(checker, [form.result or ()] if form.described else form.inputs, described)
@@ -143,7 +145,8 @@ def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
         return cuts or ([by_labels(form.result)] if form.described and form.result else [])
 
     written = next((args[where] for prefix, where in WRITTEN_INPUTS.items() if name.startswith(prefix)), ())
-    return Demand(name, [by_labels(labels) for labels in form.inputs], written, form, by_labels, result_cuts)
+    inputs = described if described and not form.described else [by_labels(labels) for labels in form.inputs]
+    return Demand(name, inputs, written, form, by_labels, result_cuts)
 
 
 def _count_data(tensors: Sequence[torch.Tensor]) -> int:

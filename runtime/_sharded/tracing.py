@@ -16,7 +16,7 @@ from .._parallel.annotations import planned_layout
 from .._parallel.settings import ParallelMode, _get_parallel_mode, get_auto_parallel_context
 from .._records import marked
 from .._tensors import map_tensors
-from .._unsupported import UnsupportedError
+from .._unsupported import UnsupportedError, reject
 from . import fsdp
 from .cuts import Cut, Labels, parts, spread_of
 from .execution import KEEP_SUMS_PENDING
@@ -27,7 +27,7 @@ from .randomness import seeded
 from .signatures import Call, Operand
 from .snapshot import modules_restored
 from .spreading import as_weight, stored_on
-from .strategies import StrategyError, cut_of
+from .strategies import Entry, StrategyError, cut_of
 
 _VALUE = "_mstorch_value"
 _log = logging.getLogger(__name__)
@@ -43,8 +43,9 @@ def is_weight(x: torch.Tensor) -> bool:
 class Tracing(Guard):
     is_tracing = True
 
-    def __init__(self, ranks: int) -> None:
+    def __init__(self, ranks: int, applies_strategies: bool = True) -> None:
         super().__init__(ranks)
+        self._applies_strategies = applies_strategies
         self.graph = Graph()
         self.modules: list[torch.nn.Module] = []  # those whose `forward` is running
         self._gradient_depth: int | None = None
@@ -52,6 +53,12 @@ class Tracing(Guard):
 
     def is_global(self, x: torch.Tensor) -> bool:
         return hasattr(x, _VALUE) or isinstance(x, DTensor) or is_weight(x)
+
+    def call_sharded(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        return super().call_sharded(op, args, kwargs) if self._applies_strategies else op.forward(*args, **kwargs)
+
+    def place_as(self, subject: str, x: torch.Tensor, entry: Entry) -> torch.Tensor:
+        return super().place_as(subject, x, entry) if self._applies_strategies else x
 
     def _value(self, x: torch.Tensor) -> Value | None:
         return self._weight(x).value if is_weight(x) else getattr(x, _VALUE, None)
@@ -61,7 +68,7 @@ class Tracing(Guard):
             name = getattr(marked(x), "name", "")
             weight = self.graph.weights[id(x)] = Weight(x, name, Value(x.shape, x.element_size(), x.requires_grad))
             weight.value.weight, weight.value.weight_dims = weight, tuple(range(x.ndim))
-            if (entry := planned_layout(x)) is not None:
+            if (entry := planned_layout(x)) is not None and self._applies_strategies:
                 weight.cut = cut_of(f"The parameter {name}", entry, x.shape, self.ranks)
         self._noted.add(self.graph.weights[id(x)])
         return self.graph.weights[id(x)]
@@ -161,7 +168,7 @@ class Tracing(Guard):
         depth = len(self.modules)
         self.modules.append(module)
         if fsdp.has_hooks(module):
-            raise _Stopped
+            reject("A module that is already wrapped by fully_shard, in a semi-automatic or automatic mode,")
         if depth == 0:
             self.graph.called.append(module)
         if depth == self._gradient_depth:
@@ -169,10 +176,6 @@ class Tracing(Guard):
 
     def leave(self, module: torch.nn.Module, args: Any, output: Any) -> None:
         self.modules.pop()
-
-
-class _Stopped(Exception):
-    """The program enters a module that its author gave to FSDP2, whose hooks must not see fake tensors."""
 
 
 def _fake(operand: Operand) -> torch.Tensor:
@@ -185,9 +188,9 @@ def _own_object(x: torch.Tensor) -> torch.Tensor:
 
 
 @contextlib.contextmanager
-def without_effects(device: torch.device) -> Iterator[None]:
+def without_effects(device: torch.device, roots: Sequence[torch.nn.Module] = ()) -> Iterator[None]:
     silenced = contextlib.redirect_stdout(io.StringIO())
-    with modules_restored(), seeded(0, device), silenced, faking(), KeepRealTensors():  # type: ignore[no-untyped-call]
+    with modules_restored(roots), seeded(0, device), silenced, faking(), KeepRealTensors():  # type: ignore[no-untyped-call]
         yield
 
 

@@ -15,6 +15,7 @@ import torch
 import torch.distributed as dist
 
 import mstorch.runtime as mst
+from mstorch.runtime._devices import use_device
 from mstorch.runtime._shards import local, whole
 from mstorch.runtime._tensors import leaves
 
@@ -71,12 +72,22 @@ def assert_trains_alike(net, inputs, make_step=momentum_step, steps=3, tolerance
     return caught
 
 
+def _use_cuda(rank, ranks):
+    if torch.cuda.device_count() < ranks:  # NCCL lets ranks share a device only if it takes them for separate hosts
+        os.environ.update(NCCL_HOSTID=f"rank-{rank}", NCCL_SOCKET_IFNAME="lo", NCCL_IB_DISABLE="1")
+    use_device(torch.device("cuda", rank % torch.cuda.device_count()))
+    torch.backends.cudnn.allow_tf32 = False
+
+
 def _run_rank(rank, ranks, store_file, checks):
     os.environ.update(LOCAL_RANK=str(rank), GLOO_SOCKET_IFNAME="lo")
     timeout = datetime.timedelta(seconds=float(os.environ.get("MSTORCH_TIMEOUT", "120")))
+    backend = "cpu:gloo,cuda:nccl" if os.environ.get("MSTORCH_DEVICE") == "cuda" else "gloo"
     dist.init_process_group(
-        "gloo", store=dist.FileStore(store_file, ranks), rank=rank, world_size=ranks, timeout=timeout
+        backend, store=dist.FileStore(store_file, ranks), rank=rank, world_size=ranks, timeout=timeout
     )
+    if "cuda" in backend:
+        _use_cuda(rank, ranks)
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)
     results = {}
@@ -89,12 +100,13 @@ def _run_rank(rank, ranks, store_file, checks):
             results[name] = traceback.format_exc()
             print(f"rank {rank}, {name}: {results[name]}", file=sys.stderr)
     everyone = [None] * ranks
+    torch.set_default_device(None)
     dist.all_gather_object(everyone, results)
     if rank == 0:
         print(
             json.dumps({name: next(filter(None, (each[name] for each in everyone)), "") for name in checks}), flush=True
         )
-    dist.barrier()
+    dist.all_gather_object(everyone, None)
 
 
 def report(checks, ranks=4):

@@ -117,14 +117,14 @@ def results_and_gradients(function, inputs, before=lambda index, x: x):
     with torch.enable_grad():
         outputs = function(*itertools.starmap(before, enumerate(sources)))
         wholes = [gathered(y) for y in tensors_in(outputs)]
-        weigh = torch.Generator().manual_seed(1)
+        weigh = torch.Generator(torch.get_default_device()).manual_seed(1)
         total = sum((y * torch.rand(y.shape, generator=weigh)).sum() for y in wholes if y.requires_grad)
     floats = [x for x in sources if x.requires_grad]
     return outputs, torch.autograd.grad(total, floats, materialize_grads=True) if torch.is_tensor(total) else ()
 
 
 def check(function, *shapes, may_gather):
-    mesh, choose = mesh_of_shape("cpu", (2, 2)), random.Random(0)
+    mesh, choose = mesh_of_shape(torch.get_default_device().type, (2, 2)), random.Random(0)
     inputs = [shape() if callable(shape) else torch.randn(shape) for shape in shapes]
     expected = results_and_gradients(function, inputs)
 

@@ -1,0 +1,1 @@
+"""Choose the strategies that a program under `auto_parallel` leaves open."""
