@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
+import gc
 import json
+import os
 import sys
 from pathlib import Path
 
 import click
 
 from .settings import MODES, Failure, dialect_options, read_settings, reporting_failures
+from .terminal import printable
+
+_INTERRUPTED = 130  # as a shell reports Ctrl-C
 
 
 def _check_report_path(report: Path, source: Path, force: bool) -> None:
     """An earlier report may always be replaced."""
-    if not report.is_file() or b'"format_version"' in report.read_bytes()[:64]:
+    if not os.path.lexists(report):
         return
+    if not report.is_file():
+        raise Failure(f"the report {printable(report)} is not a file")
+    with report.open("rb") as file:
+        if b'"format_version"' in file.read(64):
+            return
     if report.resolve().is_relative_to(source.resolve()):
-        raise Failure(f"the report would overwrite {report}, which is part of the source")
+        raise Failure(f"the report would overwrite {printable(report)}, which is part of the source")
     if report.stat().st_size and not force:
-        raise Failure(f"{report} exists; pass --force to overwrite")
+        raise Failure(f"{printable(report)} exists; pass --force to overwrite")
 
 
 @click.command()
@@ -36,6 +46,9 @@ def _check_report_path(report: Path, source: Path, force: bool) -> None:
 )
 @click.option("--force", is_flag=True, help="Overwrite files that exist in OUT.")
 @click.option(
+    "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Worker processes. [default: one a core, up to 8]"
+)
+@click.option(
     "--mindspore-version", metavar="X.Y", help="The version that the source was written for. [default: inferred]"
 )
 @click.option(
@@ -48,6 +61,7 @@ def convert(
     exclude: tuple[str, ...],
     report: Path | None,
     force: bool,
+    jobs: int | None,
     mindspore_version: str | None,
     mindspore_mode: str | None,
 ) -> None:
@@ -55,9 +69,13 @@ def convert(
 
     Exits with 1 if a file could not be converted or a TODO was left, and with 2 on wrong usage or an I/O fault.
     """
+    if gc.isenabled():  # it would walk each syntax tree many times
+        gc.disable()
+        click.get_current_context().call_on_close(gc.enable)
     from .display import ConversionDisplay, print_summary
     from .transpiler.files import replace_file
     from .transpiler.tree import convert_path
+    from .transpiler.workers import default_workers
 
     if output is None and not diff:
         raise click.UsageError("Pass -o OUT to write the conversion, or --diff to only see it.")
@@ -66,11 +84,16 @@ def convert(
         options = dialect_options(mindspore_version, mindspore_mode, settings)
         if report:
             _check_report_path(report, source, force)
-        with ConversionDisplay(diff) as display:
-            result = convert_path(source, output, options, display, [*exclude, *settings.get("exclude", ())], force)
+        patterns = [*exclude, *settings.get("exclude", ())]
+        try:
+            with ConversionDisplay(diff) as display:
+                result = convert_path(source, output, options, display, patterns, force, jobs or default_workers())
+        except KeyboardInterrupt:
+            click.echo("Interrupted. No file is half written, and the same command finishes the job.", err=True)
+            sys.exit(_INTERRUPTED)
         # With --diff, standard output is a patch and nothing else.
         print_summary(result, to_stderr=diff)
         if report:
             report.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(report, lambda file: file.write_text(json.dumps(result.as_json(), indent=2) + "\n"))
+            replace_file(report.resolve(), lambda file: file.write_text(json.dumps(result.as_json(), indent=2) + "\n"))
     sys.exit(1 if result.needs_hand else 0)

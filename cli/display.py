@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
+import time
 from collections import defaultdict
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -13,9 +14,11 @@ from rich.text import Text
 from .rules.findings import Finding, Tier
 from .rules.names import public_name
 from .terminal import print_diff, printable
+from .transpiler.layout import readable_name
 from .transpiler.report import Report
 
 _PLACES_SHOWN = 5
+_REFRESH_SECONDS = 0.1
 
 
 class ConversionDisplay:
@@ -26,7 +29,11 @@ class ConversionDisplay:
         console = Console(stderr=True)
         columns = TextColumn("Converting"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
         is_hidden = not console.is_terminal or (show_diff and sys.stdout.isatty())
-        self._progress = Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=is_hidden)
+        # No thread refreshes the bar, since workers are forked meanwhile.
+        self._progress = Progress(
+            *columns, console=console, auto_refresh=False, transient=True, redirect_stdout=False, disable=is_hidden
+        )
+        self._refreshed = 0.0
 
     def __enter__(self) -> ConversionDisplay:
         self._progress.start()
@@ -41,10 +48,19 @@ class ConversionDisplay:
 
     def advance(self) -> None:
         self._progress.advance(self._task)
+        if time.monotonic() > self._refreshed + _REFRESH_SECONDS:
+            self._progress.refresh()
+            self._refreshed = time.monotonic()
 
-    def changed(self, path: PurePosixPath, before: str, after: str) -> None:
+    def changed(self, path: PurePosixPath, original: Path, data: bytes, encoding: str) -> None:
         if self._show_diff:
-            print_diff(path, before, after)
+            # A terminal gets text, and a patch the file's own bytes.
+            codec = (encoding, "replace") if sys.stdout.isatty() else ("utf-8", "surrogateescape")
+            print_diff(path, original.read_bytes().decode(*codec), data.decode(*codec))
+
+
+def _place(path: PurePosixPath, finding: Finding) -> str:
+    return f"{readable_name(path)}{f':cell {finding.cell}' if finding.cell else ''}:{finding.line}"
 
 
 def print_summary(report: Report, to_stderr: bool = False) -> None:
@@ -55,7 +71,7 @@ def print_summary(report: Report, to_stderr: bool = False) -> None:
         console.print(Text.assemble((head, style), *rest))
 
     def places(pairs: list[tuple[PurePosixPath, Finding]]) -> str:
-        found = list(dict.fromkeys(f"{path}:{finding.line}" for path, finding in pairs))
+        found = list(dict.fromkeys(_place(path, finding) for path, finding in pairs))
         more = f", and {len(found) - _PLACES_SHOWN} more" if len(found) > _PLACES_SHOWN else ""
         return ", ".join(found[:_PLACES_SHOWN]) + more
 
@@ -75,8 +91,8 @@ def print_summary(report: Report, to_stderr: bool = False) -> None:
             console.print()
     for path, finding in report.with_severity("error"):
         line(
-            f"{path}:{finding.line}:{finding.column}: {finding.code.value}",
-            f" {finding.message}; copied unchanged",
+            f"{_place(path, finding)}:{finding.column}: {finding.code.value}",
+            f" {finding.message}; {'left out' if path in report.left_out else 'copied unchanged'}",
             style="bold red",
         )
 

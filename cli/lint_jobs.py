@@ -17,8 +17,6 @@ from .transpiler.lint.selection import Choice, enabled_codes, selectors
 from .transpiler.notebook import is_notebook
 from .transpiler.workspace import Options
 
-_NEVER_LINTED = (".ipynb_checkpoints",)
-
 
 @dataclass(frozen=True)
 class Request:
@@ -97,7 +95,7 @@ class Planner:
         root = folder.resolve()
         settings = self._settings(root)
         targets = {}
-        for path in list_tree(root, [*settings.exclude, *_NEVER_LINTED]).files:
+        for path in list_tree(root, settings.exclude).files:
             if path.suffix == ".py" or is_notebook(path):
                 file = root / path
                 targets[path] = Target(folder / path, self._settings(file.parent).codes(file))

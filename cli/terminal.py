@@ -18,12 +18,19 @@ def printable(text: object) -> str:
     return escaped.encode(encoding, "backslashreplace").decode(encoding)
 
 
+def _patch_name(name: str) -> str:
+    """In quotes with octal escapes, as git writes a name that holds a control code."""
+    special = re.compile(r'[\x00-\x1f\x7f"\\]')
+    escaped = special.sub(lambda found: f"\\{ord(found[0]):03o}", name)
+    return name if escaped == name else f'"{escaped}"'
+
+
 def print_diff(name: object, before: str, after: str) -> None:
     """Anywhere but in a terminal, the patch is exact."""
     import difflib
 
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
-    for line in difflib.unified_diff(old, new, f"a/{name}", f"b/{name}"):
+    for line in difflib.unified_diff(old, new, _patch_name(f"a/{name}"), _patch_name(f"b/{name}")):
         line = line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
         if sys.stdout.isatty():
             for part in line.rstrip("\r\n").split("\n"):

@@ -40,3 +40,4 @@ class Finding:
     message: str
     api: str | None = None
     end_column: int | None = None  # if the place ends on the same line
+    cell: int | None = None  # in a notebook, from 1; `line` then counts within the cell

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 from collections.abc import Callable, Sequence
+from operator import is_not
 from typing import Any, TypeVar
 
 import libcst as cst
@@ -75,11 +76,11 @@ def map_children(node: Node, function: Callable[[Any], Any]) -> Node:
     changes: dict[str, Any] = {}
     for field in CHILD_FIELDS.get(type(node), ()):
         child = getattr(node, field)
-        if isinstance(child, tuple | list):
+        if (kind := type(child)) is tuple or kind is list:
             items = [function(item) for item in child]
-            if any(new is not old for new, old in zip(items, child, strict=True)):
+            if any(map(is_not, items, child)):
                 changes[field] = items
-        elif type(child) in _VISITED and (new := function(child)) is not child:
+        elif kind in _VISITED and (new := function(child)) is not child:
             changes[field] = new
     return node.with_changes(**changes) if changes else node
 

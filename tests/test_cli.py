@@ -6,10 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from click.testing import CliRunner
 
-from mstorch.main import main
-
+from .convert_support import contents, convert
 from .support import mstorch, write_tree
 
 NET = """\
@@ -31,14 +29,6 @@ def in_tmp_path(tmp_path, monkeypatch):
 @pytest.fixture
 def src(tmp_path):
     return write_tree(tmp_path / "src", {"pkg/net.py": NET, "plain.py": "x = [1]\nx += [2]\n", "data.bin": b"\0\xff"})
-
-
-def convert(*args):
-    return CliRunner().invoke(main, ["convert", *map(str, args)], catch_exceptions=False)
-
-
-def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_a_tree_keeps_its_paths_other_files_and_modes(src, tmp_path):

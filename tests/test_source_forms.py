@@ -1,6 +1,7 @@
 """Files keep their encoding, line ends and layout, and the dialect is inferred from the tree."""
 
 import ast
+import pkgutil
 import sys
 from pathlib import PurePosixPath
 
@@ -8,14 +9,12 @@ import pytest
 from click.testing import CliRunner
 
 from mstorch.main import main
-from mstorch.rules.findings import Code
+from mstorch.rules.findings import Code, Finding
 from mstorch.transpiler import convert as converter
-from mstorch.transpiler.source import Source
+from mstorch.transpiler.source import MOST_DEPTH, MOST_SOURCE_BYTES, Source
 
+from .convert_support import AFTER, BEFORE
 from .support import convert
-
-BEFORE = "# 模型\nfrom mindspore import ops\n\n\ndef f(x):\n    y = x  # kept\n    return ops.exp(y)\n"
-AFTER = "# 模型\n\nimport torch\n\n\ndef f(x):\n    y = x  # kept\n    return torch.exp(y)\n"
 
 FORMS = {
     "plain": lambda text: text.encode(),
@@ -23,6 +22,11 @@ FORMS = {
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "gbk": lambda text: ("# coding: gbk\n" + text).encode("gbk"),
+    "gbk before its declaration": lambda text: text.replace("模型\n", "模型\n# coding: gbk\n").encode("gbk"),
+    "mixed line ends": lambda text: text.replace("kept\n", "kept\r\n").encode(),
+    "form feed": lambda text: text.replace("def", "\fdef").encode(),
+    "form feed in a block": lambda text: text.replace("    y =", "\f    y =").encode(),
+    "form feed on its own line": lambda text: (text + "\f\nz = 1\n").encode(),
     "tabs": lambda text: text.replace("    ", "\t").encode(),
     "no final newline": lambda text: text.rstrip("\n").encode(),
 }
@@ -39,7 +43,7 @@ def test_a_file_keeps_its_form(form, tmp_path):
     "body",
     [
         "    return " + " + ".join(["ops.exp(x)"] * 1000),
-        "    if x == 0:\n        pass\n" + "    elif x == 1:\n        return ops.exp(x)\n" * 500,
+        "    if x == 0:\n        pass\n" + "    elif x == 1:\n        return ops.exp(x)\n" * 1000,
         "    return ops.exp(x), (" + '"a" ' * 1000 + ")",
     ],
     ids=["additions", "elifs", "strings"],
@@ -77,19 +81,58 @@ def test_every_kind_of_node_is_reached():
     assert ast.dump(ast.parse(convert(source).text)) == ast.dump(ast.parse(expected))
 
 
+@pytest.mark.parametrize(
+    ("body", "line", "limit"),
+    [
+        ("y = " + " + ".join(["x"] * (MOST_DEPTH + 1)), 2, "2,500 levels"),
+        ("if x: pass\n" + "elif x: pass\n" * (MOST_DEPTH + 1), MOST_DEPTH + 1, "2,500 levels"),
+        ("#" * MOST_SOURCE_BYTES, 1, "5 MiB"),
+    ],
+    ids=["additions", "elifs", "size"],
+)
+def test_a_file_past_a_limit_is_refused(body, line, limit):
+    (finding,) = convert(f"import mindspore\n{body}\n").findings
+    assert (finding.code, limit in finding.message) == (Code.UNREADABLE, True)
+    assert line <= finding.line <= line + 1
+
+
+def test_imports_go_above_a_line_that_imports_and_uses():
+    result = convert("import mindspore\nimport os; y = mindspore.int8\n")
+    assert result.text == "import torch\n\nimport os; y = torch.int8\n"
+
+
 def test_a_form_that_is_not_imitated_gets_a_warning():
     result = convert("from mindspore import Tensor\nTensor([1]).argmax(0)\ny = Tensor([1]).argmax()\n")
     assert [(finding.code, finding.line) for finding in result.findings] == [(Code.DIALECT, 3)]
 
 
-def test_a_fault_in_a_rule_costs_one_file(monkeypatch):
-    def add_imports(text, *args):
-        return 1 / 0 if "fault" in text else text
+@pytest.mark.parametrize(
+    "stage",
+    ["workspace.survey", "workspace.Index", "workspace.run_checks", "convert.Walk", "convert.convert_deepspeed"],
+)
+def test_a_fault_costs_one_file(monkeypatch, stage):
+    target = f"mstorch.transpiler.{stage}"
+    original, faults = pkgutil.resolve_name(target), [ZeroDivisionError("planted")]
 
-    monkeypatch.setattr(converter, "add_imports", add_imports)
-    results = converter.convert_sources({"a.py": BEFORE + "fault = 1\n", "b.py": BEFORE})
-    assert (results["a.py"].text, results["a.py"].findings[0].code) == (None, Code.INTERNAL_ERROR)
-    assert "torch.exp" in results["b.py"].text
+    def failing_once(*args):
+        if faults:
+            raise faults.pop()
+        return original(*args)
+
+    monkeypatch.setattr(target, failing_once)
+    results = converter.convert_sources({"a.py": BEFORE + "import deepspeed\n", "b.py": BEFORE})
+    (finding,) = results["a.py"].findings
+    assert (results["a.py"].text, finding.code, "planted" in finding.message) == (None, Code.INTERNAL_ERROR, True)
+    assert results["b.py"].text == AFTER
+
+
+def test_a_todo_comment_holds_only_text(monkeypatch):
+    def planted(ctx):
+        return {ctx.facts.nodes(ast.Assign)[0]: [Finding(1, 1, Code.UNSUPPORTED_API, "coding: gbk\nboom()\r\x1b[2J")]}
+
+    monkeypatch.setattr("mstorch.transpiler.workspace.run_checks", planted)
+    text = convert("y = 1\nimport mindspore\n").text
+    assert text == "# TODO(mstorch): MST201 coding : gbk\\nboom()\\r\\x1b[2J\ny = 1\n"
 
 
 IMPORT = "import mindspore as ms\n"

@@ -3,27 +3,34 @@
 from __future__ import annotations
 
 import ast
+import contextlib
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 import libcst as cst
 
-from ..rules.context import Context
+from ..rules.catalog import catalog
+from ..rules.context import Context, all_rules
 from ..rules.findings import Code, Finding, Tier
 from .alignment import realign
 from .deepspeed import ZERO_INIT, convert_deepspeed
 from .index.facts import FileFacts, Index
 from .index.project import Module
+from .notebook import is_notebook
 from .preamble import add_imports
 from .source import Source, parse
 from .stack import with_deep_stack
 from .walk import Walk
-from .workspace import Checked, Options, Workspace, internal_error
+from .workspace import Checked, Options, Workspace, failure, internal_error
 
 __all__ = ["Conversion", "Converted", "Options", "convert_sources"]
 _UNSUPPORTED = (Code.UNSUPPORTED_API, Code.UNSUPPORTED_MEMBER)
+# libcst drops a form feed that opens a statement's line, so a comment line stands for it meanwhile.
+_PAGE_BREAK = re.compile(r"(?<![^\r\n])(?<!\\\n)(?<!\\\r\n)\f(?=[ \t]*[^\s#])")
+_PAGE_COMMENT = "#mstorch-page-break"
 
 
 @dataclass
@@ -34,32 +41,71 @@ class Converted:
     findings: list[Finding] = field(default_factory=list)
     uses: Counter[tuple[str, Tier]] = field(default_factory=Counter)
 
+    @classmethod
+    def failed(cls, path: PurePosixPath, error: Exception) -> Converted:
+        return cls(path, findings=[failure(error)])
+
 
 class Conversion(Workspace):
+    """Call `survey` first."""
+
     def results(self) -> Iterator[Converted]:
-        """Call `survey` first."""
-        yield from (Converted(path, findings=[finding]) for path, finding in self.unreadable.items())
-        for project in self.projects():
-            if self.reaching.isdisjoint(project):
-                yield from map(self._with_deepspeed, map(Converted, project))
-            else:
-                yield from map(self._with_deepspeed, self._project(self.index(project)))
+        yield from self.refusals()
+        yield from self.convert(self.projects())
+
+    def refusals(self) -> list[Converted]:
+        return [Converted(path, findings=[finding]) for path, finding in self.unreadable.items()]
+
+    def load_rules(self) -> None:
+        """Before forking, so that no worker has to."""
+        all_rules()
+        catalog()
+
+    def convert(self, projects: Iterable[list[PurePosixPath]]) -> Iterator[Converted]:
+        for project in projects:
+            with self.prepared(project) as convert_file:
+                yield from map(convert_file, project)
+
+    @contextlib.contextmanager
+    def prepared(self, project: list[PurePosixPath]) -> Iterator[Callable[[PurePosixPath], Converted]]:
+        """Index and check a project, and give the function that converts one of its files."""
+        if self.reaching.isdisjoint(project):
+            yield lambda path: self._guarded(
+                path, lambda: Converted(path, self._read(path) if is_notebook(path) else None)
+            )
+            return
+        try:
+            index = self.index(project)
+        except Exception as error:
+            fault = error
+            yield lambda path: Converted.failed(path, fault)
+            return
+        checked, failed = with_deep_stack(lambda: self.check(index, project))
+
+        def convert_file(path: PurePosixPath) -> Converted:
+            module = index.project.modules[path]
+            if path in failed:
+                return Converted(path, module.source, findings=[failed[path]])
+            return self._guarded(path, lambda: self._file(index, module, checked[module]))
+
+        yield convert_file
+        index.release()
+
+    def _guarded(self, path: PurePosixPath, convert: Callable[[], Converted]) -> Converted:
+        try:
+            return with_deep_stack(lambda: self._with_deepspeed(convert()))
+        except Exception as error:
+            return Converted.failed(path, error)
 
     def _with_deepspeed(self, result: Converted) -> Converted:
         if not self.surveys[result.path].uses_deepspeed or any(x.code.severity == "error" for x in result.findings):
             return result
         source = result.source or self._read(result.path)
-        found = with_deep_stack(lambda: convert_deepspeed(source.text))  # its findings have the source's lines
-        text = with_deep_stack(lambda: convert_deepspeed(result.text).text if result.text else found.text)
+        found = convert_deepspeed(source.text)  # its findings have the source's lines
+        text = convert_deepspeed(result.text).text if result.text else found.text
         result.uses.update((api, Tier.RUNTIME if api == ZERO_INIT else Tier.UNSUPPORTED) for api in found.apis)
         findings = sorted([*result.findings, *found.findings], key=lambda each: (each.line, each.column))
         return Converted(result.path, source, text, findings, result.uses)
-
-    def _project(self, index: Index) -> Iterator[Converted]:
-        checked, failed = with_deep_stack(lambda: self.check(index, index.project.modules))
-        yield from (Converted(path, findings=[finding]) for path, finding in failed.items())
-        for module, found in checked.items():
-            yield with_deep_stack(lambda: self._file(index, module, found))  # noqa: B023 (called at once)
 
     def _file(self, index: Index, module: Module, found: Checked) -> Converted:
         source = module.source
@@ -70,28 +116,31 @@ class Conversion(Workspace):
             finding = Finding(
                 error.raw_line, error.raw_column + 1, Code.UNREADABLE, "uses syntax that libcst cannot parse"
             )
-            return Converted(source.path, findings=[finding])
+            return Converted(source.path, source, findings=[finding])
         except Exception as error:  # a fault in a rule costs this one file
-            return Converted(source.path, findings=[internal_error(error, getattr(ctx.origin, "lineno", 1))])
+            return Converted(source.path, source, findings=[internal_error(error, getattr(ctx.origin, "lineno", 1))])
         findings = [finding for each in found.values() for finding in each]
         ctx.uses.update((each.api, Tier.UNSUPPORTED) for each in findings if each.api and each.code in _UNSUPPORTED)
         findings = sorted(set(findings), key=lambda each: (each.line, each.column, each.message))
         return Converted(source.path, source, text, findings, ctx.uses)
 
     def _rewrite(self, ctx: Context, module: Module, found: Checked) -> str | None:
-        before = cst.parse_module(module.source.text)
+        original = module.source.text
+        newline = found_end[0] if (found_end := re.search(r"\r\n|\r|\n", original)) else "\n"
+        page_comment = _PAGE_COMMENT + newline
+        before = cst.parse_module(_PAGE_BREAK.sub(page_comment, original) if "\f" in original else original)
         after = Walk(ctx, module.tree, found).visit(before)
         if after is before:
             return None
-        text: str = after.code
-        if module.source.text.endswith("\r") and not text.endswith("\r"):  # libcst drops it
+        text: str = after.code.replace(page_comment, "\f")
+        if original.endswith("\r") and not text.endswith("\r"):  # libcst drops it
             text += "\r"
         tree = parse(text)
-        text = realign(module.source.text, text)
+        text = realign(original, text, tree)
         own_packages = {
             name for name in _imported_packages(tree) if self.layout.find(module.source.path, name) is not None
         }
-        return add_imports(text, tree, ctx, before.default_newline, own_packages)
+        return add_imports(text, tree, ctx, newline, own_packages)
 
 
 def _imported_packages(tree: ast.Module) -> set[str]:

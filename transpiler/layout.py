@@ -19,9 +19,19 @@ FOREIGN_LIBRARIES = sys.stdlib_module_names | {
 TORCH_LIBRARIES = frozenset({"deepspeed", "mstorch", "timm", "torch", "torchvision"})
 
 
+def readable_name(path: PurePosixPath) -> str:
+    """The path as it reads in UTF-8, if the locale could not decode it."""
+    return str(path).encode(errors="surrogateescape").decode(errors="surrogateescape")
+
+
 def module_key(path: PurePosixPath) -> Parts:
     """`a/b.py` and `a/b/__init__.py` are both `("a", "b")`."""
+    path = _as_imported(path)
     return path.parent.parts if path.stem == "__init__" else (*path.parent.parts, path.stem)
+
+
+def _as_imported(path: PurePosixPath) -> PurePosixPath:
+    return path if str(path).isascii() else PurePosixPath(readable_name(path))
 
 
 class Layout:
@@ -37,7 +47,7 @@ class Layout:
 
     def find(self, importer: PurePosixPath, module: str, level: int = 0) -> Parts | None:
         """The module or folder that `from <dots><module> import ...` names, if it is in the tree."""
-        folder = importer.parent.parts
+        folder = _as_imported(importer).parent.parts
         parts = tuple(filter(None, module.split(".")))
         if level:
             key = folder[: len(folder) - level + 1] + parts

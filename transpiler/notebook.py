@@ -8,16 +8,18 @@ import itertools
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import PurePath
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
 from typing import Any
 
-from .source import UnreadableSourceError, parse_or_refuse, split_lines
+from .source import UnreadableSourceError, parse_or_refuse, read_at_most, split_lines
 
 # `%magic`, `!shell`, `?help`, `help?`, `x = !shell`, and the commands that IPython takes without a `%`.
 _MAGIC = re.compile(r"\s*([%!?]|[\w.*]+\?\??\s*$|[\w.,\s]+=\s*[%!]|(pip|conda|cd|ls|mkdir|cat|cp|mv|rm)\s+[^\s=(])")
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)")
 _RUN_PYTHON = ("capture", "debug", "prun", "time", "timeit")
+_BEFORE_PYTHON = re.compile(r"(\s*)(%(?:prun|time|timeit)(?: +-[nrp] *\d+| +-\w+)* +)(?=\w)")
+MOST_NOTEBOOK_BYTES = 200 << 20
 
 
 def is_notebook(path: PurePath) -> bool:
@@ -30,6 +32,7 @@ class Cell:
     text: str
     python: str  # line for line the same, with `pass` for each magic; blank if it is no Python or does not parse
     error: UnreadableSourceError | None = None
+    magics: Mapping[int, str] = field(default_factory=dict)  # what each `pass` stands for, by the line's index
 
 
 class Notebook:
@@ -50,6 +53,10 @@ class Notebook:
             raise UnreadableSourceError("is not a notebook of format 4") from None
         self.cells = [_cell(number, text) for number, text in code if text.strip()]
         self._starts = [*itertools.accumulate((len(split_lines(cell.python)) for cell in self.cells), initial=1)]
+
+    @classmethod
+    def read(cls, file: Path) -> Notebook:
+        return cls(read_at_most(file, MOST_NOTEBOOK_BYTES))
 
     @property
     def script(self) -> str:
@@ -80,19 +87,33 @@ def _cell(number: int, text: str) -> Cell:
     if (magic := _CELL_MAGIC.match(text)) and magic[1] not in _RUN_PYTHON:
         return Cell(number, text, blank)
     # Only a line that Python refuses is taken for a magic, since `% 2` may also continue an expression.
+    magics: dict[int, str] = {}
     while True:
         try:
             parse_or_refuse("".join(lines))
-            return Cell(number, text, "".join(lines))
+            return Cell(number, text, "".join(lines), magics=magics)
         except UnreadableSourceError as error:
             index = error.finding.line - 1
             if not (0 <= index < len(lines) and _MAGIC.match(lines[index])):
                 return Cell(number, text, blank, error)
-            _mask(lines, index)
+            magics[index] = _mask(lines, index)
 
 
-def _mask(lines: list[str], index: int) -> None:
+def _mask(lines: list[str], index: int) -> str:
+    """Put `pass` in a magic's place, and return the magic. The statement after `%time` stays, in its columns."""
     magic = lines[index]
+    if (found := _BEFORE_PYTHON.match(magic)) and _parses(f"pass; {magic[found.end() :]}"):
+        lines[index] = found[1] + "pass;".ljust(len(found[2])) + magic[found.end() :]
+        return found[2]
     lines[index] = magic[: len(magic) - len(magic.lstrip())] + "pass\n"
-    while magic.rstrip().endswith("\\") and (index := index + 1) < len(lines):
-        magic, lines[index] = lines[index], "\n"
+    while re.search(r"\\[ \t]*\r?\n\Z", magic) and (index := index + 1) < len(lines):
+        magic, lines[index] = magic + lines[index], "\n"
+    return magic.lstrip().removesuffix("\n")
+
+
+def _parses(text: str) -> bool:
+    try:
+        parse_or_refuse(text)
+    except UnreadableSourceError:
+        return False
+    return True

@@ -12,6 +12,8 @@ from typing import Any
 
 import libcst as cst
 
+from ..rules.nodes import children
+
 _SAME_NAME = (
     "Assign Attribute AugAssign Call ClassDef Expr FunctionDef If Import ImportFrom Module Name Return Subscript Try"
 )
@@ -22,6 +24,7 @@ _KINDS: dict[type, type] = {
     ast.UnaryOp: cst.UnaryOperation,
 }
 PAIRED = frozenset(_KINDS.values())
+_REORDERED = {ast.Call, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.arguments, ast.MatchMapping, ast.Dict}
 
 
 def _by_position(nodes: Iterable[Any]) -> list[Any]:
@@ -42,7 +45,7 @@ def _children(node: ast.AST) -> Iterable[ast.AST | None]:
             return _by_position(ast.iter_child_nodes(node))
         case ast.Dict():
             return [part for pair in zip(node.keys, node.values, strict=True) for part in pair]
-    return ast.iter_child_nodes(node)
+    return children(node)
 
 
 def in_walk_order(tree: ast.AST) -> dict[type, Iterator[Any]]:
@@ -53,6 +56,8 @@ def in_walk_order(tree: ast.AST) -> dict[type, Iterator[Any]]:
         node = pending.pop()
         if kind := _KINDS.get(type(node)):
             found[kind].append(node)
-        if kind is not cst.Name:
+        if type(node) in _REORDERED:
             pending += filter(None, reversed(list(_children(node))))
+        elif kind is not cst.Name:
+            pending += reversed(children(node))
     return {kind: iter(found[kind]) for kind in PAIRED}

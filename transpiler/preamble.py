@@ -7,6 +7,7 @@ import re
 import sys
 
 from ..rules.context import Context
+from ..rules.nodes import walk
 from .source import split_lines
 
 _ORDER = ("math", "torch", "F", "nn", "mst", "transforms", "vision")
@@ -24,7 +25,7 @@ def _library(statement: ast.stmt) -> str | None:
 
 def add_imports(text: str, tree: ast.Module, ctx: Context, newline: str, own_packages: set[str]) -> str:
     """`tree` is the `ast` of `text`. The imports go after those of other libraries, and before the project's own."""
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    used = {node.id for node in walk(tree) if isinstance(node, ast.Name)}
     wanted = sorted(ctx.imports.keys() & used, key=lambda name: _ORDER.index(name.rstrip("_")))
     if not wanted:
         return text
@@ -65,7 +66,7 @@ def _neighbours(tree: ast.Module, names: set[str], own_packages: set[str]) -> tu
     before = 0
     for index, statement in enumerate(tree.body):
         library = _library(statement)
-        uses_names = any(getattr(node, "id", None) in names for node in ast.walk(statement))
+        uses_names = any(getattr(node, "id", None) in names for node in walk(statement))
         if (
             uses_names
             or library == "."
@@ -73,7 +74,8 @@ def _neighbours(tree: ast.Module, names: set[str], own_packages: set[str]) -> tu
             or isinstance(statement, ast.ClassDef | ast.FunctionDef)
         ):
             break
-        if library or (index == 0 and _is_docstring(statement)):
+        shares_line = any(each.lineno == statement.end_lineno for each in tree.body[index + 1 : index + 2])
+        if (library or (index == 0 and _is_docstring(statement))) and not shares_line:
             before = index + 1
     return tree.body[before - 1] if before else None, tree.body[before] if before < len(tree.body) else None
 

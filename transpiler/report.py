@@ -10,6 +10,7 @@ from typing import Any, Literal
 from ..rules.dialect import Dialect
 from ..rules.findings import Finding, Severity, Tier
 from ..rules.names import public_name
+from .layout import readable_name
 
 FORMAT_VERSION = 1
 Status = Literal["converted", "copied", "failed"]
@@ -21,6 +22,7 @@ class Report:
     dialect_reasons: list[str] = field(default_factory=list)
     files: dict[PurePosixPath, Status] = field(default_factory=dict)
     uses: Counter[tuple[str, Tier]] = field(default_factory=Counter)
+    left_out: set[PurePosixPath] = field(default_factory=set)  # failed files and folders that could not be copied
     findings: list[tuple[PurePosixPath, Finding]] = field(default_factory=list)
 
     def file_count(self, status: Status) -> int:
@@ -31,7 +33,7 @@ class Report:
 
     def with_severity(self, *severities: Severity) -> list[tuple[PurePosixPath, Finding]]:
         found = [pair for pair in self.findings if pair[1].code.severity in severities]
-        return sorted(found, key=lambda pair: (pair[0], pair[1].line, pair[1].column))
+        return sorted(found, key=lambda pair: (pair[0], pair[1].cell or 0, pair[1].line, pair[1].column))
 
     @property
     def needs_hand(self) -> bool:
@@ -42,12 +44,13 @@ class Report:
         return {
             "format_version": FORMAT_VERSION,
             "dialect": {"version": self.dialect.version_text, "mode": self.dialect.mode},
-            "files": [{"path": str(path), "status": status} for path, status in sorted(self.files.items())],
+            "files": [{"path": readable_name(path), "status": status} for path, status in sorted(self.files.items())],
             "uses": {tier.value: self.use_count(tier) for tier in Tier},
             "apis": [{"api": public_name(api), **{tier.value: self.uses[api, tier] for tier in Tier}} for api in apis],
             "findings": [
                 {
-                    "path": str(path),
+                    "path": readable_name(path),
+                    **({"cell": finding.cell} if finding.cell else {}),
                     "line": finding.line,
                     "column": finding.column,
                     "code": finding.code.value,

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import ast
+import codecs
 import io
 import re
 import tokenize
 import warnings
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from ..rules.findings import Code, Finding
+from ..rules.nodes import children
+
+MOST_SOURCE_BYTES = 5 << 20
+MOST_DEPTH = 2_500
 
 
 class UnreadableSourceError(Exception):
@@ -27,29 +33,85 @@ class Source:
 
     @classmethod
     def read(cls, file: Path, path: PurePosixPath) -> Source:
-        data = file.read_bytes()
+        data = read_at_most(file, MOST_SOURCE_BYTES)
         try:
-            encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-        except SyntaxError as error:
-            encoding = "utf-8"
-            if _first_bad_line(data, encoding) is None:
-                raise UnreadableSourceError(f"cannot be decoded: {error.msg}") from None
-        if line := _first_bad_line(data, encoding):
+            encoding = _declared_encoding(data)
+            return cls(path, data.decode(encoding), encoding)
+        except UnicodeDecodeError as error:
             advice = "save it as UTF-8, or declare its encoding, as in `# coding: gbk`"
-            raise UnreadableSourceError(f"is not valid {encoding.removesuffix('-sig').upper()}; {advice}", line)
-        return cls(path, data.decode(encoding), encoding)
+            line = data.count(b"\n", 0, error.start) + 1
+            raise UnreadableSourceError(
+                f"is not valid {encoding.removesuffix('-sig').upper()}; {advice}", line
+            ) from None
+        except (SyntaxError, LookupError, UnicodeError) as error:
+            raise UnreadableSourceError(f"cannot be decoded: {error}") from None
 
     def parse(self) -> ast.Module:
         return parse_or_refuse(self.text)
 
+    def encode(self, text: str) -> bytes:
+        """The file, with `text` in place of its own."""
+        return text.encode(self.encoding)
+
+    def located(self, findings: list[Finding]) -> list[Finding]:
+        """Findings about `text`, at the places where the user sees them."""
+        return findings
+
+
+def cannot_read(error: OSError) -> UnreadableSourceError:
+    return UnreadableSourceError(f"cannot be read: {error.strerror}")
+
+
+def refuse_above(size: int, limit: int) -> None:
+    if size > limit:
+        raise UnreadableSourceError(f"is larger than the limit of {limit >> 20} MiB")
+
+
+def read_at_most(file: Path, limit: int) -> bytes:
+    try:
+        refuse_above(file.stat().st_size, limit)
+        return file.read_bytes()
+    except OSError as error:
+        raise cannot_read(error) from None
+
+
+def _declared_encoding(data: bytes) -> str:
+    """Python also imports a file that has text in the declared encoding before the declaration. `tokenize` does not."""
+    mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+    lines = io.StringIO(data[len(mark) :].decode("ascii", "replace"), newline=None)
+    head = (lines.readline() + lines.readline()).encode("ascii", "replace")
+    return tokenize.detect_encoding(io.BytesIO(mark + head).readline)[0]
+
 
 def parse_or_refuse(text: str) -> ast.Module:
+    refuse_above(len(text), MOST_SOURCE_BYTES)
     try:
-        return parse(text)
+        tree = parse(text)
     except SyntaxError as error:
         raise UnreadableSourceError(f"does not parse: {error.msg}", error.lineno or 1, error.offset or 1) from None
-    except (ValueError, RecursionError, MemoryError) as error:
-        raise UnreadableSourceError(f"does not parse: {str(error) or 'it is nested too deeply'}") from None
+    except ValueError as error:
+        raise UnreadableSourceError(f"does not parse: {error}") from None
+    except (RecursionError, MemoryError):
+        raise UnreadableSourceError("is nested too deeply for Python's parser") from None
+    if line := _line_past_depth(tree):
+        raise UnreadableSourceError(f"is nested more deeply than the limit of {MOST_DEPTH:,} levels", line)
+    return tree
+
+
+def _line_past_depth(tree: ast.Module) -> int | None:
+    level: list[Any] = list(tree.body)
+    for room in range(MOST_DEPTH, 0, -1):
+        # What stands on one line is no deeper than it is long.
+        level = [
+            child
+            for node in level
+            if getattr(node, "lineno", 0) != getattr(node, "end_lineno", 1)
+            or node.end_col_offset - node.col_offset >= room
+            for child in children(node)
+        ]
+        if not level:
+            return None
+    return int(getattr(level[0], "lineno", 1))
 
 
 def parse(text: str) -> ast.Module:
@@ -61,11 +123,3 @@ def parse(text: str) -> ast.Module:
 def split_lines(text: str) -> list[str]:
     """Lines with their ends, split only where Python splits them."""
     return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
-
-
-def _first_bad_line(data: bytes, encoding: str) -> int | None:
-    try:
-        data.decode(encoding)
-    except UnicodeDecodeError as error:
-        return data.count(b"\n", 0, error.start) + 1
-    return None

@@ -14,6 +14,7 @@ from ..rules import names
 from ..rules.dialect import REMOVED_APIS, Dialect, Mode
 from ..rules.nodes import children
 from .layout import TORCH_LIBRARIES, Layout, Parts
+from .notebook import is_notebook
 from .source import Source, split_lines
 
 _FALLBACK_TEST = re.compile(r"hasattr|version|signature", re.IGNORECASE)
@@ -25,6 +26,7 @@ _OLD_SHARE = 0.05
 
 @dataclass
 class Survey:
+    characters: int = 0
     imports: set[PurePosixPath] = field(default_factory=set)
     packages: set[PurePosixPath] = field(default_factory=set)  # the `__init__.py` files that those imports run
     uses_mindspore: bool = False
@@ -36,7 +38,7 @@ class Survey:
 
 
 def survey(source: Source, tree: ast.Module, layout: Layout) -> Survey:
-    found = Survey()
+    found = Survey(len(source.text))
     aliases: dict[str, str] = {}
     for statement in statements(tree):
         if isinstance(statement, ast.Import | ast.ImportFrom):
@@ -143,7 +145,8 @@ def infer_dialect(
         is_typical = len(old) >= _OLD_SHARE * sum(each.uses_mindspore for each in surveys.values())
         is_old = is_typical and not any(each.uses_new_api for each in surveys.values())
         version = _OLD_VERSION if is_old else None
-        reasons.append(f"{'' if is_old else 'although '}{path}:{line} uses {api}, which 2.10 lacks")
+        place = path if is_notebook(path) else f"{path}:{line}"
+        reasons.append(f"{'' if is_old else 'although '}{place} uses {api}, which 2.10 lacks")
     modes = sum((each.modes for each in surveys.values()), Counter[Mode]())
     if mode is None and modes["graph"] and modes["graph"] >= modes["pynative"]:
         mode = "graph"

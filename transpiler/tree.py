@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Protocol
 
+from .batches import convert_all
+from .cells import NotebookSource
 from .convert import Conversion, Converted, Options
-from .files import Output, Tree, list_tree
+from .files import Tree, UsageError, list_tree
+from .notebook import is_notebook
+from .output import Output
 from .report import Report
 from .requirements import convert_requirements, is_requirements
-from .source import Source
+from .source import MOST_SOURCE_BYTES, Source, cannot_read
+from .workspace import failure
 
 
 class Observer(Protocol):
@@ -18,7 +24,7 @@ class Observer(Protocol):
 
     def advance(self) -> None: ...
 
-    def changed(self, path: PurePosixPath, before: str, after: str) -> None: ...
+    def changed(self, path: PurePosixPath, original: Path, data: bytes, encoding: str) -> None: ...
 
 
 def convert_path(
@@ -28,57 +34,97 @@ def convert_path(
     observer: Observer,
     exclude: Sequence[str] = (),
     force: bool = False,
+    workers: int = 1,
 ) -> Report:
     """With no `target`, nothing is written."""
-    output = Output(source, target) if target else None
+    output = Output(source, target, force) if target else None
+    unlisted: dict[PurePosixPath, OSError] = {}
     if source.is_dir():
-        tree = list_tree(source.resolve(), exclude, skip=output.target if output else None)
-        python = [path for path in tree.files if path.suffix == ".py"]
-    else:
+        tree = list_tree(source.resolve(), exclude, output.target if output else None, unlisted)
+        python = [path for path in tree.files if path.suffix == ".py" or is_notebook(path)]
+    elif source.is_file():
         tree = Tree(source.absolute().parent, [PurePosixPath(source.name)])
         python = [path for path in tree.files if not is_requirements(path)]
+    else:
+        raise UsageError(f"{source} is neither a file nor a folder")
     if output:
-        output.check(tree, force)
+        output.check(tree)
+
+    def read(path: PurePosixPath) -> Source:
+        return (NotebookSource if is_notebook(path) else Source).read(tree.root / path, path)
 
     observer.start(len(python) + len(tree.files))
-    conversion = Conversion(python, lambda path: Source.read(tree.root / path, path), options, tree.root.name)
+    conversion = Conversion(python, read, options, tree.root.name)
     conversion.survey(observer.advance)
-    report = Report(conversion.dialect, conversion.dialect_reasons)
+    writer = _Writer(tree, output, observer, Report(conversion.dialect, conversion.dialect_reasons))
     if output:
-        output.make_folders(tree)
-
-    def finish(path: PurePosixPath, data: bytes | None) -> None:
-        report.files.setdefault(path, "copied" if data is None else "converted")
-        if output:
-            output.write(path, tree.root / path, data)
-        observer.advance()
-
-    for result in conversion.results():
-        finish(result.path, _python_data(result, report, observer))
+        output.begin(tree)
+    for path, error in unlisted.items():
+        writer.leave_out(path, error)
+    with contextlib.closing(convert_all(conversion, workers)) as results:
+        for result in results:
+            writer.python(result)
     for path in sorted(set(tree.files) - set(python)):
-        finish(path, _requirements_data(tree, path, observer) if is_requirements(path) else None)
+        writer.other(path)
     for path in tree.links:
-        report.files[path] = "copied"
-        if output:
-            output.link(path, tree.root / path)
-    return report
+        writer.link(path)
+    if output:
+        output.end()
+    return writer.report
 
 
-def _python_data(result: Converted, report: Report, observer: Observer) -> bytes | None:
-    report.uses.update(result.uses)
-    report.findings += [(result.path, finding) for finding in result.findings]
-    if any(finding.code.severity == "error" for finding in result.findings):
-        report.files[result.path] = "failed"
-    if result.source is None or result.text is None:
-        return None
-    observer.changed(result.path, result.source.text, result.text)
-    return result.text.encode(result.source.encoding)
+class _Writer:
+    def __init__(self, tree: Tree, output: Output | None, observer: Observer, report: Report) -> None:
+        self._root, self._output, self._observer, self.report = tree.root, output, observer, report
 
+    def python(self, result: Converted) -> None:
+        if not self._is_readable(result.path):
+            return
+        source, findings, data = result.source, result.findings, None
+        if source is not None:
+            try:
+                data = None if result.text is None else source.encode(result.text)
+            except Exception as error:
+                findings = [failure(error)]
+            findings = source.located(findings)
+        self.report.uses.update(result.uses)
+        self.report.findings += [(result.path, finding) for finding in findings]
+        if data is None and any(finding.code.severity == "error" for finding in findings):
+            self.report.files[result.path] = "failed"
+        self._write(result.path, data, source.encoding if source else "utf-8")
 
-def _requirements_data(tree: Tree, path: PurePosixPath, observer: Observer) -> bytes | None:
-    before = (tree.root / path).read_bytes()
-    after = convert_requirements(before)
-    if after == before:
-        return None
-    observer.changed(path, before.decode(errors="replace"), after.decode(errors="replace"))
-    return after
+    def other(self, path: PurePosixPath) -> None:
+        if not self._is_readable(path):
+            return
+        file, data = self._root / path, None
+        if is_requirements(path) and file.stat().st_size <= MOST_SOURCE_BYTES:
+            before = file.read_bytes()
+            data = None if (after := convert_requirements(before)) == before else after
+        self._write(path, data, "utf-8")
+
+    def link(self, path: PurePosixPath) -> None:
+        self.report.files[path] = "copied"
+        if self._output:
+            self._output.link(path, self._root / path)
+
+    def leave_out(self, path: PurePosixPath, error: OSError) -> None:
+        self.report.files[path] = "failed"
+        self.report.left_out.add(path)
+        self.report.findings.append((path, cannot_read(error).finding))
+
+    def _is_readable(self, path: PurePosixPath) -> bool:
+        try:
+            (self._root / path).open("rb").close()
+        except OSError as error:
+            self.leave_out(path, error)
+            self._observer.advance()
+            return False
+        return True
+
+    def _write(self, path: PurePosixPath, data: bytes | None, encoding: str) -> None:
+        self.report.files.setdefault(path, "copied" if data is None else "converted")
+        if data is not None:
+            self._observer.changed(path, self._root / path, data, encoding)
+        if self._output:
+            self._output.write(path, self._root / path, data)
+        self._observer.advance()

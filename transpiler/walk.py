@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import operator
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,9 +14,13 @@ import libcst as cst
 from ..rules import syntax
 from ..rules.context import Context, Statements, all_rules
 from ..rules.findings import Finding
-from .pairing import in_walk_order
+from .pairing import PAIRED, in_walk_order
 
 _CONSTANTS = {"True", "False", "None"}
+# Types are compared, since `isinstance` is slow on libcst's abstract classes.
+_BLOCKS = {cst.IndentedBlock, cst.Module}
+_LINES = {cst.SimpleStatementLine, cst.SimpleStatementSuite}
+_HANDLED = {*PAIRED, *_BLOCKS, *_LINES, cst.FormattedString}
 
 
 class _Lines:
@@ -35,6 +41,8 @@ class Walk:
 
     def visit(self, node: Any) -> Any:
         kind = type(node)
+        if kind not in _HANDLED:
+            return syntax.map_children(node, self.visit) if kind in syntax.CHILD_FIELDS else node
         if kind is cst.Name and node.value in _CONSTANTS:
             return node
         origin = next(self.origins[kind]) if kind in self.origins else None
@@ -43,12 +51,11 @@ class Walk:
         if self._skipping:
             return syntax.map_children(node, self.visit)
         self.ctx.origin = origin or self.ctx.origin
-        if any(rule(origin, self.ctx) for rule in self.rules.removals.get(kind, ())):
-            return self._remove(node)
-        result = self._children(node)
-        if origin is not None:
-            result = self._rewritten(result, origin)
-        return result
+        for rule in self.rules.removals.get(kind, ()):
+            if rule(origin, self.ctx):
+                return self._remove(node)
+        result = node if kind is cst.Name else self._children(node)
+        return result if origin is None else self._rewritten(result, origin)
 
     def _remove(self, node: Any) -> Statements | _Lines:
         self._skipping = True
@@ -60,14 +67,15 @@ class Walk:
         return _Lines(leftover=[*node.leading_lines, *syntax.comment_lines(inner)])
 
     def _children(self, node: Any) -> Any:
-        if isinstance(node, cst.IndentedBlock | cst.Module):
+        kind = type(node)
+        if kind in _BLOCKS:
             with self._own_findings():
                 return self._block(node)
-        if isinstance(node, cst.If):
+        if kind is cst.If:
             return syntax.map_children(node, self._branch)
-        if isinstance(node, cst.SimpleStatementLine | cst.SimpleStatementSuite):
+        if kind in _LINES:
             return self._line(node)
-        if not isinstance(node, cst.FormattedString):
+        if kind is not cst.FormattedString:
             return syntax.map_children(node, self.visit)
         outer, self.ctx.quote = self.ctx.quote, "'" if node.end == '"' else '"'
         result = syntax.map_children(node, self.visit)
@@ -90,7 +98,7 @@ class Walk:
 
     def _line(self, node: cst.SimpleStatementLine | cst.SimpleStatementSuite) -> Any:
         results = [self.visit(statement) for statement in node.body]
-        if all(new is old for new, old in zip(results, node.body, strict=True)):
+        if all(map(operator.is_, results, node.body)):
             return node
         if not any(isinstance(result, Statements) for result in results):
             return node.with_changes(body=results)
@@ -141,7 +149,7 @@ class Walk:
                 first = first.with_changes(leading_lines=[*_joined(leftover, first.leading_lines), *todos])
             body += [first, *others]
             leftover = []
-        if len(body) == len(node.body) and all(new is old for new, old in zip(body, node.body, strict=True)):
+        if len(body) == len(node.body) and all(map(operator.is_, body, node.body)):
             return node
         while leftover and not leftover[-1].comment:
             leftover.pop()
@@ -150,9 +158,17 @@ class Walk:
         return node.with_changes(body=body, footer=[*leftover, *node.footer])
 
     def _todos(self) -> list[cst.EmptyLine]:
+        if self._commented == len(self._findings):
+            return []
         fresh, self._commented = self._findings[self._commented :], len(self._findings)
         texts = [f"# TODO(mstorch): {each.code.value} {each.message}" for each in fresh if each.code.severity == "todo"]
-        return syntax.comment_lines([cst.Comment(text) for text in dict.fromkeys(texts)])
+        return syntax.comment_lines([cst.Comment(_inert(text)) for text in dict.fromkeys(texts)])
+
+
+def _inert(comment: str) -> str:
+    """Source text that a message quotes can neither end the comment nor declare an encoding."""
+    printable = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in comment)
+    return re.sub(r"coding(?=[:=])", "coding ", printable)
 
 
 def _joined(first: Sequence[cst.EmptyLine], second: Sequence[cst.EmptyLine]) -> list[cst.EmptyLine]:

@@ -37,6 +37,10 @@ def internal_error(error: Exception, line: int = 1) -> Finding:
     return Finding(line, 1, Code.INTERNAL_ERROR, message)
 
 
+def failure(error: Exception) -> Finding:
+    return error.finding if isinstance(error, UnreadableSourceError) else internal_error(error)
+
+
 class Workspace:
     def __init__(
         self,
@@ -71,10 +75,10 @@ class Workspace:
     def _survey_file(self, path: PurePosixPath) -> None:
         try:
             source, tree = self._parsed(path)
-        except UnreadableSourceError as error:
-            self.unreadable[path] = error.finding
+            self.surveys[path] = survey(source, tree, self.layout)
+        except Exception as error:
+            self.unreadable[path] = failure(error)
             return
-        self.surveys[path] = survey(source, tree, self.layout)
         self._room -= len(source.text)
         if self._room > 0:
             self._kept[path] = source, tree

@@ -6,7 +6,7 @@ import ast
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
@@ -60,6 +60,7 @@ class Project:
         self.enclosing_class = functools.cache(self._enclosing_class)
         self.self_class = functools.cache(self._self_class)
         self.mentions_like = functools.cache(self._mentions_like)
+        self._variables: dict[tuple[Scope, str], Sequence[ast.AST]] = {}
         self._bodies: dict[Function, defaultdict[type, list[Any]]] = {}
         # A file that calls this method handles MindSpore's tensors, whatever it imports.
         self.handle_tensors = {self.module_of(node) for node in self.attributes.get("asnumpy", ())}
@@ -157,10 +158,13 @@ class Project:
             owner = owner.parent.owner(node.id)
         return owner.bindings.get(node.id, [])
 
-    def variable(self, node: ast.Name) -> list[ast.AST]:
+    def variable(self, node: ast.Name) -> Sequence[ast.AST]:
         owner = self.owner(node)
-        uses = [use for use in self.module_of(node).names[node.id] if self.owner(use) is owner]
-        return list(dict.fromkeys([*(binding.node for binding in self.all_bindings(node)), *uses]))
+        if (owner, node.id) not in self._variables:
+            uses = [use for use in self.module_of(node).names[node.id] if self.owner(use) is owner]
+            bound = (binding.node for binding in self.all_bindings(node))
+            self._variables[owner, node.id] = tuple(dict.fromkeys([*bound, *uses]))
+        return self._variables[owner, node.id]
 
     def _self_class(self, node: ast.AST) -> ast.ClassDef | None:
         if not isinstance(node, ast.Name) or not (bindings := self.all_bindings(node)):

@@ -27,13 +27,10 @@ class Document(Source):
 
     @classmethod
     def load(cls, file: Path, path: PurePosixPath) -> Document:
-        try:
-            if is_notebook(file):
-                notebook = Notebook(file.read_bytes())
-                return cls(path, notebook.script, notebook=notebook)
-            source = Source.read(file, path)
-        except OSError as error:
-            raise UnreadableSourceError(f"cannot be read: {error.strerror}") from None
+        if is_notebook(file):
+            notebook = Notebook.read(file)
+            return cls(path, notebook.script, notebook=notebook)
+        source = Source.read(file, path)
         return cls(path, source.text, source.encoding)
 
     @functools.cached_property
