@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import itertools
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ class Values(frozenset[Value]):
 
     @classmethod
     def join(cls, parts: Iterable[Iterable[Value]]) -> Values:
-        return cls(value for part in parts for value in part)
+        return cls(itertools.chain.from_iterable(parts))
 
     def are(self, *kinds: Kind, or_none: bool = True) -> bool:
         """Whether every possibility is of these kinds. `None` has no methods, so it usually does not count."""

@@ -10,10 +10,10 @@ from pathlib import PurePosixPath
 from .convert import Conversion, Converted
 from .workers import CAN_FORK, Task, run_forked
 
-# Characters of source. Starting a process and warming its caches costs about a twentieth of this much conversion.
+# Characters of source: enough to repay starting a process and warming its caches.
 _BATCH = 1 << 18
-# Each share of a project infers again what the others know, so there are few.
-_MOST_SHARES = 4
+# Each share of a project infers again what the others know, so there are few: (least batches of source, shares).
+_SHARES = ((32, 4), (2, 2))
 
 _Paths = list[PurePosixPath]
 _Task = Task[list[Converted]]
@@ -51,9 +51,9 @@ def _tasks(conversion: Conversion) -> Iterator[_Task]:
     conversion.load_rules()
     small = []
     for project in conversion.projects():
-        count = min(_size(conversion, project) // _BATCH, _MOST_SHARES)
-        if count > 1 and not conversion.reaching.isdisjoint(project):
-            yield from _shares(conversion, project, count - count % 2)
+        size = 0 if conversion.reaching.isdisjoint(project) else _size(conversion, project)
+        if count := next((count for batches, count in _SHARES if size >= batches * _BATCH), None):
+            yield from _shares(conversion, project, count)
             gc.collect(0)
         else:
             small.append(project)

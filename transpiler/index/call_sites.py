@@ -35,6 +35,7 @@ class CallIndex:
     def __init__(self, project: Project, symbols: Symbols, classes: Classes) -> None:
         self.project, self.symbols, self.classes = project, symbols, classes
         self.sites = functools.cache(self._sites)
+        self._calls_from_subclasses = functools.cache(self._find_calls_from_subclasses)
 
     @functools.cached_property
     def searched_modules(self) -> set[Module | None]:
@@ -97,10 +98,18 @@ class CallIndex:
                     sites.calls.append((call, 1))
                 elif not self._is_type_only(reference):
                     sites.escapes.append(reference)
+        for call, receiver in self._calls_from_subclasses(name).get(cls, ()):
+            sites.calls.append((call, 1 if isinstance(receiver, ast.Call) else 0))
+
+    def _find_calls_from_subclasses(self, name: str) -> dict[ast.ClassDef, list[tuple[ast.Call, ast.expr]]]:
+        """Calls such as `super().name()` with their receivers, under each base of the class that makes them."""
+        found: dict[ast.ClassDef, list[tuple[ast.Call, ast.expr]]] = {}
         for node in self.project.attributes.get(name, ()):
-            caller, call = self.project.enclosing_class(node), self._call_of(node)
-            if call and caller and caller is not cls and cls in self.classes.lineage(caller):
-                sites.calls.append((call, 1 if isinstance(node.value, ast.Call) else 0))
+            if (call := self._call_of(node)) and (caller := self.project.enclosing_class(node)):
+                for base in self.classes.lineage(caller):
+                    if base is not caller:
+                        found.setdefault(base, []).append((call, node.value))
+        return found
 
     def _is_type_only(self, reference: ast.expr) -> bool:
         parent = self.project.parents[reference]
