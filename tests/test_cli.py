@@ -175,6 +175,7 @@ def test_wrong_usage(src, args):
             b"numpy\nmindspore>=2.0  # framework\r\nmindspore-lite\n",
             b"numpy\nmstorch[torch]  # framework\r\nmindspore-lite\n",
         ),
+        (b"numpy\rmindspore\rtqdm", b"numpy\rmstorch[torch]\rtqdm"),
         (b"mindspore_gpu==1.8.1", b"mstorch[torch]"),
         ("MindSpore\r\n".encode("utf-16"), "mstorch[torch]\r\n".encode("utf-16")),
         (b"# mindspore\nmindspore_hub\n", b"# mindspore\nmindspore_hub\n"),

@@ -96,6 +96,12 @@ def test_a_file_past_a_limit_is_refused(body, line, limit):
     assert line <= finding.line <= line + 1
 
 
+def test_a_type_parameter_says_nothing_about_a_value():
+    parameters = "[T]" if sys.version_info >= (3, 12) else ""
+    source = f"from mindspore import nn\nclass A(nn.Cell):\n    def construct{parameters}(self, x: T):\n"
+    assert "x.permute(0, 2, 1)" in convert(f"{source}        return x.transpose(0, 2, 1)\n").text
+
+
 def test_imports_go_above_a_line_that_imports_and_uses():
     result = convert("import mindspore\nimport os; y = mindspore.int8\n")
     assert result.text == "import torch\n\nimport os; y = torch.int8\n"

@@ -8,14 +8,15 @@ from pathlib import PurePosixPath
 
 REPLACEMENT = "mstorch[torch]"
 _MINDSPORE = re.compile(
-    r"^([ \t]*)mindspore(?:[-_](?:gpu|ascend|cpu|dev))?(?![\w.-])[^#\r\n]*?([ \t]*#[^\r\n]*)?(?=\r?$)", re.I | re.M
+    r"(?<![^\r\n])([ \t]*)mindspore(?:[-_](?:gpu|ascend|cpu|dev))?(?![\w.-])[^#\r\n]*?([ \t]*#[^\r\n]*)?(?![^\r\n])",
+    re.I,
 )
 # Windows tools often save these files with a byte-order mark, and pip honours it.
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def is_requirements(path: PurePosixPath) -> bool:
-    return path.suffix in (".txt", ".in") and (
+    return path.suffix.lower() in (".txt", ".in") and (
         "requirements" in path.stem.lower() or path.parent.name == "requirements"
     )
 

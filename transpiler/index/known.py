@@ -262,6 +262,9 @@ def instance_of(cls: Value) -> Values:
     kind, detail = cls
     if kind is Kind.API:
         return api_call(str(detail), []) if names.is_class(str(detail)) else UNKNOWN
-    if (kind is Kind.EXTERNAL and not str(detail).startswith("typing.")) or str(detail) in _TYPES:
+    package, _, name = str(detail).partition(".")
+    if package == "builtins" and name not in BUILTINS:  # no scope binds it, as with the `T` of `def f[T]`
+        return UNKNOWN
+    if (kind is Kind.EXTERNAL and package != "typing") or str(detail) in _TYPES:
         return _TYPES.get(str(detail)) or (UNKNOWN if detail == "builtins.object" else external(str(detail)))
     return Values.of(Kind.INSTANCE, detail) if kind is Kind.CLASS else UNKNOWN
