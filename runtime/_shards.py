@@ -28,6 +28,11 @@ def stage_of(x: torch.Tensor) -> Stage | None:
     return getattr(x.device_mesh, STAGE, None) if is_distributed(x) else None
 
 
+def device_of(x: torch.Tensor) -> torch.device:
+    """DTensor's operators put the empty parts of another stage's tensors on the CPU, whatever their mesh."""
+    return torch.device(x.device_mesh.device_type) if is_distributed(x) and stage_of(x) else x.device
+
+
 def is_split(x: torch.Tensor) -> bool:
     """Whether this rank holds only a part of `x`."""
     if not is_distributed(x):
@@ -39,7 +44,10 @@ def is_split(x: torch.Tensor) -> bool:
 
 def local(x: torch.Tensor) -> torch.Tensor:
     """This rank's part of `x`, sharing its storage."""
-    return x.to_local() if is_distributed(x) else x
+    if not is_distributed(x):
+        return x
+    stage = stage_of(x)
+    return x.to_local() if stage is None or stage.is_mine else x.to_local().to(x.device_mesh.device_type)
 
 
 def whole(x: torch.Tensor) -> torch.Tensor:
@@ -54,11 +62,11 @@ def local_like(value: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
     if not (is_distributed(target) and is_split(target)):
         return whole(value)
     if is_distributed(value) and value.device_mesh == target.device_mesh:
-        return value.redistribute(target.device_mesh, target.placements).to_local()
+        return local(value.redistribute(target.device_mesh, target.placements))
     from torch.distributed.tensor import distribute_tensor
 
     value = whole(value.detach()).expand(target.shape)
-    return distribute_tensor(value, target.device_mesh, target.placements, src_data_rank=None).to_local()
+    return local(distribute_tensor(value, target.device_mesh, target.placements, src_data_rank=None))
 
 
 def plain_operand(x: torch.Tensor) -> torch.Tensor:

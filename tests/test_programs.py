@@ -67,7 +67,7 @@ def test_converting_again_changes_nothing(program):
 
 
 @pytest.mark.gpu
-@parametrize(ALONE)
+@parametrize([program for program in ALONE if "# only on a CPU" not in read_tree(program)["main.py"]])
 def test_on_cuda(program, tmp_path, cuda):
     with cuda:
         check(

@@ -17,7 +17,7 @@ from . import fsdp, storage
 from .execution import Execution
 from .guard import Guard, guard_set_aside
 from .origin import warn_at_users_line
-from .spreading import as_weight, gathered, lifted, stored_on
+from .spreading import as_weight, laid_out_like, lifted, stored_on
 from .tracing import Tracing
 
 Tensors = Sequence[torch.Tensor]
@@ -40,7 +40,7 @@ def backward_pass(guard: Guard, weights: Tensors, is_final: bool) -> Iterator[Ba
             raise RuntimeError("These weights belong to pipeline stages, so their gradients need a PipelineCell")
         targets = [*sources, *weights]
         with guard_set_aside():
-            seeds = [_like(seed, root) for seed, root in zip(seeds, roots, strict=True)]
+            seeds = [*map(laid_out_like, seeds, roots)]
             if fsdp.Calls.count == units_before:
                 found = gradients(roots, seeds, targets, keep_graph=not is_final)
             elif is_final:
@@ -50,18 +50,11 @@ def backward_pass(guard: Guard, weights: Tensors, is_final: bool) -> Iterator[Ba
                     "FSDP2 holds these weights, and has no gradients of second order. Take such a gradient in the "
                     "network's first call, and they are distributed without it"
                 )
-            grads = [_like(grad, target) for grad, target in zip(or_zeros(found, targets), targets, strict=True)]
+            grads = [*map(laid_out_like, or_zeros(found, targets), targets)]
             of_weights = [_of_weight(guard, *pair) for pair in zip(grads[len(sources) :], weights, strict=True)]
         return grads[: len(sources)], of_weights
 
     yield backward
-
-
-def _like(x: torch.Tensor, model: torch.Tensor) -> torch.Tensor:
-    if not isinstance(model, DTensor):
-        return gathered(x)
-    x = lifted(x, model.device_mesh)
-    return x if x.placements == model.placements else x.redistribute(model.device_mesh, model.placements)
 
 
 def _through_fsdp(roots: Tensors, seeds: Tensors, targets: Tensors) -> list[torch.Tensor | None]:

@@ -1,4 +1,4 @@
-"""Tensors with shapes but no values. Every private torch name that traces and dry runs need is here."""
+"""Tensors with shapes but no values, and every other private torch name that the global modes need."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ from torch.distributed._composable_state import _module_state_mapping
 from torch.overrides import _get_current_function_mode_stack, _pop_mode, _push_mode
 from torch.utils._python_dispatch import TorchDispatchMode as DispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
+
+from .._shards import device_of
 
 __all__ = ["NEEDS_VALUES", "DispatchMode", "tree_leaves", "tree_map_only"]
 
@@ -75,7 +77,7 @@ def is_fake(x: torch.Tensor) -> bool:
 def fake_like(x: torch.Tensor, shape: Any = None) -> torch.Tensor:
     """A plain fake tensor with the dtype, device and, by default, the whole shape of `x`."""
     with faking():
-        return torch.empty(x.shape if shape is None else shape, dtype=x.dtype, device=x.device)
+        return torch.empty(x.shape if shape is None else shape, dtype=x.dtype, device=device_of(x))
 
 
 def start_fake_group(rank: int, ranks: int) -> None:
@@ -128,3 +130,9 @@ def forget_fsdp(module: torch.nn.Module) -> None:
 
 def is_in_backward() -> bool:
     return torch._C._current_graph_task_id() != -1
+
+
+def as_parameter(x: torch.Tensor, requires_grad: bool) -> torch.nn.Parameter:
+    """`Parameter(x)` without its `detach`, which puts the empty part of another stage's DTensor on the CPU."""
+    x.requires_grad_(requires_grad)._is_param = True  # type: ignore[attr-defined]
+    return cast(torch.nn.Parameter, x)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import torch
 
 from .._tensors import as_tensor
+from .._unsupported import reject
 from .cuts import Label, Labels, Shape
 from .signatures import dims_of
 
@@ -67,7 +68,7 @@ def _with_dims(values: Iterable[Any]) -> list[torch.Tensor]:
     return [x for x in values if isinstance(x, torch.Tensor) and x.ndim]
 
 
-@form("""Add AddExt AssignAdd AssignSub Assign Atan2 BitwiseAnd BitwiseOr BitwiseXor Div DivNoNan DropoutDoMask Equal
+@form("""Add AddExt AssignAdd AssignSub Assign Atan2 BitwiseAnd BitwiseOr BitwiseXor Div DivNoNan Equal
     FloorDiv FloorMod Greater GreaterEqual Less LessEqual LogicalAnd LogicalOr MaskedFill Maximum Minimum Mod Mul
     MulNoNan NotEqual Pow RealDiv Select SigmoidCrossEntropyWithLogits SquaredDifference Sub SubExt TruncateDiv
     TruncateMod Xdivy Xlogy""")
@@ -93,6 +94,8 @@ def along_channels(op: Any, x: torch.Tensor, vector: torch.Tensor) -> Form:
 
 @form("BatchNorm")
 def batch_norm(op: Any, x: torch.Tensor, *vectors: torch.Tensor) -> Form:
+    if getattr(op, "group_size", 0):
+        reject("BatchNorm with statistics over groups of ranks, by `group_size`,")
     return Form([_all_but(x), *[(1,)] * len(vectors)])
 
 
@@ -182,9 +185,34 @@ def scan(op: Any, x: torch.Tensor, axis: Any) -> Form:
     return Form([_all_but(x, [int(axis)])])
 
 
+@form("DropoutDoMask")
+def first_alone(op: Any, x: torch.Tensor, *others: Any) -> Form:
+    return Form([_all_but(x)])
+
+
 @form("TopK")
 def whole_rows(op: Any, x: torch.Tensor, *others: Any) -> Form:
     return Form([_all_but(x, [-1])])
+
+
+@form("BoundingBoxEncode IOU")
+def boxes(op: Any, first: torch.Tensor, second: torch.Tensor) -> Form:
+    return Form([_all_but(first, [-1]), ("others" if type(op).__name__ == "IOU" else 0, None)])
+
+
+@form("CheckValid")
+def valid_boxes(op: Any, boxes: torch.Tensor, image_metas: torch.Tensor) -> Form:
+    return Form([_all_but(boxes, [-1]), (None,)])
+
+
+@form("CropAndResize")
+def crops(op: Any, x: torch.Tensor, boxes: torch.Tensor, box_index: torch.Tensor, size: Any) -> Form:
+    return Form([_all_but(x, [1, 2]), ("box", None), ("box",)])
+
+
+@form("RandomChoiceWithMask")
+def all_whole(op: Any, x: torch.Tensor) -> Form:
+    return Form([(None,) * x.ndim])
 
 
 @form("SoftmaxCrossEntropyWithLogits")

@@ -81,6 +81,28 @@ class _Take(torch.autograd.Function):
         return None if grad is None else joined_parts(grad, *ctx.layout), None, None
 
 
+class _Move(torch.autograd.Function):
+    """Its own gradient. Before torch 2.13, `redistribute` drops gradients of second order without a word."""
+
+    @staticmethod
+    def forward(ctx: Any, x: DTensor, wanted: tuple[Placement, ...]) -> DTensor:
+        ctx.source = tuple(Replicate() if place.is_partial() else place for place in x.placements)
+        ctx.set_materialize_grads(False)
+        return x.redistribute(x.device_mesh, wanted)
+
+    @staticmethod
+    def backward(ctx: Any, grad: DTensor | None) -> tuple[torch.Tensor | None, ...]:
+        return None if grad is None else placed_as(grad, ctx.source), None
+
+
+def placed_as(x: DTensor, wanted: tuple[Placement, ...]) -> DTensor:
+    if x.placements == wanted:
+        return x
+    if x.requires_grad and torch.is_grad_enabled():
+        return cast(DTensor, _Move.apply(x, wanted))  # type: ignore[no-untyped-call]
+    return x.redistribute(x.device_mesh, wanted)
+
+
 def joined_parts(part: torch.Tensor, mesh: DeviceMesh, spread: Spread, pending: Sequence[bool] = ()) -> DTensor:
     if part.requires_grad and torch.is_grad_enabled():
         return cast(DTensor, _Join.apply(part, mesh, spread, pending))  # type: ignore[no-untyped-call]
@@ -103,8 +125,11 @@ def lifted(x: torch.Tensor, mesh: DeviceMesh) -> DTensor:
 
 
 def moved(x: torch.Tensor, mesh: DeviceMesh, spread: Spread) -> DTensor:
-    spread_out, wanted = lifted(x, mesh), placements(spread)
-    return spread_out if spread_out.placements == wanted else spread_out.redistribute(mesh, wanted)
+    return placed_as(lifted(x, mesh), placements(spread))
+
+
+def laid_out_like(x: torch.Tensor, model: torch.Tensor) -> torch.Tensor:
+    return placed_as(lifted(x, model.device_mesh), model.placements) if isinstance(model, DTensor) else gathered(x)
 
 
 def gathered(x: torch.Tensor) -> torch.Tensor:

@@ -23,10 +23,10 @@ from .._parallel.units import plan_units
 from .._records import current, mark, marked
 from . import fsdp
 from .cuts import Shape, Spread, edges_of, mesh_through, share
-from .fakes import fake_like
+from .fakes import as_parameter, fake_like
 from .graph import Graph, Weight
 from .pipeline.stages import stages_beside
-from .spreading import as_weight, lifted, placements
+from .spreading import as_weight, lifted, placed_as, placements
 
 _HOME = "_mstorch_home"
 _placed: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()
@@ -57,9 +57,9 @@ def placed_weights() -> list[torch.Tensor]:
 def _size_limit(ranks: int) -> int:
     """At most this many copies of a weight share its storage."""
     limit = settings.weight_shard_size()
-    if limit is not None and ranks % limit:
-        raise RuntimeError(f"optimizer_weight_shard_size is {limit}, which does not divide the stage's {ranks} devices")
-    return limit or ranks
+    if limit is not None and limit > ranks:
+        raise RuntimeError(f"optimizer_weight_shard_size is {limit}, but a stage has only {ranks} devices")
+    return limit if limit and ranks % limit == 0 else ranks
 
 
 def _storing_axes(mesh: Shape, axes: Iterable[int]) -> list[int]:
@@ -157,10 +157,13 @@ def _stored_alone(mesh: Shape, shape: Shape, spread: Spread) -> Spread:
 
 def _distributed(weight: Weight, mesh: DeviceMesh, spread: Spread, is_dry: bool) -> torch.nn.Parameter:
     old = weight.tensor
-    mesh = stages_beside(mesh)[min(weight.stages)].mesh if weight.stages else mesh
-    data = fake_like(old) if is_dry else old.detach().contiguous()
-    part = distribute_tensor(data, mesh, placements(spread), src_data_rank=None if is_dry else 0)
-    new = torch.nn.Parameter(part, old.requires_grad)
+    stage = stages_beside(mesh)[min(weight.stages)] if weight.stages else None
+    if stage and not stage.is_mine:
+        new = as_parameter(stage.absent(old.shape, old.dtype, placements(spread)), old.requires_grad)
+    else:
+        data, source = (fake_like(old), None) if is_dry else (old.detach().contiguous(), 0)
+        part = distribute_tensor(data, stage.mesh if stage else mesh, placements(spread), src_data_rank=source)
+        new = torch.nn.Parameter(part, old.requires_grad)
     if record := marked(old):
         mark(new, record)
     return new
@@ -177,7 +180,7 @@ def _settle_in(old: torch.Tensor, home: Home, is_dry: bool) -> None:
     setattr(as_weight(new, frozenset(only_storing)), _HOME, home)
     if new.requires_grad:
         mesh, stored = new.device_mesh, new.placements
-        new.register_hook(lambda grad: grad if grad is None else lifted(grad, mesh).redistribute(mesh, stored))
+        new.register_hook(lambda grad: grad if grad is None else placed_as(lifted(grad, mesh), stored))
     _placed[id(new)] = new
     if not is_dry:
         _forward_reads(old, new)

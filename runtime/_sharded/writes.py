@@ -8,9 +8,10 @@ from typing import Any
 import torch
 from torch.distributed.tensor import DTensor
 
+from .._shards import local
 from .fakes import tree_leaves
 from .signatures import Call
-from .spreading import gathered, lifted
+from .spreading import gathered, laid_out_like
 
 _VIEW_OF = "_mstorch_view_of"
 _VIEWS = frozenset(
@@ -33,8 +34,7 @@ def noting_views(call: Call, result: Any) -> Any:
 
 
 def commit(target: DTensor, value: torch.Tensor) -> None:
-    mesh = target.device_mesh
-    value = lifted(value, mesh).redistribute(mesh, target.placements)
+    value = laid_out_like(value, target)
     view_of: tuple[DTensor, Callable[[torch.Tensor], torch.Tensor]] | None = getattr(target, _VIEW_OF, None)
     if view_of:
         base, again = view_of
@@ -45,4 +45,4 @@ def commit(target: DTensor, value: torch.Tensor) -> None:
     if is_recorded:
         target.copy_(value)
     with torch.no_grad():  # this also tells the operators that saved the part that it has changed
-        target.to_local().copy_(value.to_local())
+        local(target).copy_(local(value))

@@ -12,7 +12,7 @@ import torch.distributed as dist
 from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
 from torch.distributed.tensor import DTensor
 
-from ..._shards import STAGE, stage_of, whole
+from ..._shards import STAGE, device_of, stage_of, whole
 from ..cuts import Shape
 from ..fakes import for_real, tree_map_only
 from ..signatures import Call
@@ -35,7 +35,9 @@ class Stage:
         if self.is_running:
             return gathered(x)
         value = (
-            gathered(x).detach().contiguous() if self.is_mine else torch.empty(x.shape, dtype=x.dtype, device=x.device)
+            gathered(x).detach().contiguous()
+            if self.is_mine
+            else torch.empty(x.shape, dtype=x.dtype, device=device_of(x))
         )
         dist.broadcast(value, group=self.peers, group_src=self.index)
         return value
