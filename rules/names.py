@@ -94,6 +94,8 @@ _MOVED = {
 }
 # Namespaces whose members are documented at the top level.
 _TOP_LEVEL = {"common", "common.dtype"}
+# Their package exports a function of the same name, so `import mindspore.common.recompute as name` gives that.
+HIDDEN_MODULES = ("mindspore.common.lazy_inline", "mindspore.common.recompute")
 
 
 def is_namespace(api: str) -> bool:

@@ -199,3 +199,16 @@ def test_a_layer_whose_primitive_is_sharded_stays_a_runtime_layer():
                 self.dense.matmul.shard(((2, 1), (1, 1)))
     """
     assert "mst.nn.Dense(4, 4), nn.ReLU()" in convert(source).text
+
+
+def test_lazy_inline_imported_as_if_it_were_a_module():
+    source = """
+        import mindspore.common.lazy_inline as lazy_inline
+        from mindspore import nn
+
+        class Stage(nn.Cell):
+            @lazy_inline
+            def __init__(self):
+                super().__init__()
+    """
+    assert "@mst.lazy_inline\n" in convert(source).text

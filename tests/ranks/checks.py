@@ -79,7 +79,7 @@ def _use_cuda(rank, ranks):
     torch.backends.cudnn.allow_tf32 = False
 
 
-def _run_rank(rank, ranks, store_file, checks):
+def _run_rank(rank, ranks, store_file, checks, must_pass):
     os.environ.update(LOCAL_RANK=str(rank), GLOO_SOCKET_IFNAME="lo")
     timeout = datetime.timedelta(seconds=float(os.environ.get("MSTORCH_TIMEOUT", "120")))
     backend = "cpu:gloo,cuda:nccl" if os.environ.get("MSTORCH_DEVICE") == "cuda" else "gloo"
@@ -107,12 +107,15 @@ def _run_rank(rank, ranks, store_file, checks):
             json.dumps({name: next(filter(None, (each[name] for each in everyone)), "") for name in checks}), flush=True
         )
     dist.all_gather_object(everyone, None)
+    assert not (must_pass and any(results.values()))
 
 
-def report(checks, ranks=4):
+def report(checks, ranks=4, must_pass=False):
     """Run the checks named on the command line, or all, and print what failed on any rank, by name."""
     importlib.import_module("mstorch.runtime._sharded.pipeline.schedule")  # once, before the ranks are forked
     importlib.import_module("torch._dynamo")
     chosen = {name: checks[name] for name in sys.argv[1:] or checks}
     with tempfile.TemporaryDirectory() as folder:
-        torch.multiprocessing.start_processes(_run_rank, (ranks, f"{folder}/store", chosen), ranks, start_method="fork")
+        torch.multiprocessing.start_processes(
+            _run_rank, (ranks, f"{folder}/store", chosen, must_pass), ranks, start_method="fork"
+        )

@@ -1,6 +1,8 @@
 """Whole networks in the semi-automatic mode on four ranks: their numbers, their parts and their collectives."""
 
 import copy
+import shutil
+import tempfile
 
 import torch
 import torch.distributed as dist
@@ -305,6 +307,50 @@ def ranks_start_from_the_same_weights():
         assert_close(net(x), expected(x))
 
 
+def rows_of(*columns):
+    return mst.dataset.NumpySlicesDataset(tuple(x.cpu().numpy() for x in columns), shuffle=False).batch(len(columns[0]))
+
+
+def model_trains_evaluates_and_saves():
+    def run(net, rows, folder):
+        model = mst.train.Model(net, nn.MSELoss(), nn.Adam(net.trainable_params(), 0.01), metrics={"loss"})
+        model.train(3, rows_of(*rows))
+        mst.save_checkpoint(net, f"{folder}/net.ckpt")
+        return model.eval(rows_of(*rows))["loss"], list(mst.load_checkpoint(f"{folder}/net.ckpt").values())
+
+    net, inputs = Mlp(), batch()
+    with tempfile.TemporaryDirectory() as folder:
+        expected = run(copy.deepcopy(net), inputs, folder)
+        with parallel():
+            assert_close(run(net, [*map(mine, inputs)], folder), expected, check_device=False)
+            before = net(mine(inputs[0]))
+            mst.set_data(net.w1, torch.zeros(16, 64))
+            assert not net(mine(inputs[0])).any()
+            mst.load_param_into_net(net, mst.load_checkpoint(f"{folder}/net.ckpt"))
+            assert_close(net(mine(inputs[0])), before)
+
+
+def sharded_state_resumes_with_other_strategies():
+    net, inputs, folder = with_loss(Mlp()), batch(), [tempfile.mkdtemp() if dist.get_rank() == 0 else None]
+    dist.broadcast_object_list(folder)
+    with parallel(full_batch=True):
+        first, second = momentum_step(net), momentum_step(with_loss(Mlp(1, 4)))
+        first(*inputs)
+        mst.save_sharded(first, f"{folder[0]}/state")
+        mst.load_sharded(second, f"{folder[0]}/state")
+        assert_close([second(*inputs) for _ in range(2)], [first(*inputs) for _ in range(2)])
+    if dist.get_rank() == 0:
+        shutil.rmtree(folder[0])
+
+
+def a_compiled_block_runs_eagerly():
+    net = nn.SequentialCell(Mlp(), nn.Dense(8, 16), Mlp())
+    expected = net(x := batch()[0])
+    mst.compile_blocks(net, lambda graph, inputs: 1 / 0)
+    with parallel(full_batch=True):
+        assert_close(net(x), expected)
+
+
 CHECKS = {
     check.__name__: check
     for check in (
@@ -313,7 +359,8 @@ CHECKS = {
         dropout_differs_between_parts_only, recomputed_dropout_keeps_its_masks, built_in_layers,
         without_strategies_the_batch_is_split, layouts_and_cell_strategies, hand_written_step, functional_step,
         every_rank_skips_an_overflow, second_order_gradients, odd_networks, unknown_operators_gather_and_say_where,
-        ranks_start_from_the_same_weights,
+        ranks_start_from_the_same_weights, model_trains_evaluates_and_saves,
+        sharded_state_resumes_with_other_strategies, a_compiled_block_runs_eagerly,
     )
 }  # fmt: skip
 

@@ -5,7 +5,7 @@ import copy
 import torch
 import torch.distributed as dist
 from checks import assert_close, assert_trains_alike, parallel, part_shapes, report
-from networks import HandWritten
+from networks import HandWritten, rows_of
 
 import mstorch.runtime as mst
 from mstorch.runtime import nn, ops
@@ -98,11 +98,23 @@ def each_stage_feeds_its_own_ranks_and_evaluates():
         assert_close((nn.PipelineCell(net, 2)(*rows), net(*rows)), expected)
 
 
+def model_averages_the_micro_batches():
+    net, inputs = Net(2), batch()
+    twin = copy.deepcopy(net)
+    nn.TrainOneStepCell(nn.PipelineCell(twin, 4), nn.SGD(twin.trainable_params(), 0.1), 1 / 4).train()(*inputs)
+    with parallel(full_batch=True, pipeline_stages=2):
+        mst.train.Model(nn.PipelineCell(net, 4), optimizer=nn.SGD(net.trainable_params(), 0.1)).train(
+            1, rows_of(*inputs)
+        )
+    assert_close(net.trainable_params(), twin.trainable_params())
+
+
 CHECKS = {
     check.__name__: check
     for check in (
         each_rank_holds_only_its_stage, four_stages_with_a_tied_weight, hand_written_step_with_a_global_norm,
         loss_scale, accumulators_are_filled, each_stage_feeds_its_own_ranks_and_evaluates,
+        model_averages_the_micro_batches,
     )
 }  # fmt: skip
 

@@ -53,6 +53,8 @@ class Symbols:
         alias, statement = binding.node, binding.source
         if isinstance(statement, ast.ImportFrom):
             return self.attribute(self.import_target(statement, statement.module or ""), alias.name)
+        if alias.asname and alias.name in names.HIDDEN_MODULES:
+            return Values([Value(Kind.API, alias.name.rpartition(".")[2])])
         target = self.import_target(statement, alias.name)
         if alias.asname or "." not in alias.name:
             return Values([target])
