@@ -1,6 +1,6 @@
-"""Run `mstorch verify` on a small model of each mindcv 0.3.0 family, and print the table of docs/accuracy.md.
+"""Run `mstorch verify` on a small model of each mindcv 0.3.0 family, and print the table of docs/verify.md.
 
-MindSpore's side is kept in the recordings folder, about 12 GB in all, so that a second run needs no MindSpore.
+MindSpore's side is kept in the recordings folder, about 11 GB in all, so that a second run needs no MindSpore.
 """
 
 import argparse
