@@ -6,8 +6,11 @@ PYTHON39 ?= python3.9
 VENV := .venv
 BIN := $(VENV)/bin
 DEMO := build/demo
+# A MindSpore source tree for `make bench` to convert and lint.
+TREE ?= fixtures/programs
+on_tree = $(foreach flag,$(1),$(flag) "$(TREE)")
 
-.PHONY: test verify check demo docs oracle
+.PHONY: test verify check demo docs oracle bench
 
 test: $(VENV)/ready
 	$(BIN)/python -m pytest -q -n 2 --dist loadgroup
@@ -26,6 +29,14 @@ demo: $(VENV)/ready
 # Installs MindSpore, 2.8 GB.
 verify: $(VENV)/ready .venv-oracle/ready
 	scripts/check_verify .venv-oracle/bin/python
+
+bench: $(VENV)/ready
+	$(BIN)/python benchmarks/convert_speed.py $(call on_tree,--tree --scale --cores)
+	$(BIN)/python benchmarks/lint_speed.py --file fixtures/programs/demo/model.py $(call on_tree,--tree --scale)
+	$(BIN)/python benchmarks/checkpoint_memory.py
+	$(BIN)/python benchmarks/compile_time.py
+	$(BIN)/python benchmarks/plan_time.py
+	$(BIN)/mstorch run --device cpu --nproc 8 benchmarks/zero_init_memory.py
 
 docs: $(VENV)/ready
 	$(BIN)/python -m scripts.api_reference
