@@ -212,3 +212,14 @@ def test_lazy_inline_imported_as_if_it_were_a_module():
                 super().__init__()
     """
     assert "@mst.lazy_inline\n" in convert(source).text
+
+
+def test_a_strategy_may_have_entries_for_optional_inputs_that_are_left_out():
+    class Attention(mst.Module):
+        def forward(self, x):
+            strategy = (*[(2, 4, 1, 1)] * 3, (2, 4, 1, 1), (2, 1, 1, 1))
+            attend = ops.FlashAttentionScore(4, input_layout="BNSD").shard(strategy)
+            y = attend(x, x, x, None, None, None, torch.zeros(2, 1, 16, 16, dtype=torch.uint8))[-1]
+            PARTS.append(getattr(y, "_local_tensor", y).shape)
+
+    assert compile_net(Attention(), (2, 4, 16, 8)) == (1, 1, 16, 8)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import math
 import os
 import runpy
@@ -65,6 +66,7 @@ def plan_script(script: str, args: Sequence[str], devices: int, rank: int, memor
 
     os.environ.update({"RANK_SIZE": str(devices), "RANK_ID": str(rank), "DEVICE_ID": "0", OVERRIDE: "cpu"})
     sys.argv, sys.path[0] = [script, *args], os.path.dirname(os.path.abspath(script))
+    logging.disable(logging.WARNING)  # DTensor's advice is about the stand-in for the ranks, not the real ones
     start_fake_group(rank, devices)
     running.instead_of_programs = at_first_step
     entry.watch_cells(True)

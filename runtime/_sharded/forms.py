@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import torch
 
-from .._tensors import as_tensor
+from .._tensors import as_tensor, leaves
 from .._unsupported import reject
 from .cuts import Label, Labels, Shape
 from .signatures import dims_of
@@ -64,8 +64,8 @@ def _trailing(x: torch.Tensor, labels: Labels) -> Labels:
     return tuple(None if size == 1 else label for size, label in zip(x.shape, padded[len(labels) :], strict=True))
 
 
-def _with_dims(values: Iterable[Any]) -> list[torch.Tensor]:
-    return [x for x in values if isinstance(x, torch.Tensor) and x.ndim]
+def with_dims(values: Iterable[Any]) -> list[torch.Tensor]:
+    return [x for x in leaves(list(values)) if isinstance(x, torch.Tensor) and x.ndim]
 
 
 @form("""Add AddExt AssignAdd AssignSub Assign Atan2 BitwiseAnd BitwiseOr BitwiseXor Div DivNoNan Equal
@@ -73,7 +73,7 @@ def _with_dims(values: Iterable[Any]) -> list[torch.Tensor]:
     MulNoNan NotEqual Pow RealDiv Select SigmoidCrossEntropyWithLogits SquaredDifference Sub SubExt TruncateDiv
     TruncateMod Xdivy Xlogy""")
 def broadcast(op: Any, *inputs: Any) -> Form:
-    tensors = _with_dims(inputs)
+    tensors = with_dims(inputs)
     labels = tuple(range(max((x.ndim for x in tensors), default=0)))
     return Form([_trailing(x, labels) for x in tensors], labels)
 
@@ -167,7 +167,7 @@ def concat(op: Any, tensors: Sequence[torch.Tensor]) -> Form:
 
 @form("Stack StackExt AddN")
 def alike(op: Any, tensors: Sequence[torch.Tensor]) -> Form:
-    return Form([_all_but(x) for x in _with_dims(tensors)])
+    return Form([_all_but(x) for x in with_dims(tensors)])
 
 
 @form("Split Softmax LogSoftmax L2Normalize")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ import torch
 from .._parallel.layout import VIRTUAL_AXIS, Layout
 from .._tensors import leaves
 from .cuts import Cut, Label, Labels, Shape, parts, spread_of
-from .forms import FORMS, MAY_SKIP, WRITTEN_INPUTS, Form, of_unknown
+from .forms import FORMS, MAY_SKIP, WRITTEN_INPUTS, Form, of_unknown, with_dims
 
 Entry = tuple[int, ...] | Layout
 
@@ -110,14 +111,16 @@ def positional(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Sequence
 
 def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
     name, entries = type(op).__name__, _entries(op.in_strategy)
-    tensors = [x for x in leaves(list(args)) if isinstance(x, torch.Tensor) and x.ndim]
+    tensors = with_dims(args)
     checker = Checker(name, op.in_strategy, [x.shape for x in tensors], ranks)
     form = FORMS[name](op, *args) if name in FORMS and tensors else None
     shapes: list[Shape] = [form.described] if form and form.described else [x.shape for x in tensors]
     # Trailing integer vectors may be axes or sizes, which have no entry.
     needed = len(shapes) if form and form.described else len(form.inputs) if form else _count_data(tensors)
-    if not tensors:  # it makes a tensor out of sizes
-        entries = []
+    if form is None and (not tensors or any(arg is None for arg in args)):
+        # It makes a tensor out of sizes, or its strategy may have entries for optional inputs that were left out.
+        needed = _count_data(with_dims(itertools.takewhile(lambda arg: arg is not None, args)))
+        entries = entries[:needed]
     if not needed <= len(entries) <= len(shapes):
         checker.fail(f"it needs one tuple for each of its {needed} tensor inputs")
     splits = [checker.splits(entry, shape) for entry, shape in zip(entries, shapes, strict=False)]
