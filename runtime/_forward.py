@@ -18,7 +18,7 @@ from ._parallel.running import running
 from ._precision import attributes_cast, cast_floats, operands_cast
 from ._recompute.calls import CellOptions, call_cell, call_scope
 from ._records import current
-from ._tensors import leaves, map_tensors
+from ._tensors import leaves, map_tensors, tensors_in
 
 
 class ForwardOptions:
@@ -104,14 +104,10 @@ def has_own_forward(module: torch.nn.Module) -> bool:
     return package not in ("torch", "mstorch") and can_wrap_forward(module)
 
 
-def _tensors_in(value: Any) -> list[torch.Tensor]:
-    return [leaf for leaf in leaves(value) if isinstance(leaf, torch.Tensor)]
-
-
 class _BpropCall:
     def __init__(self, module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.module, self.args, self.kwargs = module, args, kwargs
-        self.inputs = _tensors_in(args)
+        self.inputs = tensors_in(args)
         self.weights = [weight for weight in module.parameters() if weight.requires_grad]
         self.output: Any = None
         # The backward pass runs without the default device and the modes that the forward pass had.
@@ -124,7 +120,7 @@ class _Bprop(torch.autograd.Function):
         ctx.call = call
         output = type(call.module).forward(call.module, *call.args, **call.kwargs)
         call.output = map_tensors(torch.Tensor.detach, output)
-        return tuple(_tensors_in(output))
+        return tuple(tensors_in(output))
 
     @staticmethod
     def backward(ctx: Any, *output_grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:

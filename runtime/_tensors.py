@@ -112,6 +112,10 @@ def leaves(value: Any) -> list[Any]:
     return [value]
 
 
+def tensors_in(value: Any) -> list[torch.Tensor]:
+    return [leaf for leaf in leaves(value) if isinstance(leaf, torch.Tensor)]
+
+
 def map_tensors(function: Callable[[torch.Tensor], Any], value: Any) -> Any:
     """Apply `function` to each tensor inside nested tuples, lists and dicts."""
     if isinstance(value, torch.Tensor):

@@ -134,5 +134,5 @@ def is_in_backward() -> bool:
 
 def as_parameter(x: torch.Tensor, requires_grad: bool) -> torch.nn.Parameter:
     """`Parameter(x)` without its `detach`, which puts the empty part of another stage's DTensor on the CPU."""
-    x.requires_grad_(requires_grad)._is_param = True  # type: ignore[attr-defined]
+    x.requires_grad_(requires_grad)._is_param = True
     return cast(torch.nn.Parameter, x)

@@ -13,9 +13,8 @@ from .._parallel import settings
 from .._parallel.layout import Layout
 from .._parameters import is_parameter
 from .._shards import stage_of, whole
-from .._tensors import map_tensors
+from .._tensors import map_tensors, tensors_in
 from .cuts import Cut, Shape, parts
-from .guard import tensors_in
 from .spreading import gathered, joined_parts, lifted, mesh_of_shape, part_of, stored_on
 from .strategies import Checker
 

@@ -13,7 +13,7 @@ from torch.overrides import TorchFunctionMode
 from .._parallel.running import running
 from .._records import current
 from .._replay import Reentry, carry_into_replays
-from .._tensors import leaves, map_tensors
+from .._tensors import map_tensors, tensors_in
 from .cuts import Cut
 from .fakes import is_fake, read_on_host, without_modes
 from .operators import BINARY_OPERATORS, rule_for, rule_for_writing
@@ -59,10 +59,6 @@ def _plain_form(name: str, kwargs: dict[str, Any]) -> str | None:
     if name.endswith("_") and not name.endswith("__"):
         return _PLAIN_FORMS.get(name, name[:-1])
     return name if kwargs.get("inplace") else _PLAIN_FORMS.get(name)
-
-
-def tensors_in(value: Any) -> list[torch.Tensor]:
-    return [leaf for leaf in leaves(value) if isinstance(leaf, torch.Tensor)]
 
 
 class Guard(TorchFunctionMode):

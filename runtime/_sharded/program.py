@@ -16,14 +16,13 @@ from .._devices import current_device, notice
 from .._parallel import mixing, settings
 from .._parallel.entry import open_programs_at
 from .._records import current
-from .._tensors import map_tensors
+from .._tensors import map_tensors, tensors_in
 from . import feeding, randomness, storage
 from .arrangement import Arrangement, as_written
 from .cuts import mesh_through
 from .execution import Execution
 from .fakes import without_modes
 from .graph import Graph
-from .guard import tensors_in
 from .planning.planner import plan
 from .spreading import mesh_of_shape
 from .tracing import Tracing, trace

@@ -15,14 +15,14 @@ from torch.nn.modules.module import register_module_forward_hook, register_modul
 from .._parallel.annotations import planned_layout
 from .._parallel.settings import ParallelMode, _get_parallel_mode, get_auto_parallel_context
 from .._records import marked
-from .._tensors import map_tensors
+from .._tensors import map_tensors, tensors_in
 from .._unsupported import UnsupportedError, reject
 from . import fsdp
 from .cuts import Cut, Labels, parts, spread_of
 from .execution import KEEP_SUMS_PENDING
 from .fakes import KeepRealTensors, fake_like, faking, is_fake, tree_map_only, unguarded
 from .graph import Graph, Node, Value, Weight
-from .guard import Guard, tensors_in
+from .guard import Guard
 from .randomness import seeded
 from .signatures import Call, Operand
 from .snapshot import modules_restored

@@ -12,7 +12,7 @@ from .._module import Module
 from .._parallel import settings
 from .._parallel.running import running
 from .._parameters import parameter
-from .._tensors import leaves, map_tensors
+from .._tensors import leaves, map_tensors, tensors_in
 
 __all__ = ["GradAccumulationCell", "MicroBatchInterleaved", "PipelineCell", "PipelineGradReducer"]
 
@@ -37,12 +37,8 @@ class _Summing(Module):
     def forward(self, *inputs: Any) -> Any:
         self._check(inputs)
         results = [self.network(*batch) for batch in self._micro_batches(inputs)]
-        totals = iter([sum(column[1:], column[0]) for column in zip(*map(_tensors_in, results), strict=True)])
+        totals = iter([sum(column[1:], column[0]) for column in zip(*map(tensors_in, results), strict=True)])
         return map_tensors(lambda _: next(totals), results[0])
-
-
-def _tensors_in(value: Any) -> list[torch.Tensor]:
-    return [x for x in leaves(value) if isinstance(x, torch.Tensor)]
 
 
 class MicroBatchInterleaved(_Summing):

@@ -12,9 +12,9 @@ import torch
 
 from ..._cells import named_parameters
 from ..._parallel.running import running
+from ..._tensors import tensors_in
 from ..cuts import Shape
 from ..fakes import tree_map_only
-from ..guard import tensors_in
 from ..spreading import stored_on
 from ..strategies import StrategyError
 

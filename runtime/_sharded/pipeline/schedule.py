@@ -16,13 +16,13 @@ from ..._parallel import settings
 from ..._parallel.running import running
 from ..._records import current
 from ..._shards import local
-from ..._tensors import map_tensors
+from ..._tensors import map_tensors, tensors_in
 from ..._unsupported import reject
 from ...ops._control._layout import spread_like
 from .. import randomness
 from ..execution import Execution
 from ..fakes import is_fake, unguarded
-from ..guard import Guard, guard_set_aside, tensors_in
+from ..guard import Guard, guard_set_aside
 from ..spreading import gathered, lifted
 from ..tracing import Tracing
 from .routes import Route, record

@@ -10,10 +10,10 @@ from typing import Any
 import torch
 
 from ..._records import current
+from ..._tensors import tensors_in
 from ..cuts import Spread
 from ..execution import Execution
 from ..fakes import tree_leaves, tree_map_only, unguarded
-from ..guard import tensors_in
 from ..spreading import gathered, joined_parts, lifted, part_of
 from .routes import Route, SameAsInput, Slot, cells_routed
 from .stages import Stage
