@@ -36,6 +36,7 @@ bench: $(VENV)/ready
 	$(BIN)/python benchmarks/checkpoint_memory.py
 	$(BIN)/python benchmarks/compile_time.py
 	$(BIN)/python benchmarks/plan_time.py
+	$(BIN)/python benchmarks/step_time.py
 	$(BIN)/mstorch run --device cpu --nproc 8 benchmarks/zero_init_memory.py
 
 docs: $(VENV)/ready

@@ -97,3 +97,20 @@ def test_ascend_means_cuda_and_nccl(cuda):
         assert mst.ops.AllReduce()(mst.tensor([2.0])).tolist() == [2.0]
     finally:
         mst.communication.release()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("optimizer", ["Momentum", "Adam", "AdamWeightDecay"])
+def test_a_training_step_does_not_wait_for_the_device(optimizer, cuda, demo_model):
+    mst.set_context(device_target="GPU")
+    net, tokens = demo_model.Transformer(vocabulary=8, length=4), mst.tensor([[1, 2, 3, 4]])
+    with_loss = mst.nn.WithLossCell(lambda x: net(x).flatten(0, 1), mst.nn.CrossEntropyLoss())
+    step = mst.nn.TrainOneStepCell(with_loss, getattr(mst.nn, optimizer)(net.trainable_params(), [0.1, 0.2], 0.9))
+    net.train()
+    step(tokens, tokens[0].int())
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        loss = step(tokens, tokens[0].int())
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert loss.isfinite()
