@@ -127,9 +127,10 @@ def record_of(parameter: torch.Tensor) -> Record | None:
 
 def current(parameter: torch.Tensor) -> torch.Tensor:
     """The object that now stands where `parameter` stood. Resolve every held parameter through here."""
-    record = marked(parameter)
-    owner = record.module() if record else None
-    if record is None or owner is None:
+    # This runs several times a step for each weight, so the usual case makes no further call.
+    record: Record | None = getattr(parameter, _MARK, None)
+    owner = record.owner() if record and record.owner else None
+    if record is None or owner is None or owner._parameters.get(record.key) is parameter:
         return parameter
     found = _stored(owner, record.key)
     if found is None or found is parameter:

@@ -14,10 +14,13 @@ if TYPE_CHECKING:
 
     from ._sharded.pipeline.stages import Stage
 
+PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 STAGE = "_mstorch_stage"  # set on the mesh of a pipeline stage
 
 
 def is_distributed(x: object) -> TypeGuard[DTensor]:
+    if type(x) in PLAIN_TYPES:
+        return False
     # Importing DTensor takes most of a second, and none can exist before something else imports it.
     module = sys.modules.get("torch.distributed.tensor")
     return module is not None and isinstance(x, module.DTensor)

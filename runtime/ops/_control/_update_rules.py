@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from ..._shards import local
+from ..._shards import PLAIN_TYPES, local
 from ._assign import fitted
 from ._layout import aligned, widen
 
@@ -29,15 +29,20 @@ def run_rule(
 ) -> None:
     """Run a rule on this rank's parts of the tensors. Half precision is computed in float32."""
     with torch.no_grad():
-        stored = [[local(x) for x in column] for column in (params, *slots)]
+        stored = [[x if type(x) in PLAIN_TYPES else local(x) for x in column] for column in (params, *slots)]
         weights, *state = working = [[widen(x) for x in column] for column in stored]
-        parts = [widen(aligned(fitted(grad, param), param)) for grad, param in zip(grads, params, strict=True)]
+        parts = [widen(_part_for(grad, param)) for grad, param in zip(grads, params, strict=True)]
         scalars = {name: scalar(value) for name, value in settings.items()}
         rule(weights, parts, *state, **scalars)
         for column, results in zip(stored, working, strict=True):
             for x, result in zip(column, results, strict=True):
                 if result is not x:
                     x.copy_(result)
+
+
+def _part_for(grad: torch.Tensor, param: torch.Tensor) -> torch.Tensor:
+    is_ready = type(grad) in PLAIN_TYPES and type(param) in PLAIN_TYPES and grad.shape == param.shape
+    return grad if is_ready else aligned(fitted(grad, param), param)
 
 
 def scalar(value: Any) -> Any:
