@@ -38,8 +38,9 @@ class Journal:
         self.entries: list[_Write | _Draw] = []
 
     def _writes_to(self, x: torch.Tensor) -> list[_Write]:
-        storage = storage_of(x)
-        return [entry for entry in self.entries if isinstance(entry, _Write) and entry.storage is storage]
+        """`set_data` moves a parameter to new memory, so its earlier writes are found by the object."""
+        storage, writes = storage_of(x), (entry for entry in self.entries if isinstance(entry, _Write))
+        return [write for write in writes if write.storage is storage or write.target is x]
 
     def value_at(self, x: torch.Tensor, version: int) -> torch.Tensor | None:
         """What `x` held at that version, if it was an assignment that changed it."""

@@ -377,3 +377,13 @@ def test_on_cuda_with_dropout(mark, autocast, cuda):
     marked, plain, x = on_cuda(stack(mark)), on_cuda(stack(attention.unmarked)), X.to(cuda)
     assert_identical(gradients(marked, x), gradients(plain, x))
     assert measure(marked, x).held < 0.8 * measure(plain, x).held
+
+
+def test_a_read_keeps_its_value_when_a_later_assignment_moves_the_parameter():
+    def step(self, x):
+        y = x * self.count
+        mst.ops.assign_add(self.count, torch.tensor(1.0))
+        self.count = self.count * 2
+        return y * self.count
+
+    assert mst.grad(Calling(step, count=mst.parameter(3.0)))(torch.ones(1)).item() == 3 * 8
