@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from ._parallel.running import running
 from ._parameters import CAST_FROM, is_parameter, write
 from ._records import current
 from ._rewind import before_write
-from ._shards import is_distributed, whole
+from ._shards import is_distributed, readable, whole
 from ._tensors import leaves, tensor
 
 # A list that holds one of these stands for a tuple of indices, as it did in old NumPy.
@@ -26,7 +27,7 @@ class _Indexed:
         self._tensor = x
 
     def __getitem__(self, key: Any) -> torch.Tensor:
-        return select_at(whole(self._tensor), key)
+        return select_at(readable(self._tensor), key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         assign_at(self._tensor, key, value)
@@ -45,7 +46,7 @@ def select_at(x: torch.Tensor, key: Any) -> torch.Tensor:
 def assign_at(x: torch.Tensor, key: Any, value: Any) -> torch.Tensor:
     """Write in place. A write to a parameter, or to a view of one, is left out of the gradient."""
     x = current(x)
-    if is_distributed(x) or hasattr(x, CAST_FROM):
+    if (is_distributed(x) and (is_parameter(x) or not running.guard)) or hasattr(x, CAST_FROM):
         updated = whole(x.detach()).clone()
         _assign(updated, key, value)
         return write(x, updated)
@@ -60,7 +61,7 @@ def assign_at(x: torch.Tensor, key: Any, value: Any) -> torch.Tensor:
 
 def _assign(x: torch.Tensor, key: Any, value: Any) -> None:
     # Always a copy, since the value may overlap the elements that it replaces.
-    value = tensor(whole(value) if isinstance(value, torch.Tensor) else value, x.dtype, device=x.device)
+    value = tensor(readable(value) if isinstance(value, torch.Tensor) else value, x.dtype, device=x.device)
     region, backwards, parts = _resolve(x, key)
     if backwards:
         mirror = region.flip(backwards)

@@ -60,6 +60,11 @@ def whole(x: torch.Tensor) -> torch.Tensor:
     return x.full_tensor() if is_distributed(x) and is_split(x) else local(x)
 
 
+def readable(x: torch.Tensor) -> torch.Tensor:
+    """`x` as any torch function can take it. Inside a global program, those work on parts by themselves."""
+    return x if running.guard else whole(x)
+
+
 def local_like(value: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
     """The part of `value` that lines up with `local(target)`. A plain `value` is taken to be whole."""
     if not (is_distributed(target) and is_split(target)):

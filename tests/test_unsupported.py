@@ -62,7 +62,7 @@ def test_each_line_has_a_todo_above_it():
         (lambda module: module.Net()(mst.tensor(1), "member"), "parameter_layout_dict"),
         (lambda module: module.Net()(mst.tensor(1), "api"), "boost.speed_up"),
         (lambda module: mst.nn.NoSuchLayer, "nn.NoSuchLayer"),
-        (lambda module: mst.set_auto_parallel_context(parallel_mode="auto_parallel"), "auto_parallel"),
+        (lambda module: mst.set_auto_parallel_context(grad_accumulation_step=2), "grad_accumulation_step"),
     ],
 )
 def test_use_raises(module, use, named):

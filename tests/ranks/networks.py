@@ -287,6 +287,18 @@ def odd_networks():
     assert_trains_alike(with_loss(Odd()), batch(16, 16), full_batch=False)
 
 
+def runtime_helpers_keep_the_gradients_of_activations():
+    class Net(Mlp):
+        def forward(self, x):
+            y = super().forward(x) * 2
+            mst.indexed(y)[::-1, 1] = mst.indexed(y)[:, 2] * 3
+            mst.indexed(y)[torch.tensor([0, 5])] = 1.0
+            mst.methods.masked_fill_(y, y > 2, 0.0)
+            return nn.ClipByNorm()(y, 1.0) + ops.clip_by_global_norm((y, y.sin()))[1]
+
+    assert_trains_alike(with_loss(Net()), batch())
+
+
 def unknown_operators_gather_and_say_where():
     class Net(Mlp):
         def forward(self, x):
@@ -361,6 +373,7 @@ CHECKS = {
         every_rank_skips_an_overflow, second_order_gradients, odd_networks, unknown_operators_gather_and_say_where,
         ranks_start_from_the_same_weights, model_trains_evaluates_and_saves,
         sharded_state_resumes_with_other_strategies, a_compiled_block_runs_eagerly,
+        runtime_helpers_keep_the_gradients_of_activations,
     )
 }  # fmt: skip
 

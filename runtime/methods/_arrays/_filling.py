@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from ..._indexing import assign_at
-from ..._shards import whole
+from ..._shards import readable
 from ..._unsupported import reject
 from ...ops import _arrays as ops
 from ...ops._arrays._arguments import Scalar, Sizes, as_dtype, as_ints
@@ -64,7 +64,7 @@ def copy_(self: torch.Tensor, src: torch.Tensor, non_blocking: bool = False) -> 
 
 @tensor_method
 def masked_fill_(self: torch.Tensor, mask: torch.Tensor, value: Scalar) -> torch.Tensor:
-    return assign_at(self, ..., ops.masked_fill(whole(self), mask, value))
+    return assign_at(self, ..., ops.masked_fill(readable(self), mask, value))
 
 
 @tensor_method
@@ -81,7 +81,7 @@ def scatter_(
         reject(f"Tensor.scatter_(reduce={reduce!r})")
     updates = as_dtype(value if src is None else src, self.dtype, self.device)
     updates = updates if updates.ndim else updates.expand(index.shape)
-    return assign_at(self, ..., ops.tensor_scatter_elements(whole(self), index, updates, dim, reduce or "none"))
+    return assign_at(self, ..., ops.tensor_scatter_elements(readable(self), index, updates, dim, reduce or "none"))
 
 
 def _blank(like: torch.Tensor, generator: object) -> torch.Tensor:

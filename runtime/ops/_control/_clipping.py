@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from ..._shards import is_distributed, local
+from ..._shards import is_distributed, local, whole
 from ..._tensors import leaves
 from ._functional import HyperMap
 from ._layout import norms, settled, spread_like, widen
@@ -15,14 +15,24 @@ from ._layout import norms, settled, spread_like, widen
 __all__ = ["clip_by_global_norm", "clip_by_norm"]
 
 
+def _is_differentiated_in_parts(x: torch.Tensor) -> bool:
+    """Scaling each part by itself would give a norm's gradient only this rank's share."""
+    return is_distributed(x) and x.requires_grad and torch.is_grad_enabled()
+
+
 def _total_norm(x: Any, order: float) -> torch.Tensor:
     tensors = [settled(leaf) for leaf in leaves(x)]
+    if any(map(_is_differentiated_in_parts, tensors)):
+        tensors = [whole(leaf) for leaf in tensors]
     total: torch.Tensor = torch.linalg.vector_norm(norms([local(leaf) for leaf in tensors], tensors, order), order)
     return total
 
 
 def _map_parts(function: Callable[[torch.Tensor], torch.Tensor], x: Any) -> Any:
-    return HyperMap()(lambda leaf: spread_like(function(local(leaf)), leaf), x)
+    def apply(leaf: torch.Tensor) -> torch.Tensor:
+        return function(leaf) if _is_differentiated_in_parts(leaf) else spread_like(function(local(leaf)), leaf)
+
+    return HyperMap()(apply, x)
 
 
 def clip_by_global_norm(x: Any, clip_norm: float = 1.0, use_norm: None = None) -> Any:
@@ -50,6 +60,6 @@ def clip_along(x: torch.Tensor, clip_norm: torch.Tensor, axis: int | tuple[int, 
     """Scale each slice along `axis` down to a norm of at most `clip_norm`. No axes means the whole tensor."""
     x = widen(settled(x))
     limit = clip_norm.reshape(()) if clip_norm.numel() == 1 else clip_norm
-    if is_distributed(x) and axis == () and limit.ndim == 0:
+    if is_distributed(x) and axis == () and limit.ndim == 0 and not _is_differentiated_in_parts(x):
         return spread_like(local(x) * limit / torch.maximum(_total_norm(x, 2), limit), x)
     return x * limit / torch.maximum(torch.linalg.vector_norm(x, dim=axis if axis != () else None, keepdim=True), limit)
