@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import os
 import sys
+import time
 from typing import Any
 
 import torch
@@ -21,6 +22,7 @@ __all__ = ["init", "release"]
 # MindSpore programs read the first name, and torch's launcher sets the second.
 RANK_VARIABLES = {"RANK_ID": "RANK", "RANK_SIZE": "WORLD_SIZE", "DEVICE_ID": "LOCAL_RANK"}
 _BACKENDS = {"Ascend": "hccl", "Davinci": "hccl", "GPU": "nccl", "CPU": "mccl"}
+_SETTLE_SECONDS = 0.2
 
 
 class _Group:
@@ -76,6 +78,9 @@ def _at_exit() -> None:
     # After an error NCCL would wait here for the other ranks, which are waiting for this one.
     if not (hasattr(sys, "last_value") and dist.is_initialized() and "nccl" in dist.get_backend()):
         release()
+    if "RANK" in os.environ:
+        # A gloo thread needs the GIL to free its last tensors, and asking for it during finalization aborts.
+        time.sleep(_SETTLE_SECONDS)
 
 
 # On import, because scripts read these before they call `init`.
