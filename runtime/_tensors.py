@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ._constants import constant
 from ._records import current
 from ._shards import whole
 from ._symbolic import SymbolicTensor
@@ -43,18 +44,18 @@ def tensor(
     if isinstance(input_data, torch.Tensor):
         return input_data.to(device=device, dtype=dtype, copy=True)
     if isinstance(input_data, bool | int | float) and not isinstance(input_data, np.generic):
-        return torch.tensor(input_data, dtype=dtype, device=device)
+        return constant(input_data, dtype, device)
     if isinstance(input_data, list | tuple):
         return _from_sequence(input_data, dtype, device)
     if not isinstance(input_data, np.ndarray | np.generic | complex):
         raise TypeError(f"Cannot make a tensor from {type(input_data).__name__}")
-    return torch.as_tensor(np.array(input_data, order="C"), device=device).to(dtype=dtype)
+    return constant(np.array(input_data, order="C"), device=device).to(dtype=dtype)
 
 
 def _from_sequence(items: Sequence[Any], dtype: torch.dtype | None, device: Device) -> torch.Tensor:
     first = next((leaf for leaf in leaves(items) if isinstance(leaf, torch.Tensor)), None)
     if first is None:
-        result = torch.as_tensor(np.array(items), device=device)
+        result = constant(np.array(items), device=device)
     else:
         result = torch.stack([tensor(item, device=device or first.device) for item in items]).detach()
     return result.to(dtype=dtype or _SEQUENCE_DTYPES.get(result.dtype))

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._constants import constant
 from ..ops import _math
 from ..ops._math._extended import add_ext, mean_ext, sub_ext
 from ..ops._math._operands import from_torch, products_from_torch, same_as
@@ -101,5 +102,5 @@ def repeat_interleave(
 ) -> Tensor:
     """`axis` is the older name of `dim`."""
     if isinstance(repeats, tuple | list):
-        repeats = torch.tensor(repeats, device=input.device)
+        repeats = constant(repeats, device=input.device)
     return input.repeat_interleave(repeats, axis if dim is None else dim, output_size=output_size)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from .._constants import constant
 from .._unsupported import reject
 from ..ops import _arrays as ops
 from ..ops._arrays._arguments import Axes, Sizes, as_ints, positive_axis
@@ -168,5 +169,5 @@ def pad(
             arr = torch.nn.functional.pad(arr, [*later_axes, 0, after], value=last)
         else:
             sources = np.pad(np.arange(arr.shape[axis]), (before, after), mode)
-            arr = arr.index_select(axis, torch.as_tensor(sources, device=arr.device))
+            arr = arr.index_select(axis, constant(sources, device=arr.device))
     return arr

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 
 from ... import ops
 from ..._module import Module, alias
+from ...ops._arrays._arguments import as_dtype
 from ...ops._neural._resize import resize_linear
 from ...ops._neural._windows import checked_pad_mode, pad_last_axes, same_pads, spans
 
@@ -101,8 +102,6 @@ class OneHot(Module):
         self.on_value, self.off_value = on_value, off_value
 
     def forward(self, indices: torch.Tensor) -> torch.Tensor:
-        on, off = (
-            torch.as_tensor(each, device=indices.device).to(self.dtype) for each in (self.on_value, self.off_value)
-        )
+        on, off = (as_dtype(each, self.dtype, indices.device) for each in (self.on_value, self.off_value))
         encoded: torch.Tensor = self.onehot(indices, self.depth, on, off)
         return encoded

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from ..._constants import constant
 from ..._tensors import Device
 
 Sizes = int | Sequence[int] | torch.Tensor
@@ -34,7 +35,7 @@ def as_dtype(value: Any, dtype: torch.dtype, device: Device = None) -> torch.Ten
     """Unlike torch's scalar arguments, a number that is too large for the dtype becomes infinite."""
     if isinstance(value, torch.Tensor):
         return value.to(device=device, dtype=dtype)
-    return torch.as_tensor(value, device=device, dtype=dtype)
+    return constant(value, dtype, device)
 
 
 def positive_axis(axis: int, rank: int) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import torch
 
+from ..._constants import constant
 from ..._unsupported import reject
 from .._primitive import Primitive, primitive
 
@@ -17,6 +18,10 @@ __all__ = [
 
 _NO_SHIFT = (0.0, 0.0, 0.0, 0.0)
 _NO_SCALE = (1.0, 1.0, 1.0, 1.0)
+
+
+def _like(x: torch.Tensor, numbers: Sequence[float]) -> torch.Tensor:
+    return constant(numbers, x.dtype, x.device)
 
 
 def _widened(boxes: torch.Tensor) -> torch.Tensor:
@@ -60,7 +65,7 @@ def bounding_box_encode(
     centres, sizes = _centres_and_sizes(anchor_box)
     true_centres, true_sizes = _centres_and_sizes(groundtruth_box)
     deltas = torch.cat([(true_centres - centres) / sizes, (true_sizes / sizes).log()], -1)
-    return ((deltas - deltas.new_tensor(means)) / deltas.new_tensor(stds)).to(anchor_box.dtype)
+    return ((deltas - _like(deltas, means)) / _like(deltas, stds)).to(anchor_box.dtype)
 
 
 def bounding_box_decode(
@@ -72,13 +77,13 @@ def bounding_box_decode(
     wh_ratio_clip: float = 0.016,
 ) -> torch.Tensor:
     centres, sizes = _centres_and_sizes(anchor_box)
-    shifts, log_scales = (_widened(deltas) * sizes.new_tensor(stds) + sizes.new_tensor(means)).chunk(2, -1)
+    shifts, log_scales = (_widened(deltas) * _like(sizes, stds) + _like(sizes, means)).chunk(2, -1)
     limit = abs(math.log(wh_ratio_clip))
     centres = centres + sizes * shifts
     reach = (sizes * log_scales.clamp(-limit, limit).exp() - 1) / 2
     boxes = torch.cat([centres - reach, centres + reach], -1)
     height, width = max_shape
-    return boxes.clamp(min=0).minimum(boxes.new_tensor([width, height, width, height])).to(anchor_box.dtype)
+    return boxes.clamp(min=0).minimum(_like(boxes, [width, height, width, height])).to(anchor_box.dtype)
 
 
 def check_valid(bboxes: torch.Tensor, img_metas: torch.Tensor) -> torch.Tensor:

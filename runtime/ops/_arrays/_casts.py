@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from ..._constants import constant
 from ...dtypes import dtype_to_pytype
 from .._primitive import primitive
 from ._arguments import Scalar, as_dtype
@@ -38,7 +39,7 @@ def shape(input_x: torch.Tensor) -> tuple[int, ...]:
 
 
 def dyn_shape(input_x: torch.Tensor) -> torch.Tensor:
-    return torch.tensor(input_x.shape, dtype=torch.int64, device=input_x.device)
+    return constant(input_x.shape, torch.int64, input_x.device)
 
 
 def size(input_x: torch.Tensor) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from ..._constants import constant
 from .._primitive import Primitive, primitive
 from ._arguments import Sizes, as_ints
 
@@ -112,7 +113,7 @@ def repeat_interleave(input: torch.Tensor, repeats: Sizes, axis: int | None = No
     counts = as_ints(repeats)
     if len(counts) == 1:
         return input.repeat_interleave(counts[0], axis)
-    return input.repeat_interleave(torch.tensor(counts, device=input.device), axis, output_size=sum(counts))
+    return input.repeat_interleave(constant(counts, device=input.device), axis, output_size=sum(counts))
 
 
 def meshgrid(*inputs: torch.Tensor, indexing: str = "xy") -> Pieces:

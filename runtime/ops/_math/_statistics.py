@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from ..._constants import constant
 from ._operands import from_torch
 
 _FUNCTIONS = from_torch(__name__, "cov dist pdist")
@@ -17,7 +18,7 @@ __all__ += [*_FUNCTIONS]
 
 
 def bucketize(input: Tensor, boundaries: Sequence[float], *, right: bool = False) -> Tensor:
-    edges = torch.tensor(boundaries, dtype=torch.float32, device=input.device)
+    edges = constant(boundaries, torch.float32, input.device)
     return torch.bucketize(input.detach().contiguous(), edges, right=right, out_int32=True)
 
 
