@@ -19,8 +19,11 @@ def gradients(
     wanted = [target for target in targets if target.requires_grad]
     if not roots or not wanted:
         return [None] * len(targets)
-    found = iter(torch.autograd.grad(roots, wanted, seeds, create_graph=keep_graph, allow_unused=True))
-    return [next(found) if target.requires_grad else None for target in targets]
+    found = torch.autograd.grad(roots, wanted, seeds, create_graph=keep_graph, allow_unused=True)
+    if len(found) == len(targets):
+        return list(found)
+    pending = iter(found)
+    return [next(pending) if target.requires_grad else None for target in targets]
 
 
 def or_zeros(grads: Sequence[torch.Tensor | None], targets: Sequence[torch.Tensor]) -> list[torch.Tensor]:
@@ -74,6 +77,11 @@ def is_checkpoint_hook(pack: object) -> bool:
 def version_of(x: torch.Tensor) -> int:
     """A count of the in-place changes to `x` and its views."""
     return x._version
+
+
+def assert_on_device(condition: torch.Tensor, message: str) -> None:
+    """Fail unless `condition` holds, without making the host wait for it."""
+    torch._assert_async(condition, message)
 
 
 def version_kept(x: torch.Tensor) -> AbstractContextManager[None]:

@@ -20,7 +20,7 @@ from ._parallel.backward import backward_pass
 from ._parallel.entry import begins_program, run_program
 from ._parameters import name_of
 from ._recompute.calls import releasing_outputs
-from ._records import current, marked
+from ._records import all_current, marked
 from ._rewind import rewound
 from ._tensors import as_tensor, leaves, map_tensors
 from ._unsupported import reject
@@ -69,7 +69,7 @@ def _explain_overwritten(name: str | None) -> None:
 @contextlib.contextmanager
 def recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
     """Turn gradients on. A frozen weight that was asked for gets one only in graph mode."""
-    frozen = [weight for weight in weights if weight.is_floating_point() and not weight.requires_grad]
+    frozen = [weight for weight in weights if not weight.requires_grad and weight.is_floating_point()]
     if frozen and not _nesting.in_graph:
         for weight in frozen:
             if isinstance(weight, torch.nn.Parameter) and (record := marked(weight)):
@@ -108,7 +108,7 @@ def differentiate(
     nested, ambient = _nesting.depth > 0, torch.is_grad_enabled()
     # A gradient penalty in a module that PyTorch code trains must stay differentiable for its `backward()`.
     keep_graph = ambient and (nested or not weights)
-    weights = [current(weight) for weight in weights]
+    weights = all_current(weights)
     sources: dict[int, torch.Tensor] = {}
 
     def watch(x: torch.Tensor) -> torch.Tensor:

@@ -10,7 +10,7 @@ import torch
 
 from ._compiling import eagerly, is_compiling_for_us
 from ._journal import note_write
-from ._records import Record, current, mark, marked, record_of
+from ._records import Record, are_current, current, mark, marked, record_of
 from ._replay import is_replaying
 from ._rewind import before_write, is_watching
 from ._shards import is_distributed, is_split, local, local_like
@@ -150,7 +150,7 @@ def _usable(held: torch.Tensor) -> torch.Tensor:
     found = current(held)
     if found is held or not is_distributed(found) or is_split(found) or is_distributed(held):
         return found
-    held.data = local(found.detach())
+    held.data = local(found.detach() if torch.is_grad_enabled() else found)
     return held
 
 
@@ -165,6 +165,8 @@ class ParameterTuple(tuple[torch.Tensor, ...]):
         return super().__new__(cls, items)
 
     def __iter__(self) -> Iterator[torch.Tensor]:
+        if not torch.compiler.is_compiling() and are_current(super().__iter__()):
+            return super().__iter__()
         return map(_usable, super().__iter__())
 
     @overload

@@ -127,7 +127,6 @@ def record_of(parameter: torch.Tensor) -> Record | None:
 
 def current(parameter: torch.Tensor) -> torch.Tensor:
     """The object that now stands where `parameter` stood. Resolve every held parameter through here."""
-    # This runs several times a step for each weight, so the usual case makes no further call.
     record: Record | None = getattr(parameter, _MARK, None)
     owner = record.owner() if record and record.owner else None
     if record is None or owner is None or owner._parameters.get(record.key) is parameter:
@@ -138,3 +137,21 @@ def current(parameter: torch.Tensor) -> torch.Tensor:
     if marked(found) is None:
         mark(found, record)
     return found if marked(found) is record else parameter
+
+
+def are_current(parameters: Iterable[torch.Tensor]) -> bool:
+    """A quick proof that `current` would change none of them. It runs several times a step."""
+    try:
+        for parameter in parameters:
+            record = parameter._mstorch_record  # type: ignore[attr-defined]
+            if record.owner()._parameters[record.key] is not parameter:
+                return False
+    except (AttributeError, KeyError, TypeError):  # no mark, no live owner, or a buffer
+        return False
+    return True
+
+
+def all_current(parameters: Iterable[torch.Tensor]) -> list[torch.Tensor]:
+    # Past a ParameterTuple's own iterator, which would resolve each of them too.
+    held = list(tuple.__iter__(parameters) if isinstance(parameters, tuple) else parameters)
+    return held if are_current(held) else list(map(current, held))

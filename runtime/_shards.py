@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeGuard
 
 import torch
@@ -26,6 +27,10 @@ def is_distributed(x: object) -> TypeGuard[DTensor]:
     return module is not None and isinstance(x, module.DTensor)
 
 
+def any_distributed(xs: Sequence[torch.Tensor]) -> bool:
+    return not set(map(type, xs)).issubset(PLAIN_TYPES) and any(map(is_distributed, xs))
+
+
 def stage_of(x: torch.Tensor) -> Stage | None:
     """The pipeline stage that alone holds `x`."""
     return getattr(x.device_mesh, STAGE, None) if is_distributed(x) else None
@@ -42,7 +47,9 @@ def is_split(x: torch.Tensor) -> bool:
         return False
     if stage_of(x):
         return True
-    return any(not place.is_replicate() and x.device_mesh.size(axis) > 1 for axis, place in enumerate(x.placements))
+    return any(
+        size > 1 and not place.is_replicate() for size, place in zip(x.device_mesh.shape, x.placements, strict=True)
+    )
 
 
 def local(x: torch.Tensor) -> torch.Tensor:

@@ -100,3 +100,10 @@ def test_the_overflow_flag_warns_when_it_has_watched_nothing(gradients, recwarn)
         mst.grad(torch.log)(torch.zeros(()))
     mst.ops.NPUGetFloatStatus()(status)
     assert (status.tolist(), [each.filename for each in recwarn]) == ([gradients] * 8, [__file__] * (1 - gradients))
+
+
+def test_sgd_notices_a_momentum_that_was_switched_on_behind_its_back():
+    optimizer = mst.nn.SGD([mst.parameter([1.0], "w")])
+    optimizer.momentum.data.fill_(0.9)
+    with pytest.raises(RuntimeError, match=r"use ops\.assign"):
+        optimizer((torch.ones(1),))

@@ -72,3 +72,9 @@ def test_a_compiled_checkpoint_accepts_a_passing_change():
 def test_the_compiler_can_be_told_that_a_result_is_constant():
     is_traced = _autograd.constant_when_compiled(lambda: torch.compiler.is_dynamo_compiling())
     assert torch.compile(lambda x: x + is_traced(), backend="eager", fullgraph=True)(torch.zeros(1)).item() == 0
+
+
+def test_an_assertion_on_the_device_fails_with_its_message():
+    _autograd.assert_on_device(torch.tensor(True), "holds")
+    with pytest.raises(RuntimeError, match="does not hold"):
+        _autograd.assert_on_device(torch.tensor(False), "does not hold")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
@@ -15,13 +16,15 @@ from .running import is_tracing, running
 Tensors = Sequence[torch.Tensor]
 
 
-@contextlib.contextmanager
-def backward_pass(weights: Tensors, is_final: bool, sens: Any) -> Iterator[data_parallel.Backward]:
+def backward_pass(weights: Tensors, is_final: bool, sens: Any) -> AbstractContextManager[data_parallel.Backward]:
     """Around a forward pass. The function it gives takes roots, seeds and inputs, and returns their gradients."""
-    if not running.in_program:
-        with data_parallel.backward_pass(weights, is_final) as backward:
-            yield backward
-        return
+    if running.in_program:
+        return _in_program(weights, is_final, sens)
+    return data_parallel.backward_pass(weights, is_final)
+
+
+@contextlib.contextmanager
+def _in_program(weights: Tensors, is_final: bool, sens: Any) -> Iterator[data_parallel.Backward]:
     from .._sharded.backward import backward_pass as on_parts
 
     accumulations = running.accumulations

@@ -11,6 +11,7 @@ from __future__ import annotations
 import contextlib
 import warnings
 import weakref
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -20,11 +21,11 @@ import torch.distributed as dist
 from .._autograd import gradients, or_zeros
 from .._devices import notice
 from .._parameters import name_of
-from .._records import Record, current, record_of
-from .._shards import is_distributed, is_split, local
+from .._records import Record, all_current, record_of
+from .._shards import any_distributed, is_distributed, is_split, local
 from ..communication import _differentiable as collective
 from ..communication._groups import WORLD, is_world, process_group
-from . import mixing, settings, sharding
+from . import gathered, mixing, settings, sharding
 from .handover import hand_over
 from .units import Trial
 
@@ -79,11 +80,13 @@ def backward_pass(weights: Tensors, is_final: bool) -> Iterator[Backward]:
     """Around a forward pass. The function it gives takes roots, seeds and inputs, and returns their gradients."""
     if _State.trial:
         _State.trial.end("it takes gradients inside a gradient function")
-    if any(map(is_distributed, weights)):
+    if any_distributed(weights):
         if not is_final:
             raise RuntimeError("FSDP2 holds these weights, and cannot take their gradients of second order")
-        with mixing.differentiating():
-            yield lambda roots, seeds, sources: _through_fsdp(roots, seeds, sources, weights)
+        managed = sharding.managed_weights()
+        # Without mixing, a gradient that reaches a replaced object is noticed.
+        with mixing.suspended(), gathered.until_backward(weights):
+            yield lambda roots, seeds, sources: _through_fsdp(roots, seeds, sources, weights, managed)
     elif is_final and _is_undecided(weights):
         with _trial(weights) as trial:
             yield lambda roots, seeds, sources: _through_trial(roots, seeds, sources, weights, trial)
@@ -137,17 +140,20 @@ def _through_trial(
     return or_zeros(found[: len(sources)], sources), grads
 
 
-def _through_fsdp(roots: Tensors, seeds: Tensors, sources: Tensors, weights: Tensors) -> tuple[Tensors, Tensors]:
+def _through_fsdp(
+    roots: Tensors, seeds: Tensors, sources: Tensors, weights: Tensors, managed: Tensors
+) -> tuple[Tensors, Tensors]:
     """`torch.autograd.grad` cannot reach FSDP2's parameters, so this borrows their `.grad`."""
     if _State.unclaimed:
         warnings.warn("FSDP2 summed the last gradients over all ranks, but no reducer asked for that", stacklevel=2)
-    saved = {id(weight): (weight, weight.grad) for weight in (*sharding.managed_weights(), *weights)}
+    saved = {id(weight): (weight, weight.grad) for weight in (*managed, *weights)}
     for weight, _ in saved.values():
         weight.grad = None
     torch.autograd.backward(roots, seeds)
     sharding.check_no_stray_gradient()
-    own = {key: sharding.take_own_gradient(weight) for key, (weight, _) in saved.items()}
-    grads = [_own_gradient(x, own[id(x)]) if sharding.is_unreduced(x) else _stored_gradient(x) for x in weights]
+    own = {key: gathered.take_gradient(weight) for key, (weight, _) in saved.items() if sharding.is_unreduced(weight)}
+    with torch.no_grad():
+        grads = [_own_gradient(x, own[id(x)]) if sharding.is_unreduced(x) else _stored_gradient(x) for x in weights]
     for weight, grad in saved.values():
         weight.grad = grad
     _State.unclaimed = any(sharding.sums_gradients(x) and not sharding.is_unreduced(x) for x in weights)
@@ -176,22 +182,31 @@ def _origin(grad: torch.Tensor) -> _Origin | None:
 
 def reduce(weights: Tensors, grads: Tensors, scale: float, group: str = WORLD) -> tuple[torch.Tensor, ...]:
     """`scale` times the sum of each gradient over the ranks of `group`."""
-    weights = [current(weight) for weight in weights]
+    with mixing.suspended():
+        return _reduce(all_current(weights), grads, scale, group)
+
+
+def _reduce(weights: Tensors, grads: Tensors, scale: float, group: str) -> tuple[torch.Tensor, ...]:
     _State.unclaimed = False
     if len(grads) != len(weights):
         raise ValueError(f"The reducer has {len(weights)} parameters, but got {len(grads)} gradients")
-    if not is_world(group) and any(map(is_distributed, weights)):
+    if not is_world(group) and any_distributed(weights):
         raise RuntimeError(f"FSDP2 holds these weights over all ranks, so the group {group!r} cannot reduce them")
     results = list(grads)
     own_only: list[int] = []
+    to_scale: dict[tuple[float, object], list[int]] = defaultdict(list)
     for index, (weight, grad) in enumerate(zip(weights, grads, strict=True)):
         origin, record = _origin(grad), record_of(weight)
         if origin and origin.to_sum is not None:
-            results[index] = grad if origin.to_sum * scale == 1 else grad * (origin.to_sum * scale)
+            to_scale[origin.to_sum * scale, grad.device_mesh if is_distributed(grad) else None].append(index)
         elif is_distributed(weight) and not sharding.is_unreduced(weight):
             raise RuntimeError(f"FSDP2 has summed these gradients already, which is wrong for this step: {_TOUCHED}")
         elif not (record and record.layerwise_parallel):
             own_only.append(index)
+    for (factor, _), indices in to_scale.items():
+        if factor != 1:
+            for index, scaled in zip(indices, torch._foreach_mul([grads[i] for i in indices], factor), strict=True):
+                results[index] = scaled
     for dtype in dict.fromkeys(grads[index].dtype for index in own_only):
         indices = [index for index in own_only if grads[index].dtype == dtype]
         for index, total in zip(indices, _summed([grads[index] for index in indices], scale, group), strict=True):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
@@ -32,17 +33,7 @@ _retired: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDict
 
 
 class _State:
-    differentiating = False
-
-
-@contextlib.contextmanager
-def differentiating() -> Iterator[None]:
-    """Nothing is gathered or swapped here, so that a gradient that reaches a replaced object is noticed."""
-    before, _State.differentiating = _State.differentiating, True
-    try:
-        yield
-    finally:
-        _State.differentiating = before
+    is_allowed = False
 
 
 def _is_mixed(values: Any) -> bool:
@@ -53,7 +44,7 @@ class _GatherWhenMixed(TorchFunctionMode):
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None
     ) -> Any:
-        if torch.compiler.is_compiling() or _State.differentiating:
+        if torch.compiler.is_compiling():
             return func(*args, **(kwargs or {}))
         kwargs = dict(kwargs or {})
         if any(id(x) in _retired for x in leaves([args, kwargs])) and needs_values(func):
@@ -91,11 +82,32 @@ def _needs_gradient(values: Any) -> bool:
 
 
 def allow(replaced: Sequence[torch.Tensor]) -> None:
-    """From now on. The mode goes beneath those of open `with` blocks, which each remove the top one."""
+    """From now on."""
     _retired.update({id(weight): weight for weight in replaced})
+    _State.is_allowed = True
+    _switch(True)
+
+
+def suspended() -> AbstractContextManager[None]:
+    """Inside, nothing is gathered or swapped, and torch calls cost no more than usual."""
+    return _suspension() if _State.is_allowed else contextlib.nullcontext()
+
+
+@contextlib.contextmanager
+def _suspension() -> Iterator[None]:
+    was_on = _switch(False)
+    try:
+        yield
+    finally:
+        if was_on:
+            _switch(True)
+
+
+def _switch(on: bool) -> bool:
+    """Returns whether the mode was on. It goes beneath those of open `with` blocks, which each remove the top one."""
     stack: list[Any] = _get_current_function_mode_stack()
-    if any(isinstance(mode, _GatherWhenMixed) for mode in stack):
-        return
-    above = [_pop_mode() for mode in stack if not isinstance(mode, DeviceContext)]
-    for mode in (_GatherWhenMixed(), *reversed(above)):
+    popped = [_pop_mode() for mode in stack if not isinstance(mode, DeviceContext)]
+    others = [mode for mode in reversed(popped) if not isinstance(mode, _GatherWhenMixed)]
+    for mode in [_GatherWhenMixed()] * on + others:
         _push_mode(mode)
+    return len(others) < len(popped)

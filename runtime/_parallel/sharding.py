@@ -16,7 +16,7 @@ from .._records import Record, claim, current, marked
 from .._shards import is_distributed, is_split, local
 from .._tensors import leaves, map_tensors
 from ..communication._failures import Advice
-from . import mixing, settings
+from . import gathered, mixing, settings
 
 _SUMS_GRADIENTS = "_mstorch_sums_gradients"
 _LIKELY_CAUSE = (
@@ -26,9 +26,8 @@ _LIKELY_CAUSE = (
 
 _replaced: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()
 _roots: weakref.WeakSet[torch.nn.Module] = weakref.WeakSet()
-# The weights whose gradients FSDP2 leaves alone, and the gathered objects on which those arrive.
+# The weights whose gradients FSDP2 leaves alone.
 _unreduced: weakref.WeakSet[Record] = weakref.WeakSet()
-_gathered: weakref.WeakKeyDictionary[Record, weakref.ref[torch.Tensor]] = weakref.WeakKeyDictionary()
 
 
 @functools.cache
@@ -52,7 +51,7 @@ def shard(
 ) -> None:
     """Wrap each unit. Unless `split_weights`, every rank keeps whole weights and may evaluate or save alone.
 
-    Unless `reduces`, each rank's own gradients stay whole and unsummed, for `take_own_gradient`.
+    Unless `reduces`, each rank's own gradients stay whole and unsummed, for `gathered.take_gradient`.
     """
     from torch.distributed.fsdp import fully_shard
 
@@ -60,6 +59,7 @@ def shard(
     ranks, shards = dist.get_world_size(), _shard_count() if split_weights else 1
     mesh = mesh_of(weights[0].device.type, (ranks // shards, shards), dist.group.WORLD)
     wanted = set(map(id, weights))
+    inner = {module for unit in units for module in unit.modules() if module is not unit}
     for unit in units:
         ignored = {weight for weight in unit.parameters() if id(weight) not in wanted and not is_distributed(weight)}
         wrapped: Any = fully_shard(
@@ -69,7 +69,7 @@ def shard(
         wrapped.set_force_sum_reduction_for_comms(True)
         if not reduces:
             wrapped.set_requires_gradient_sync(False, recurse=False)
-            unit.register_forward_pre_hook(_note_gathered)
+        gathered.watch(unit, units[unit], is_outermost=unit not in inner)
         unit.register_forward_hook(without_views, prepend=True)
         _roots.add(unit)
     for module in {module for unit in units for module in unit.modules()}:
@@ -95,10 +95,10 @@ def without_views(unit: torch.nn.Module, args: Any, output: Any) -> Any:
     A write into a view would drop the hook with which it gathers the unit for the backward pass. And it is about to
     free the gathered weights, which a cell may return, as for a penalty.
     """
-    gathered = set(map(_memory, unit.parameters()))
+    freed = set(map(_memory, unit.parameters()))
 
     def is_unsafe(x: torch.Tensor) -> bool:
-        return (x.requires_grad and x._is_view()) or _memory(x) in gathered
+        return (x.requires_grad and x._is_view()) or _memory(x) in freed
 
     if not any(isinstance(x, torch.Tensor) and is_unsafe(x) for x in leaves(output)):
         return output
@@ -109,28 +109,9 @@ def _memory(x: torch.Tensor) -> torch.UntypedStorage | None:
     return local(x).untyped_storage() if x.layout is torch.strided else None
 
 
-def _note_gathered(unit: torch.nn.Module, args: Any) -> None:
-    for module in unit.modules():
-        if any(weight is not None and not marked(weight) for weight in module._parameters.values()):
-            claim(module)
-    for weight in unit.parameters():
-        if not is_distributed(weight) and (record := marked(weight)) and record in _unreduced:
-            _gathered[record] = weakref.ref(weight)
-
-
 def is_unreduced(weight: torch.Tensor) -> bool:
     record = marked(weight)
     return record is not None and record in _unreduced
-
-
-def take_own_gradient(weight: torch.Tensor) -> torch.Tensor | None:
-    """After a backward pass: this rank's gradient of a weight that `is_unreduced`."""
-    record = marked(weight)
-    gathered = _gathered[record]() if record and record in _gathered else None
-    if gathered is None:
-        return None
-    grad, gathered.grad = gathered.grad, None
-    return grad
 
 
 def sums_gradients(weight: torch.Tensor) -> bool:

@@ -21,7 +21,6 @@ from . import feeding, randomness, storage
 from .arrangement import Arrangement, as_written
 from .cuts import mesh_through
 from .execution import Execution
-from .fakes import without_modes
 from .graph import Graph
 from .planning.planner import plan
 from .spreading import mesh_of_shape
@@ -45,7 +44,7 @@ class Invocation:
         def feed(x: torch.Tensor, cut: Any) -> torch.Tensor:
             return tracing.new_input(x, feeding.whole_shape(x, cut), cut)
 
-        with without_modes(mixing._GatherWhenMixed):
+        with mixing.suspended():
             return trace(tracing, lambda: self.with_inputs(ranks, feed), current_device())
 
 
@@ -72,7 +71,7 @@ class Program:
         self.mesh = known or mesh_of_shape(current_device().type, arrangement.mesh)
         self._operators, self._routes, self.remark = arrangement.operators, graph.routes, arrangement.remark
         self.weights = [weight.tensor for weight in graph.weights.values()]
-        with without_modes(mixing._GatherWhenMixed):
+        with mixing.suspended():
             storage.distribute(graph, self.mesh, arrangement.weights, is_dry=is_dry)
         open_programs_at(module for root in graph.called for module in root.modules())
         self._seed = 0  # a call without weights needs no other rank, so that one rank may make it alone
@@ -92,7 +91,7 @@ class Program:
                 return invocation.function(*args, **kwargs)
 
         guarded = Invocation(run, invocation.args, invocation.kwargs, invocation.inputs_are_whole)
-        with without_modes(mixing._GatherWhenMixed), randomness.seeded(self._seed, current_device()):
+        with mixing.suspended(), randomness.seeded(self._seed, current_device()):
             results = guarded.with_inputs(self.mesh.size(), lambda x, cut: feeding.joined(x, cut, self.mesh))
         took_batches = any(
             x.ndim and not isinstance(x, DTensor) for x in tensors_in((invocation.args, invocation.kwargs))

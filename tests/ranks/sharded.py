@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 from torch.distributed.device_mesh import init_device_mesh
-from torch.distributed.tensor import Shard, distribute_tensor
+from torch.distributed.tensor import DTensor, Shard, distribute_tensor
 from training import Run
 from zero import check_zero_init
 
@@ -86,6 +86,32 @@ def check_replicated_weights_mix_too():
     torch.testing.assert_close(replicated, plain)
 
 
+def check_the_network_is_gathered_once():
+    run = Run(**SPLIT).train(0, 2)
+    with torch.profiler.profile() as traffic:
+        run.cell(*run.batches()[0])
+    gathers = sum(event.name.startswith("c10d::_allgather") for event in traffic.events())
+    assert gathers == 2 + 2 + 1  # each block forwards and backwards, and the rest of the network once
+    assert isinstance(run.net[2].weight, DTensor)
+
+
+def check_what_only_a_later_step_does():
+    def assigns(run, x, y):
+        loss = run.loss(x, y)
+        mst.ops.assign(run.net[2].bias, torch.zeros(2))
+        return loss
+
+    def reads_outside(run, x, y):
+        return run.loss(x, y).detach() + run.net[2].bias.sum()
+
+    for loss, message in ((assigns, "assigns to 2.bias"), (reads_outside, "reads 2.bias outside its cell")):
+        run = Run(**SPLIT).train(0, 2)
+        with pytest.raises(RuntimeError, match=message):
+            mst.grad(functools.partial(loss, run), None, run.weights)(*run.batches()[0])
+        assert isinstance(run.net[2].bias, DTensor)
+        run.train(0, 1)  # the error is not raised again
+
+
 def check_shard_size():
     alone, run = Run().train().state(), Run(**SPLIT, optimizer_weight_shard_size=2).train()
     torch.testing.assert_close(run.state(), alone)
@@ -122,5 +148,7 @@ check_zero_init()
 with torch.no_grad():
     check_replicated_weights_mix_too()
     check_steps()
+    check_the_network_is_gathered_once()
+    check_what_only_a_later_step_does()
     check_shard_size()
     check_saved_state(Path(sys.argv[1]))

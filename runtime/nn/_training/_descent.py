@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from ..._autograd import assert_on_device, version_of
 from ..._parameters import ParameterTuple, name_of, parameter
 from ..._shards import local
 from ...ops._control import _update_rules as rules
@@ -44,6 +45,7 @@ class Momentum(RuleOptimizer):
 
 class SGD(RuleOptimizer):
     _rule = rules.sgd
+    _as_given: tuple[int, int] | None = None
 
     def __init__(
         self,
@@ -64,12 +66,32 @@ class SGD(RuleOptimizer):
         self.momentum = self._state(momentum, "momentum")
         self.accum = self.parameters.clone("accum", "zeros")
         self.stat = self.parameters.clone("stat", "ones")
+        self._given_momentum, self._as_given = momentum, _stamp(self.momentum)
+        self._has_stepped = False
 
     def _slots(self) -> Sequence[ParameterTuple]:
         return [self.accum, self.stat]
 
     def _begin_step(self) -> dict[str, Any]:
         return {"decay": self.momentum, "dampening": self.dampening, "nesterov": self.nesterov}
+
+    def _plan_step(self) -> tuple[Callable[..., None], Sequence[ParameterTuple], dict[str, Any]]:
+        """Until something writes to `momentum`, its value is known without the device, and most passes can go."""
+        momentum = self.momentum
+        if self.dampening or _stamp(momentum) != self._as_given:
+            return super()._plan_step()
+        if not self._given_momentum:
+            assert_on_device(momentum == 0, "SGD's momentum was changed through `.data`; use ops.assign")
+            return rules.descent, [], {}
+        if not self._has_stepped:
+            self._has_stepped = True
+            return super()._plan_step()
+        return rules.momentum, [self.accum], {"decay": momentum, "nesterov": self.nesterov}
+
+
+def _stamp(x: torch.Tensor) -> tuple[int, int]:
+    """It differs after a write, a move or a copy."""
+    return local(x).data_ptr(), version_of(x)
 
 
 class ASGD(RuleOptimizer):

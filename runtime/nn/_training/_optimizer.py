@@ -14,6 +14,7 @@ from torch import Tensor
 
 from ..._compiling import eagerly
 from ..._module import Module, alias
+from ..._parallel import mixing
 from ..._parameters import ParameterTuple, name_of, parameter
 from ..._records import current, record_of
 from ..._shards import is_distributed, local
@@ -77,6 +78,7 @@ class Optimizer(Module):
         self._target = "GPU" if self.device.type == "cuda" else "CPU"
         self._unique = True
         self._followed: list[Any] = []
+        self._is_sharded = False
 
     def _set_rates(self, default: Any, groups: Sequence[dict[str, Any]], indices: Sequence[int]) -> None:
         default = make_rate(default, "learning_rate", self.device)
@@ -112,19 +114,20 @@ class Optimizer(Module):
         """Let a subclass mix its own plain tensors with sharded parameters."""
         if torch.compiler.is_compiling():  # a `jit` training step; which object each parameter is cannot be traced
             return eagerly(self, *args, **kwargs)
-        is_sharded = any(map(is_distributed, self._current_parameters()))
-        with torch.no_grad(), plain_tensors_replicated() if is_sharded else contextlib.nullcontext():
+        self._current_parameters()
+        with torch.no_grad(), plain_tensors_replicated() if self._is_sharded else contextlib.nullcontext():
             return super().__call__(*args, **kwargs)
 
     def _current_parameters(self) -> list[Tensor]:
         """The parameters as they are now, with the optimizer's state moved and sharded to match."""
-        params = list(self.parameters)
-        seen = [params[0].device, *map(id, params)]
-        if seen != self._followed:
-            if self.global_step.device != params[0].device:
-                self.to(params[0].device)
-            follow_parameters(self, params)
-            self.__dict__["_followed"] = seen
+        with mixing.suspended():
+            params = list(self.parameters)
+            seen = [params[0].device, *map(id, params)]
+            if seen != self._followed:
+                if self.global_step.device != params[0].device:
+                    self.to(params[0].device)
+                follow_parameters(self, params)
+                self.__dict__.update(_followed=seen, _is_sharded=any(map(is_distributed, params)))
         return params
 
     def _at_this_step(self, values: Iterable[Any]) -> tuple[Any, ...]:
@@ -170,7 +173,7 @@ class Optimizer(Module):
         return [decay if flag else None for decay, flag in pairs]
 
     def _checked(self, gradients: Gradients) -> list[Tensor]:
-        if isinstance(gradients, Tensor) or not all(isinstance(gradient, Tensor) for gradient in gradients):
+        if isinstance(gradients, Tensor) or not all(issubclass(kind, Tensor) for kind in set(map(type, gradients))):
             raise TypeError("An optimizer takes a tuple of tensors: one gradient for each of its parameters")
         if len(gradients) != len(self.parameters):
             raise ValueError(f"The optimizer has {len(self.parameters)} parameters, but got {len(gradients)} gradients")

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 
 from ..._module import alias
+from ..._parallel import mixing
 from ..._parameters import ParameterTuple, parameter
-from ...ops._control._update_rules import run_rule
+from ...ops._control._update_rules import Tensors, run_rule
 from ._optimizer import Gradients, Optimizer, batches
 
 
@@ -52,24 +53,36 @@ class RuleOptimizer(Optimizer):
         return parameter(torch.tensor(value, dtype=torch.float32, device=self.device), name)
 
     def _count_step(self) -> None:
-        self.global_step.add_(1)
+        self.global_step.add_(self.global_step_increase_tensor)
 
-    @torch.no_grad()
+    def _plan_step(self) -> tuple[Callable[..., None], Sequence[ParameterTuple], dict[str, Any]]:
+        return type(self)._rule, self._slots(), self._begin_step()
+
     def forward(self, gradients: Gradients) -> tuple[bool, ...]:
+        if torch.is_grad_enabled():  # a call of the optimizer has turned it off, but not one of this method
+            return torch.no_grad()(RuleOptimizer.forward)(self, gradients)
         params = self._current_parameters()
         gradients = self._checked(gradients)
-        if self._rule_applies_decay:
-            decays = self._decays()
-        else:
-            decays, gradients = [None] * len(params), self.decay_weight(gradients)
+        if not self._rule_applies_decay:
+            gradients = self.decay_weight(gradients)
+        decays = self._decays() if self._rule_applies_decay and self.exec_weight_decay else None
         gradients = self.scale_grad(self.gradients_centralization(gradients))
-        rates = self._each(self.get_lr())
+        rates = self.get_lr()
         self._count_step()
-        settings = self._begin_step()
-        columns = [params, gradients, *map(tuple, self._slots())]
-        for (lr, decay), indices in batches(rates, decays):
-            batch, grads, *slots = ([column[index] for index in indices] for column in columns)
-            if self._rule_applies_decay:
-                settings["weight_decay"] = decay
-            run_rule(type(self)._rule, batch, grads, slots, lr=lr, **settings, **self._batch_settings(batch))
+        with mixing.suspended():
+            rule, slots, settings = self._plan_step()
+            columns = [params, list(gradients), *map(list, slots)]
+            for lr, decay, (batch, grads, *state) in self._batches(rates, decays, columns):
+                if self._rule_applies_decay:
+                    settings["weight_decay"] = decay
+                run_rule(rule, batch, grads, state, lr=lr, **settings, **self._batch_settings(batch))
         return (True,) * len(params)
+
+    def _batches(self, rates: Any, decays: Any, columns: list[Tensors]) -> list[tuple[Any, Any, list[Tensors]]]:
+        """The rows of the columns, gathered by their rate and decay."""
+        if decays is None and not isinstance(rates, tuple | list):
+            return [(rates, None, columns)]
+        return [
+            (lr, decay, [[column[index] for index in indices] for column in columns])
+            for (lr, decay), indices in batches(self._each(rates), self._each(decays))
+        ]

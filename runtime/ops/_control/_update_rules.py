@@ -6,6 +6,8 @@ is a tensor has no dimensions, and is never read on the host.
 
 from __future__ import annotations
 
+import itertools
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -18,35 +20,50 @@ from ._layout import aligned, widen
 Tensors = list[torch.Tensor]
 Scalar = Any
 
+_DTYPE = operator.attrgetter("dtype")
+
 
 def run_rule(
     rule: Callable[..., None],
-    params: Sequence[torch.Tensor],
-    grads: Sequence[torch.Tensor],
-    slots: Sequence[Sequence[torch.Tensor]],
+    params: Tensors,
+    grads: Tensors,
+    slots: Sequence[Tensors],
     /,
     **settings: Any,
 ) -> None:
-    """Run a rule on this rank's parts of the tensors. Half precision is computed in float32."""
-    with torch.no_grad():
-        stored = [[x if type(x) in PLAIN_TYPES else local(x) for x in column] for column in (params, *slots)]
-        weights, *state = working = [[widen(x) for x in column] for column in stored]
-        parts = [widen(_part_for(grad, param)) for grad, param in zip(grads, params, strict=True)]
-        scalars = {name: scalar(value) for name, value in settings.items()}
-        rule(weights, parts, *state, **scalars)
-        for column, results in zip(stored, working, strict=True):
-            for x, result in zip(column, results, strict=True):
-                if result is not x:
-                    x.copy_(result)
+    """Run a rule on this rank's parts of the tensors, with gradients off. Half precision is computed in float32."""
+    scalars = {name: scalar(value) for name, value in settings.items()}
+    if _are_ready(params, grads, slots):
+        rule(params, grads, *slots, **scalars)
+        return
+    stored = [list(map(local, column)) for column in (params, *slots)]
+    weights, *state = working = [list(map(widen, column)) for column in stored]
+    parts = [
+        aligned(fitted(grad, param), param).to(weight.dtype)
+        for grad, param, weight in zip(grads, params, weights, strict=True)
+    ]
+    rule(weights, parts, *state, **scalars)
+    for column, results in zip(stored, working, strict=True):
+        for x, result in zip(column, results, strict=True):
+            if result is not x:
+                x.copy_(result)
 
 
-def _part_for(grad: torch.Tensor, param: torch.Tensor) -> torch.Tensor:
-    is_ready = type(grad) in PLAIN_TYPES and type(param) in PLAIN_TYPES and grad.shape == param.shape
-    return grad if is_ready else aligned(fitted(grad, param), param)
+def _are_ready(params: Tensors, grads: Tensors, slots: Sequence[Tensors]) -> bool:
+    """The usual case, found without a Python call for each tensor."""
+    tensors = [*params, *grads, *itertools.chain(*slots)]
+    return (
+        set(map(type, tensors)).issubset(PLAIN_TYPES)
+        and set(map(_DTYPE, tensors)) == {torch.float32}
+        and all(map(torch.Tensor.is_same_size, params, grads))
+    )
 
 
 def scalar(value: Any) -> Any:
-    return local(value).reshape(()) if isinstance(value, torch.Tensor) else value
+    if not isinstance(value, torch.Tensor):
+        return value
+    value = local(value)
+    return value.reshape(()) if value.ndim else value
 
 
 def _add(xs: Sequence[torch.Tensor], amount: Scalar) -> None:
@@ -54,18 +71,21 @@ def _add(xs: Sequence[torch.Tensor], amount: Scalar) -> None:
     torch._foreach_add_(list(xs), [amount] * len(xs) if isinstance(amount, torch.Tensor) else amount)
 
 
-def _add_scaled(xs: Tensors, ys: Sequence[torch.Tensor], scale: Scalar) -> None:
+def _add_scaled(xs: Tensors, ys: Sequence[torch.Tensor], scale: Scalar, sign: int = 1) -> None:
     if not isinstance(scale, torch.Tensor):
-        torch._foreach_add_(xs, list(ys), alpha=scale)
+        torch._foreach_add_(xs, list(ys), alpha=sign * scale)
     elif xs[0].is_cpu:  # this form needs no temporaries, but an accelerator would not fuse it
-        torch._foreach_addcmul_(xs, list(ys), [scale] * len(xs))
+        torch._foreach_addcmul_(xs, list(ys), [scale] * len(xs), sign)
     else:
-        torch._foreach_add_(xs, torch._foreach_mul(list(ys), scale))
+        torch._foreach_add_(xs, torch._foreach_mul(list(ys), scale), alpha=sign)
 
 
 def _average(averages: Tensors, values: Sequence[torch.Tensor], decay: Scalar) -> None:
-    torch._foreach_mul_(averages, decay)
-    _add_scaled(averages, values, 1 - decay)
+    if isinstance(decay, torch.Tensor):
+        torch._foreach_mul_(averages, decay)
+        _add_scaled(averages, values, 1 - decay)
+    else:
+        torch._foreach_lerp_(averages, list(values), 1 - decay)
 
 
 def _average_squares(averages: Tensors, values: Tensors, decay: Scalar) -> None:
@@ -95,22 +115,31 @@ def momentum(params: Tensors, grads: Tensors, moments: Tensors, *, lr: Scalar, d
     torch._foreach_mul_(moments, decay)
     torch._foreach_add_(moments, grads)
     if nesterov:
-        _add_scaled(params, grads, -lr)
+        _add_scaled(params, grads, lr, -1)
         lr = lr * decay
-    _add_scaled(params, moments, -lr)
+    _add_scaled(params, moments, lr, -1)
+
+
+def descent(params: Tensors, grads: Tensors, *, lr: Scalar) -> None:
+    _add_scaled(params, grads, lr, -1)
 
 
 def sgd(
     params: Tensors, grads: Tensors, moments: Tensors, is_first: Tensors, *,
-    lr: Scalar, decay: Scalar, dampening: float, nesterov: bool,
+    lr: Scalar, decay: torch.Tensor, dampening: float, nesterov: bool,
 ) -> None:  # fmt: skip
-    if dampening:  # it spares the first step, and needs momentum
-        damped = dampening * (decay > 0)
-        shares = torch._foreach_mul(is_first, damped)
-        _add(shares, 1 - damped)
-        grads = list(torch._foreach_mul(grads, shares))
-    torch._foreach_zero_(is_first)
-    momentum(params, grads, moments, lr=lr, decay=decay, nesterov=nesterov)
+    """While `decay` is 0 the slots rest. Dampening spares the first step in which it is not."""
+    is_on = (decay > 0).to(decay.dtype)
+    damped = grads
+    if dampening:
+        shares = torch._foreach_mul(is_first, dampening)
+        _add(shares, 1 - dampening)
+        damped = list(torch._foreach_mul(grads, shares))
+    torch._foreach_mul_(is_first, 1 - is_on)
+    torch._foreach_mul_(moments, decay + (1 - is_on))
+    _add_scaled(moments, damped, is_on)
+    _add_scaled(params, grads, lr if nesterov else lr * (1 - is_on), -1)
+    _add_scaled(params, moments, lr * (decay if nesterov else is_on), -1)
 
 
 def adam(
@@ -161,7 +190,9 @@ def adamax(
     _average(means, grads, beta1)
     torch._foreach_mul_(peaks, beta2)
     torch._foreach_maximum_(peaks, torch._foreach_abs(grads))
-    _descend(params, list(torch._foreach_div(means, torch._foreach_add(peaks, eps))), lr / (1 - beta1_power))
+    spreads = torch._foreach_add(peaks, eps)
+    torch._foreach_mul_(spreads, (1 - beta1_power) / lr)
+    torch._foreach_addcdiv_(params, means, spreads, -1)
 
 
 def rmsprop(
@@ -173,9 +204,13 @@ def rmsprop(
     if means is not None:
         _average(means, grads, decay)
         torch._foreach_addcmul_(spreads, means, means, -1)
-    torch._foreach_sqrt_(spreads)
-    torch._foreach_mul_(moments, moment_decay)
-    _add_scaled(moments, torch._foreach_div(grads, spreads), lr)
+    torch._foreach_rsqrt_(spreads)
+    torch._foreach_mul_(spreads, lr)
+    if moment_decay:
+        torch._foreach_mul_(moments, moment_decay)
+    else:
+        torch._foreach_zero_(moments)
+    torch._foreach_addcmul_(moments, grads, spreads)
     torch._foreach_sub_(params, moments)
 
 
@@ -231,9 +266,9 @@ def asgd(
     params: Tensors, grads: Tensors, averages: Tensors, shares: Tensors, rates: Tensors, *,
     lr: Scalar, step: Scalar, lambd: float, alpha: float, t0: float,
 ) -> None:  # fmt: skip
-    for param, grad, average, share, rate in zip(params, grads, averages, shares, rates, strict=True):
-        eta = torch.where(step == 1, lr, rate)
-        param.mul_(1 - lambd * eta).sub_(eta * grad)
-        average.add_((param - average) * share)
-        rate.copy_(lr / (1 + lambd * lr * step) ** alpha)
-        share.copy_(1 / (step - t0).clamp(min=1))
+    sizes = torch.where(step == 1, lr, torch.stack(rates))
+    torch._foreach_mul_(params, (1 - lambd * sizes).unbind())
+    torch._foreach_addcmul_(params, grads, sizes.unbind(), -1)
+    torch._foreach_addcmul_(averages, torch._foreach_sub(params, averages), shares)
+    torch._foreach_copy_(rates, [lr / (1 + lambd * lr * step) ** alpha] * len(rates))
+    torch._foreach_copy_(shares, [1 / (step - t0).clamp(min=1)] * len(shares))

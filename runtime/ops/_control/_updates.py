@@ -20,7 +20,8 @@ __all__ = ["Adam", "AdamWeightDecay", "ApplyMomentum"]
 def _update(rule: Callable[..., None], gradient: torch.Tensor, *held: torch.Tensor, **settings: Any) -> Any:
     param, *slots = tensors = tuple(map(current, held))
     if not is_replaying():
-        rules.run_rule(rule, [param], [gradient], [[slot] for slot in slots], **settings)
+        with torch.no_grad():
+            rules.run_rule(rule, [param], [gradient], [[slot] for slot in slots], **settings)
     return tensors
 
 

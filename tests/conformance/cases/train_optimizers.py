@@ -21,6 +21,13 @@ def weights(opt, x, y):
     step(opt, x, y)
     return [p * 1 for p in opt.parameters]
 """
+CHANGED = """
+def changed(opt, momenta, x, y):
+    for index, momentum in enumerate(momenta):
+        ops.assign(opt.momentum, Tensor(momentum, ms.float32))
+        opt((x[index], y[index]))
+    return [(p.name, p * 1) for p in opt.get_parameters()]
+"""
 SUBCLASS = """
 update = ops.MultitypeFuncGraph("update")
 
@@ -129,9 +136,13 @@ CASES = [
             "nn.FTRL(p)", "nn.FTRL(p, 0.5, 0.3, -0.4, 0.0, 0.2, loss_scale=2.0, weight_decay=0.1)",
         ]
     ),
+    *map(stepped, ["nn.SGD(p)", "nn.SGD(p, dampening=0.5)", "nn.SGD(p, momentum=0.5)"]),
     *(
-        stepped(optimizer, "weights")
-        for optimizer in ["nn.SGD(p)", "nn.SGD(p, dampening=0.5)"]
+        case(f"changed(nn.SGD(fresh(), {settings}), {values}, x, y)", prelude=RUN + CHANGED, grad=False, **GRADS)
+        for settings, values in [
+            ("0.1", [0.0, 0.5, 0.9]), ("0.1, 0.5", [0.5, 0.0, 0.9]), ("0.1, 0.5, 0.3", [0.0, 0.5, 0.5]),
+            ("0.1, 0.5, nesterov=True", [0.5, 0.0, 0.9]),
+        ]
     ),
     stepped("nn.SGD(p, 0.2, 0.9, weight_decay=0.1, loss_scale=2.0)", "weights", dialect="2.0"),
     by_formula("nn.Momentum(p, 0.1, 0.9, use_nesterov=True)", nesterov),
