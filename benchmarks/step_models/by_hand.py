@@ -56,13 +56,18 @@ class ViT(nn.Module):
 
 
 class Gpt(nn.Module):
-    def __init__(self, width, length):
+    def __init__(self, width, depth, length):
         super().__init__()
-        self.embedding, self.block, self.head = nn.Embedding(10, width), Block(width), nn.Linear(width, 10)
-        self.register_buffer("mask", torch.full((length, length), -1e4).triu(1))
+        self.embedding = nn.Embedding(10, width)
+        self.blocks = nn.ModuleList(Block(width) for _ in range(depth))
+        self.head = nn.Linear(width, 10)
+        self.register_buffer("mask", torch.full((length, length), -1e4).triu(1), persistent=False)
 
     def forward(self, tokens):
-        return self.head(self.block(self.embedding(tokens), self.mask)).mean(1)
+        x = self.embedding(tokens)
+        for block in self.blocks:
+            x = block(x, self.mask)
+        return self.head(x).mean(1)
 
 
 def training_step(net):

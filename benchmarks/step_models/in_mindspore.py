@@ -56,13 +56,18 @@ class ViT(nn.Cell):
 
 
 class Gpt(nn.Cell):
-    def __init__(self, width, length):
+    def __init__(self, width, depth, length):
         super().__init__()
-        self.embedding, self.block, self.head = nn.Embedding(10, width), Block(width), nn.Dense(width, 10)
+        self.embedding = nn.Embedding(10, width)
+        self.blocks = nn.CellList([Block(width) for _ in range(depth)])
+        self.head = nn.Dense(width, 10)
         self.mask = ops.triu(ops.full((length, length), -1e4, dtype=ms.float32), 1)
 
     def construct(self, tokens):
-        return self.head(self.block(self.embedding(tokens), self.mask)).mean(1)
+        x = self.embedding(tokens)
+        for block in self.blocks:
+            x = block(x, self.mask)
+        return self.head(x).mean(1)
 
 
 def training_step(net):
