@@ -6,7 +6,6 @@ import ast
 import functools
 import importlib
 import pkgutil
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -14,19 +13,22 @@ from . import checks as checks_package
 from . import names
 from .analysis import Analysis
 from .findings import Code, Finding
+from .sites import Names, Sites, sites
 
 Site = ast.expr | ast.stmt | ast.alias
 Check = Callable[[Any, Analysis], Iterator[Finding]]
 _Check = TypeVar("_Check", bound=Check)
-_checks: defaultdict[type[ast.AST], list[Check]] = defaultdict(list)
+_checks: list[tuple[Sites, Check]] = []
 
 
-def check(*node_types: type[ast.AST]) -> Callable[[_Check], _Check]:
-    """Register `rule(node, ctx)`, which yields findings. It should look at names before it asks for `values`."""
+def check(*kinds: type[ast.AST], named: Names | None = None, at: Sites | None = None) -> Callable[[_Check], _Check]:
+    """Register `rule(node, ctx)`, which yields findings. It should look at names before it asks for `values`.
+
+    `named` or `at` narrows the nodes that it gets; see `sites.py`.
+    """
 
     def register(rule: _Check) -> _Check:
-        for node_type in node_types:
-            _checks[node_type].append(rule)
+        _checks.append((sites(kinds, named, at), rule))
         return rule
 
     return register
@@ -43,7 +45,7 @@ def unsupported(api: str, site: Site, code: Code = Code.UNSUPPORTED_API) -> Find
 
 
 @functools.cache
-def _all_checks() -> dict[type[ast.AST], list[Check]]:
+def _all_checks() -> list[tuple[Sites, Check]]:
     for module in pkgutil.iter_modules(checks_package.__path__):
         importlib.import_module(f"{checks_package.__name__}.{module.name}")
     return _checks
@@ -52,9 +54,8 @@ def _all_checks() -> dict[type[ast.AST], list[Check]]:
 def run_checks(ctx: Analysis) -> dict[ast.AST, list[Finding]]:
     """The findings of one file, by the node that was checked."""
     found: dict[ast.AST, list[Finding]] = {}
-    for node_type, rules in _all_checks().items():
-        for node in ctx.facts.nodes(node_type):
-            for rule in rules:
-                for each in rule(node, ctx):
-                    found.setdefault(node, []).append(each)
+    for wanted, rule in _all_checks():
+        for node in wanted(ctx):
+            for each in rule(node, ctx):
+                found.setdefault(node, []).append(each)
     return found

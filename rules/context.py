@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import pkgutil
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from . import rewrite as rewrite_package
 from . import syntax
 from .analysis import Analysis
 from .findings import Tier
+from .sites import Names, Sites, sites
 
 # For each name that templates use: what it stands for, and the statement that binds it.
 LIBRARIES = {
@@ -94,35 +95,42 @@ _Rule = TypeVar("_Rule", bound=Callable[..., Any])
 
 @dataclass
 class Rules:
-    rewrites: defaultdict[type, list[Rewrite]] = field(default_factory=lambda: defaultdict(list))
-    removals: defaultdict[type, list[Removal]] = field(default_factory=lambda: defaultdict(list))
+    rewrites: list[tuple[Sites, Rewrite]] = field(default_factory=list)
+    removals: list[tuple[Sites, Removal]] = field(default_factory=list)
 
 
 _rules = Rules()
 
 
-def _registering(table: defaultdict[type, list[Any]], node_types: Sequence[type]) -> Callable[[_Rule], _Rule]:
+def _registering(
+    table: list[tuple[Sites, Any]], node_types: Sequence[type], named: Names | None, at: Sites | None
+) -> Callable[[_Rule], _Rule]:
     def register(rule: _Rule) -> _Rule:
-        for node_type in node_types:
-            table[node_type].append(rule)
+        kinds = [kind for kind, paired in syntax.PAIRS.items() if paired in node_types]
+        table.append((sites(kinds, named, at), rule))
         return rule
 
     return register
 
 
-def rewrite(*node_types: type[cst.CSTNode]) -> Callable[[_Rule], _Rule]:
+def rewrite(
+    *node_types: type[cst.CSTNode], named: Names | None = None, at: Sites | None = None
+) -> Callable[[_Rule], _Rule]:
     """Register `rule(node, origin, ctx)`, which returns `node` itself when it has nothing to change.
 
     `node` has its children rewritten already, and `origin` is the `ast` node that it came from. The first rule to
     change a node is the last to see it, so rules for one node type must not overlap. A TODO or a warning is not a
     rewrite's to give: it comes from a check (`checking.py`), which `lint` runs too.
+
+    `named` or `at` narrows the nodes that it gets; see `sites.py`. It should decide from `origin`, since a statement
+    is parsed with libcst only if some rule looks at a `node` in it.
     """
-    return _registering(_rules.rewrites, node_types)
+    return _registering(_rules.rewrites, node_types, named, at)
 
 
-def removal(*node_types: type[cst.CSTNode]) -> Callable[[_Rule], _Rule]:
+def removal(*node_types: type[cst.CSTNode], at: Sites | None = None) -> Callable[[_Rule], _Rule]:
     """Register `rule(origin, ctx)`, which says whether to drop a statement unvisited. Its comments stay."""
-    return _registering(_rules.removals, node_types)
+    return _registering(_rules.removals, node_types, None, at)
 
 
 @functools.cache

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 from .values import Values
@@ -38,9 +38,16 @@ class Facts(Protocol):
     def nodes(self, kind: type[_Node]) -> Sequence[_Node]:
         """The file's nodes of one type, in no particular order."""
 
+    def named(self, kind: type[_Node], is_wanted: Callable[[str], bool]) -> Sequence[_Node]:
+        """The file's variables, attributes or functions with a wanted name, or its calls of anything so named."""
+
+    @property
+    def api_names(self) -> Sequence[ast.Name | ast.Attribute]:
+        """The file's nodes that have an `api`."""
+
     def values(self, node: ast.expr) -> Values: ...
 
-    def api(self, node: ast.AST) -> str | None:
+    def api(self, node: ast.AST, /) -> str | None:
         """The MindSpore API that this name or dotted name stands for, however it was imported."""
 
     def imported_api(self, alias: ast.alias) -> ImportedApi | None: ...
@@ -55,7 +62,7 @@ class Facts(Protocol):
 
     def has_comment(self, node: ast.expr) -> bool: ...
 
-    def parent(self, node: ast.AST) -> ast.AST | None: ...
+    def parent(self, node: ast.AST, /) -> ast.AST | None: ...
 
     def enclosing_function(self, node: ast.AST) -> Function | None: ...
 

@@ -18,8 +18,8 @@ _READS_NO_VALUES = re.compile(r"(tensor_?|dyn_?)?shape|dtype|rank|size|dim|numel
 _GRADIENT_APIS = {"ops.GradOperation", "grad", "value_and_grad", "ops.grad", "ops.value_and_grad"}
 
 
-def stale_reads(ctx: Analysis) -> set[ast.AST]:
-    return ctx.memo("stale reads", lambda: set(_stale_reads(ctx)))
+def stale_reads(ctx: Analysis) -> list[ast.AST]:
+    return ctx.memo("stale reads", lambda: list(dict.fromkeys(_stale_reads(ctx))))
 
 
 def _stale_reads(ctx: Analysis) -> Iterator[ast.AST]:

@@ -70,6 +70,17 @@ CHILD_FIELDS: dict[type, tuple[str, ...]] = {
     getattr(cst, name): tuple(fields.split()) for types, fields in _FIELDS.items() for name in types.split()
 }
 
+_SAME_NAME = (
+    "Assign Attribute AugAssign Call ClassDef Expr FunctionDef If Import ImportFrom Module Name Return Subscript Try"
+)
+# The nodes that a rewrite can ask for, in both trees.
+PAIRS: dict[type[ast.AST], type] = {
+    **{getattr(ast, name): getattr(cst, name) for name in _SAME_NAME.split()},
+    ast.AsyncFunctionDef: cst.FunctionDef,
+    ast.BinOp: cst.BinaryOperation,
+    ast.UnaryOp: cst.UnaryOperation,
+}
+
 
 def map_children(node: Node, function: Callable[[Any], Any]) -> Node:
     """`node` with `function` applied to each child; the same object if no child changed."""

@@ -17,10 +17,12 @@ from ..rules.context import Context, all_rules
 from ..rules.findings import Code, Finding, Tier
 from .alignment import realign
 from .deepspeed import ZERO_INIT, convert_deepspeed
+from .folding import Folded
 from .index.facts import FileFacts, Index
 from .index.project import Module
 from .notebook import is_notebook
 from .preamble import add_imports
+from .scouting import scout
 from .source import Source, parse
 from .stack import with_deep_stack
 from .walk import Walk
@@ -125,14 +127,18 @@ class Conversion(Workspace):
         return Converted(source.path, source, text, findings, ctx.uses)
 
     def _rewrite(self, ctx: Context, module: Module, found: Checked) -> str | None:
-        original = module.source.text
+        commented = [node for node, each in found.items() if any(x.code.severity == "todo" for x in each)]
+        changes = scout(ctx, commented)
+        if not changes.touched:
+            return None
+        original, folded = module.source.text, Folded(module.lines, module.tree, changes)
         newline = found_end[0] if (found_end := re.search(r"\r\n|\r|\n", original)) else "\n"
         page_comment = _PAGE_COMMENT + newline
-        before = cst.parse_module(_PAGE_BREAK.sub(page_comment, original) if "\f" in original else original)
-        after = Walk(ctx, module.tree, found).visit(before)
+        before = cst.parse_module(_PAGE_BREAK.sub(page_comment, folded.text) if "\f" in original else folded.text)
+        after = Walk(ctx, module.tree, changes, folded.statements, found).visit(before)
         if after is before:
             return None
-        text: str = after.code.replace(page_comment, "\f")
+        text = folded.unfold(after.code.replace(page_comment, "\f"))
         if original.endswith("\r") and not text.endswith("\r"):  # libcst drops it
             text += "\r"
         tree = parse(text)

@@ -7,23 +7,13 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
-import libcst as cst
-
 from ..rules.nodes import children
+from ..rules.syntax import PAIRS
 
-_SAME_NAME = (
-    "Assign Attribute AugAssign Call ClassDef Expr FunctionDef If Import ImportFrom Module Name Return Subscript Try"
-)
-_KINDS: dict[type, type] = {
-    **{getattr(ast, name): getattr(cst, name) for name in _SAME_NAME.split()},
-    ast.AsyncFunctionDef: cst.FunctionDef,
-    ast.BinOp: cst.BinaryOperation,
-    ast.UnaryOp: cst.UnaryOperation,
-}
-PAIRED = frozenset(_KINDS.values())
+PAIRED = frozenset(PAIRS.values())
 _REORDERED = {ast.Call, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.arguments, ast.MatchMapping, ast.Dict}
 
 
@@ -48,16 +38,23 @@ def _children(node: ast.AST) -> Iterable[ast.AST | None]:
     return children(node)
 
 
-def in_walk_order(tree: ast.AST) -> dict[type, Iterator[Any]]:
-    """For each paired libcst type, its `ast` counterparts in the order that the walk meets them."""
+def in_walk_order(tree: ast.AST, entered: Container[ast.AST], folded: Container[ast.AST]) -> dict[type, Iterator[Any]]:
+    """For each paired libcst type, its `ast` counterparts in the order that the walk meets them.
+
+    The walk goes inside a paired node only if it is `entered`, and never meets a statement that is `folded`.
+    """
     found: defaultdict[type, list[ast.AST]] = defaultdict(list)
     pending = [tree]
     while pending:
         node = pending.pop()
-        if kind := _KINDS.get(type(node)):
+        if node in folded:
+            continue
+        if kind := PAIRS.get(type(node)):
             found[kind].append(node)
+            if node not in entered:
+                continue
         if type(node) in _REORDERED:
             pending += filter(None, reversed(list(_children(node))))
-        elif kind is not cst.Name:
+        else:
             pending += reversed(children(node))
     return {kind: iter(found[kind]) for kind in PAIRED}

@@ -1,4 +1,4 @@
-"""Rewrite one file in a single copy-on-write walk that dispatches by node type."""
+"""Rewrite one file in a single copy-on-write walk to the nodes that scouting has found."""
 
 from __future__ import annotations
 
@@ -6,15 +6,16 @@ import ast
 import contextlib
 import operator
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 import libcst as cst
 
 from ..rules import syntax
-from ..rules.context import Context, Statements, all_rules
+from ..rules.context import Context, Statements
 from ..rules.findings import Finding
 from .pairing import PAIRED, in_walk_order
+from .scouting import Changes
 
 _CONSTANTS = {"True", "False", "None"}
 # Types are compared, since `isinstance` is slow on libcst's abstract classes.
@@ -31,13 +32,19 @@ class _Lines:
 
 
 class Walk:
-    def __init__(self, ctx: Context, tree: ast.Module, findings: Mapping[ast.AST, Sequence[Finding]]) -> None:
-        self.ctx, self.rules = ctx, all_rules()
+    def __init__(
+        self,
+        ctx: Context,
+        tree: ast.Module,
+        changes: Changes,
+        folded: Container[ast.AST],
+        findings: Mapping[ast.AST, Sequence[Finding]],
+    ) -> None:
+        self.ctx, self._changes = ctx, changes
         self._by_origin = findings
         self._findings: list[Finding] = []  # those of the nodes visited so far
-        self.origins = in_walk_order(tree)
+        self.origins = in_walk_order(tree, changes.touched - changes.removed, folded)
         self._commented = 0  # how many findings have their comment already
-        self._skipping = False
 
     def visit(self, node: Any) -> Any:
         kind = type(node)
@@ -48,19 +55,14 @@ class Walk:
         origin = next(self.origins[kind]) if kind in self.origins else None
         if kind is cst.Name and node.value != getattr(origin, "id", None) and node.value.isascii():
             raise AssertionError(f"the syntax trees disagree at the name {node.value!r}")
-        if self._skipping:
-            return syntax.map_children(node, self.visit)
-        self.ctx.origin = origin or self.ctx.origin
-        for rule in self.rules.removals.get(kind, ()):
-            if rule(origin, self.ctx):
-                return self._remove(node)
+        if origin is not None and origin not in self._changes.touched:
+            return node
+        if origin in self._changes.removed:
+            return self._remove(node)
         result = node if kind is cst.Name else self._children(node)
         return result if origin is None else self._rewritten(result, origin)
 
     def _remove(self, node: Any) -> Statements | _Lines:
-        self._skipping = True
-        syntax.map_children(node, self.visit)
-        self._skipping = False
         if isinstance(node, cst.BaseSmallStatement):
             return Statements()
         inner = syntax.comments_in(node.with_changes(leading_lines=[]))
@@ -85,7 +87,7 @@ class Walk:
     def _rewritten(self, node: Any, origin: ast.AST) -> Any:
         self.ctx.origin = origin
         self._findings += self._by_origin.get(origin, ())
-        for rule in self.rules.rewrites.get(type(node), ()):
+        for rule in self._changes.rewrites.get(origin, ()):
             result = rule(node, origin, self.ctx)
             if result is node:
                 continue

@@ -11,6 +11,7 @@ from ..checking import check, finding, unsupported
 from ..findings import Code, Finding
 from ..lowering import dialect_warnings
 from ..receivers import is_called
+from ..sites import api_calls, api_names
 
 # Where only the type matters, these are torch's own classes.
 _TORCH_TYPES = {"Tensor": "torch.Tensor", "nn.Cell": "nn.Module"}
@@ -46,7 +47,7 @@ def dialect_findings(ctx: Analysis, api: str, call: ast.Call) -> Iterator[Findin
         yield finding(Code.DIALECT, f"{warning.rstrip('.')}; converted for {dialect}", call, api)
 
 
-@check(ast.Call)
+@check(ast.Call, at=api_calls)
 def api_call(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
     if (api := ctx.facts.api(node.func)) is not None:
         yield from dialect_findings(ctx, api, node)
@@ -54,7 +55,7 @@ def api_call(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
             yield unsupported(api, node)
 
 
-@check(ast.Name, ast.Attribute)
+@check(ast.Name, ast.Attribute, at=api_names)
 def api_mention(node: ast.Name | ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
     api = ctx.facts.api(node)
     if api and not catalog().knows(api) and mentioned_api(ctx, node) and not plain_type(ctx, api, node):
@@ -70,10 +71,9 @@ def kept_import(node: ast.Import | ast.ImportFrom, ctx: Analysis) -> Iterator[Fi
             yield unsupported(imported.api, alias)
 
 
-@check(ast.Call)
+@check(ast.Call, named=("import_module", "__import__", "find_spec"))
 def dynamic_import(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
-    name = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
-    if name in ("import_module", "__import__", "find_spec") and node.args:
+    if node.args:
         first = node.args[0]
         text = getattr(first.values[0] if isinstance(first, ast.JoinedStr) and first.values else first, "value", None)
         if isinstance(text, str) and text.partition(".")[0] == "mindspore":

@@ -57,10 +57,10 @@ def reads_cell_member(ctx: Analysis, member: ast.Attribute) -> bool:
     return not any(defines(ctx, cls, member.attr) for cls in classes)
 
 
-@check(ast.FunctionDef, ast.AsyncFunctionDef, ast.Name, ast.Attribute)
+@check(ast.FunctionDef, ast.AsyncFunctionDef, ast.Name, ast.Attribute, named=MODULE_ONLY_NAMES)
 def name_clash(node: ast.FunctionDef | ast.Name | ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
     name = node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else node.name
-    if name not in MODULE_ONLY_NAMES or not ctx.facts.definers(f"{name}_"):
+    if not ctx.facts.definers(f"{name}_"):
         return
     if isinstance(node, ast.Attribute):
         is_renamed = isinstance(node.ctx, ast.Store) and is_always_renamed(ctx, node)
@@ -73,7 +73,7 @@ def name_clash(node: ast.FunctionDef | ast.Name | ast.Attribute, ctx: Analysis) 
         yield finding(Code.NAME_CLASH, message, node)
 
 
-@check(ast.Attribute)
+@check(ast.Attribute, named=(*UNSUPPORTED_CELL_MEMBERS, "state_dict", "load_state_dict", "_params"))
 def cell_member(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
     name = node.attr
     if name in UNSUPPORTED_CELL_MEMBERS and reads_cell_member(ctx, node):
@@ -86,10 +86,10 @@ def cell_member(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
         yield finding(Code.DIFFERENCE, message, node)
 
 
-@check(ast.Attribute)
+@check(ast.Attribute, named=("ndim", "shape"))
 def kernel_shape(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
     weight = node.value
-    if node.attr not in ("ndim", "shape") or not (isinstance(weight, ast.Attribute) and weight.attr == "weight"):
+    if not (isinstance(weight, ast.Attribute) and weight.attr == "weight"):
         return
     # A whole shape that is handed on, as to an initializer, fits the weight in either framework.
     is_handed_on = node.attr == "shape" and isinstance(ctx.facts.parent(node), ast.Call | ast.keyword)
@@ -97,11 +97,9 @@ def kernel_shape(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
         yield finding(Code.DIFFERENCE, "a 1-D convolution's weight lacks MindSpore's third axis, of length 1", node)
 
 
-@check(ast.Attribute)
+@check(ast.Attribute, named=LAYER_SETTINGS)
 def layer_setting(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
     name = node.attr
-    if name not in LAYER_SETTINGS:
-        return
     if isinstance(node.ctx, ast.Store) and set(built_in_cells(ctx, node.value)) - OPTIMIZERS:
         message = (
             f"setting `{name}` on a finished layer may act otherwise than in MindSpore; give it to the constructor"

@@ -28,20 +28,25 @@ def _stale(name: str, site: ast.expr) -> Finding:
     return finding(Code.DIFFERENCE, message, site)
 
 
-@check(ast.Call)
+@check(ast.Call, named=("add_flags", "add_flags_recursive"))
 def late_flag(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
     """`add_flags` outside a constructor, of a flag that compiled code reads."""
-    if ctx.dialect.mode != "graph" or getattr(node.func, "attr", None) not in ("add_flags", "add_flags_recursive"):
+    if ctx.dialect.mode != "graph" or not isinstance(node.func, ast.Attribute):
         return
     if getattr(ctx.facts.enclosing_function(node), "name", None) != "__init__":
         yield from (_stale(flag.arg, node) for flag in node.keywords if flag.arg and _is_compiled_in(ctx, flag.arg))
 
 
-@check(ast.Attribute)
+def _stores_in_callbacks(ctx: Analysis) -> list[ast.Attribute]:
+    classes = ctx.facts.nodes(ast.ClassDef) if ctx.dialect.mode == "graph" else ()
+    if not any("train.Callback" in ctx.facts.outside_bases(cls) for cls in classes):
+        return []
+    return [node for node in ctx.facts.nodes(ast.Attribute) if isinstance(node.ctx, ast.Store)]
+
+
+@check(ast.Attribute, at=_stores_in_callbacks)
 def attribute_set_by_callback(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
     """A callback assigns to another object's attribute, of a name that compiled code reads."""
-    if ctx.dialect.mode != "graph" or not isinstance(node.ctx, ast.Store):
-        return
     cls = ctx.facts.enclosing_class(node)
     if cls is None or ctx.facts.self_class(node.value) or holds_settings(node.value):
         return

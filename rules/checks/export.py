@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from ..analysis import Analysis
 from ..checking import check, finding
 from ..findings import Code, Finding
+from ..sites import api_calls
 
 
-@check(ast.Call)
+@check(ast.Call, at=api_calls)
 def export_for_ascend(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
     """`export` has no counterpart for the AIR format."""
-    is_air = any(each.arg == "file_format" and getattr(each.value, "value", None) == "AIR" for each in node.keywords)
-    if is_air and ctx.facts.api(node.func) == "export":
+    formats = (getattr(each.value, "value", None) for each in node.keywords if each.arg == "file_format")
+    if ctx.facts.api(node.func) == "export" and "AIR" in formats:
         yield finding(Code.UNSUPPORTED_API, "only Ascend's tools read the AIR format; export MINDIR or ONNX", node)

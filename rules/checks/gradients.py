@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..analysis import Analysis
 from ..bindings import sources
@@ -13,14 +13,15 @@ from ..guards import literal_of
 from ..nodes import walk
 from ..receivers import defines, is_called, is_super, own_classes
 from ..sharing import reads_data
+from ..sites import api_calls
 from ..values import Kind
 
 _GRADIENT_FUNCTIONS = {"grad", "value_and_grad", "ops.grad", "ops.value_and_grad"}
 
 
-@check(ast.Attribute)
+@check(ast.Attribute, named=["construct"])
 def direct_construct(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
-    if node.attr != "construct" or not is_called(ctx, node) or is_super(ctx, node.value) or ctx.in_graph(node):
+    if not is_called(ctx, node) or is_super(ctx, node.value) or ctx.in_graph(node):
         return
     is_instance = ctx.facts.values(node.value).include(Kind.INSTANCE)
     if is_instance and any(defines(ctx, cls, "bprop") for cls in own_classes(ctx, node.value)):
@@ -29,11 +30,14 @@ def direct_construct(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
         yield finding(Code.DIFFERENCE, "the cell's `to_float` applies here; MindSpore skips it in a direct call", node)
 
 
-@check(ast.Call)
+def _calls_beside_gradient_functions(ctx: Analysis) -> Sequence[ast.Call]:
+    makes_one = any(ctx.facts.api(call.func) in _GRADIENT_FUNCTIONS for call in api_calls(ctx))
+    return ctx.facts.nodes(ast.Call) if makes_one and ctx.dialect.mode != "graph" else ()
+
+
+@check(ast.Call, at=_calls_beside_gradient_functions)
 def input_read_from_closure(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
     facts = ctx.facts
-    if ctx.dialect.mode == "graph" or not ctx.memo("has gradients", lambda: _makes_gradient_functions(ctx)):
-        return
     for maker in (node.func, *sources(facts, node.func)):
         if not (isinstance(maker, ast.Call) and maker.args and facts.api(maker.func) in _GRADIENT_FUNCTIONS):
             continue
@@ -45,10 +49,6 @@ def input_read_from_closure(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
             if any(place in inside and reads_data(ctx, place) for place in ctx.facts.variable(arg)):
                 message = f"the function also reads `{arg.id}` directly; MindSpore adds that path to its gradient"
                 yield finding(Code.DIFFERENCE, message, node)
-
-
-def _makes_gradient_functions(ctx: Analysis) -> bool:
-    return any(ctx.facts.api(call.func) in _GRADIENT_FUNCTIONS for call in ctx.facts.nodes(ast.Call))
 
 
 def _differentiated(maker: ast.Call, call: ast.Call) -> list[ast.Name]:

@@ -8,8 +8,8 @@ from ..checking import check, unsupported
 from ..findings import Code, Finding
 
 
-@check(ast.Attribute)
+@check(ast.Attribute, named=("infer_predict_layout", "infer_train_layout"))
 def model_layout(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
     """`Model` has no compiler to ask for a layout. No other library has these names."""
-    if node.attr in ("infer_predict_layout", "infer_train_layout") and not ctx.facts.definers(node.attr):
+    if not ctx.facts.definers(node.attr):
         yield unsupported(f"train.Model.{node.attr}", node, Code.UNSUPPORTED_MEMBER)

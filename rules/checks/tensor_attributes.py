@@ -53,7 +53,7 @@ def _stops_gradient(ctx: Analysis, node: ast.Attribute) -> bool:
     return reads_tensor_attribute(ctx, node) and "parameter" in ctx.facts.values(node.value).details(Kind.TENSOR)
 
 
-@check(ast.Attribute)
+@check(ast.Attribute, named=(*UNSUPPORTED_TENSOR_ATTRIBUTES, "size", "data"))
 def tensor_attribute(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
     may_be_torch = node.attr in ("size", "data") and ctx.facts.project_uses_torch
     if may_be_torch and reads_tensor_attribute(ctx, node) and is_ambiguous(ctx, node):

@@ -40,6 +40,10 @@ class MethodCall(NamedTuple):
         return f"Tensor.{self.name}"
 
 
+def is_method_name(name: str) -> bool:
+    return name in TENSOR_METHODS or catalog().knows(f"Tensor.{name}")
+
+
 def method_call(ctx: Analysis, call: ast.Call) -> MethodCall | None:
     """None if the call cannot be of a tensor's method."""
     method = call.func
@@ -47,7 +51,7 @@ def method_call(ctx: Analysis, call: ast.Call) -> MethodCall | None:
         return None
     name, receiver = method.attr, method.value
     api = f"Tensor.{name}"
-    if not (name in TENSOR_METHODS or catalog().knows(api)):
+    if not is_method_name(name):
         return None
     if not may_be_tensor(ctx, receiver) and (name != "asnumpy" or ctx.facts.definers(name)):
         return None
@@ -86,7 +90,7 @@ def _takes_mindspore_dtype(ctx: Analysis, call: ast.Call) -> bool:
     )
 
 
-@check(ast.Call)
+@check(ast.Call, named=is_method_name)
 def tensor_method(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
     method = node.func
     if not isinstance(method, ast.Attribute):

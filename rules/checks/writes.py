@@ -25,6 +25,13 @@ def written_items(statement: ast.AST | None) -> list[ast.Subscript]:
     return [each for target in targets for each in getattr(target, "elts", [target]) if isinstance(each, ast.Subscript)]
 
 
+def item_writes(ctx: Analysis) -> list[ast.AST]:
+    """The statements that have `written_items`."""
+    holders = [ctx.facts.parent(item) for item in ctx.facts.nodes(ast.Subscript) if isinstance(item.ctx, ast.Store)]
+    statements = [ctx.facts.parent(each) if isinstance(each, ast.Tuple | ast.List) else each for each in holders]
+    return [each for each in dict.fromkeys(statements) if isinstance(each, ast.Assign | ast.AugAssign)]
+
+
 def is_in_place_anyway(ctx: Analysis, statement: ast.AugAssign) -> bool:
     """Both frameworks write a part of a tensor in place, but not a tensor that a list or a dict holds."""
     item, value = statement.target, statement.value
@@ -78,7 +85,7 @@ def _holds_picked_part(ctx: Analysis, node: ast.expr) -> bool:
     return any(is_tensor(ctx, each.value) and picks_by_array(ctx, each) for each in others)
 
 
-@check(ast.Assign, ast.AugAssign)
+@check(ast.Assign, ast.AugAssign, at=item_writes)
 def write_to_picked_part(node: ast.Assign | ast.AugAssign, ctx: Analysis) -> Iterator[Finding]:
     if any(_holds_picked_part(ctx, item.value) for item in written_items(node)) and not ctx.in_graph(node):
         message = "this writes to a copy; MindSpore also changes the tensor that the rows were picked from"

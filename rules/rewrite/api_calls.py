@@ -14,6 +14,7 @@ from ..members import RENAMED_LAYER_ATTRIBUTES
 from ..primitives import inlined, is_dead
 from ..receivers import is_called
 from ..references import reference
+from ..sites import api_calls
 from ..template import cell_device, instantiate
 from ..values import Items, Kind
 
@@ -25,7 +26,7 @@ _CREATES = re.compile(
 _CONSTRUCTORS = {"Tensor": "mst.tensor", "tensor": "mst.tensor", "Parameter": "mst.parameter"}
 
 
-@rewrite(cst.Call)
+@rewrite(cst.Call, at=api_calls)
 def api_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpression:
     """A call of a MindSpore API becomes plain torch if a table entry is exact here, and a runtime call otherwise."""
     api = ctx.facts.api(origin.func)

@@ -8,9 +8,10 @@ from ..checks.apis import mentioned_api, plain_type
 from ..context import Context, rewrite
 from ..findings import Tier
 from ..references import reference
+from ..sites import api_names
 
 
-@rewrite(cst.Name, cst.Attribute)
+@rewrite(cst.Name, cst.Attribute, at=api_names)
 def api_name(node: cst.BaseExpression, origin: ast.Name | ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """A MindSpore name that is not being called becomes torch's or the runtime's."""
     if (api := mentioned_api(ctx, origin)) is None:

@@ -32,7 +32,7 @@ def _item(array: cst.BaseExpression) -> cst.Call:
     return syntax.call(cst.Attribute(array, cst.Name("item")))
 
 
-@rewrite(cst.Call)
+@rewrite(cst.Call, named=("float", "int"))
 def array_as_number(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     """`float` and `int` of a tensor's array take its one element."""
     is_conversion = len(origin.args) == 1 and any(ctx.facts.is_builtin(origin.func, name) for name in ("float", "int"))

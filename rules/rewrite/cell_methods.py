@@ -18,11 +18,11 @@ from ..template import instantiate
 _FUNCTION_NAMES = {"recompute": "recompute_cell"}
 
 
-@rewrite(cst.Call)
+@rewrite(cst.Call, named=lambda name: f"Cell.{name}" in catalog().supported)
 def cell_method_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpression:
     """Cell methods become torch's. The rest stay on the project's own cells, and are functions for stock layers."""
     method = origin.func
-    if not isinstance(method, ast.Attribute) or f"Cell.{method.attr}" not in catalog().supported:
+    if not isinstance(method, ast.Attribute):
         return node
     api, receiver = f"Cell.{method.attr}", method.value
     is_own = is_own_cell(ctx, receiver)
@@ -54,9 +54,9 @@ def _is_plain(ctx: Context, method: ast.Attribute) -> bool:
     return not has_renamed and (method.attr != "cells" or is_cell(ctx, method.value))
 
 
-@rewrite(cst.Attribute)
+@rewrite(cst.Attribute, named=UNSUPPORTED_CELL_MEMBERS)
 def unsupported_cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """A member of `Cell` that the runtime lacks raises when it is used."""
-    if origin.attr not in UNSUPPORTED_CELL_MEMBERS or not reads_cell_member(ctx, origin):
+    if not reads_cell_member(ctx, origin):
         return node
     return node.with_changes(value=syntax.call(ctx.code("mst.refusing"), node.value))

@@ -11,6 +11,7 @@ from ..members import MODULE_ONLY_NAMES
 from ..receivers import built_in_cells, defines, is_cell, may_be_any_cell, own_classes
 
 _TORCH_NAMES = {"construct": "forward", "_cells": "_modules", "_params": "_parameters"}
+_RENAMED = ("construct", *MODULE_ONLY_NAMES)
 
 
 def _member_name(ctx: Context, name: str, definition: ast.stmt | ast.Name) -> str | None:
@@ -21,25 +22,21 @@ def _member_name(ctx: Context, name: str, definition: ast.stmt | ast.Name) -> st
     return f"{name}_" if is_reserved(ctx, cls, name) and defines(ctx, cls, name) else None
 
 
-@rewrite(cst.FunctionDef)
+@rewrite(cst.FunctionDef, named=_RENAMED)
 def cell_method(node: cst.FunctionDef, origin: ast.FunctionDef, ctx: Context) -> cst.FunctionDef:
     """A cell's `construct` becomes `forward`. A method that would hide one of `torch.nn.Module` gains an underscore."""
-    if origin.name != "construct" and origin.name not in MODULE_ONLY_NAMES:
-        return node
     name = _member_name(ctx, origin.name, origin)
     return node.with_changes(name=cst.Name(name)) if name else node
 
 
-@rewrite(cst.Name)
+@rewrite(cst.Name, named=_RENAMED)
 def cell_class_variable(node: cst.Name, origin: ast.Name, ctx: Context) -> cst.Name:
     """Names bound in a cell's body follow its methods, as in `construct = _run`."""
-    if origin.id != "construct" and origin.id not in MODULE_ONLY_NAMES:
-        return node
     name = _member_name(ctx, origin.id, origin)
     return node.with_changes(value=name) if name else node
 
 
-@rewrite(cst.Attribute)
+@rewrite(cst.Attribute, named=(*_TORCH_NAMES, "_parameters", *MODULE_ONLY_NAMES))
 def cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.Attribute:
     """Uses follow the renamed definitions. An untraced receiver is looked at when the line runs."""
     name, receiver = origin.attr, origin.value

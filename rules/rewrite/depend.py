@@ -10,14 +10,17 @@ from ..lowering import choose
 from ..nodes import has_effects, walk
 from ..ordering import is_depend, is_stable
 from ..primitives import inlined
+from ..sites import if_mentioned
+
+_BESIDE_DEPEND = if_mentioned((ast.Assign, ast.Return, ast.Expr), "depend", "Depend")
 
 
-@rewrite(cst.Assign, cst.Return, cst.Expr)
+@rewrite(cst.Assign, cst.Return, cst.Expr, at=_BESIDE_DEPEND)
 def depend_statement(
     node: cst.Assign | cst.Return | cst.Expr, origin: ast.Assign | ast.Return | ast.Expr, ctx: Context
 ) -> cst.BaseSmallStatement | Statements:
     """`return depend(loss, optimizer(grads))` becomes two statements, in the order that it evaluates them."""
-    if node.value is None or origin.value is None:
+    if origin.value is None or not _holds_depend(ctx, origin.value) or node.value is None:
         return node
     effects: list[cst.BaseSmallStatement] = []
     value = _without_effects(ctx, node.value, origin.value, effects)
@@ -32,6 +35,12 @@ def depend_statement(
     if len(targets) == 1 and _spelling(targets[0]) == _spelling(value):
         return Statements(effects)
     return Statements([*effects, node.with_changes(value=syntax.unbracketed(value))]) if effects else node
+
+
+def _holds_depend(ctx: Context, value: ast.expr) -> bool:
+    if isinstance(value, ast.Tuple):
+        return any(_holds_depend(ctx, each) for each in value.elts)
+    return is_depend(value, ctx.facts)
 
 
 def _spelling(node: cst.BaseExpression) -> object:
@@ -109,7 +118,7 @@ def _is_used(ctx: Context, name: str, place: ast.AST) -> bool:
     return any(name in (getattr(each, "id", None), getattr(each, "arg", None)) for each in walk(function))
 
 
-@removal(cst.Assign)
+@removal(cst.Assign, at=_BESIDE_DEPEND)
 def depend_token(origin: ast.Assign, ctx: Context) -> bool:
     """A constant that is only passed from one `depend` to the next goes with them."""
     value = origin.value
@@ -117,7 +126,7 @@ def depend_token(origin: ast.Assign, ctx: Context) -> bool:
     return is_constant and not any(map(has_effects, ast.iter_child_nodes(value))) and _only_orders(ctx, origin)
 
 
-@rewrite(cst.Assign)
+@rewrite(cst.Assign, at=_BESIDE_DEPEND)
 def ordered_effect(node: cst.Assign, origin: ast.Assign, ctx: Context) -> cst.Assign | Statements:
     """`done = optimizer(grads)` loses its name when only a `depend` read it."""
     is_effect = isinstance(origin.value, ast.Call) and not is_depend(origin.value, ctx.facts)
@@ -127,7 +136,7 @@ def ordered_effect(node: cst.Assign, origin: ast.Assign, ctx: Context) -> cst.As
 def _only_orders(ctx: Context, assignment: ast.Assign) -> bool:
     """Whether this assigns a local variable whose every read vanishes with a `depend`."""
     facts, (target, *others) = ctx.facts, assignment.targets
-    if others or not isinstance(target, ast.Name) or not (facts.mentions("depend") or facts.mentions("Depend")):
+    if others or not isinstance(target, ast.Name):
         return False
     places = facts.variable(target)
     reads = [each for each in places if isinstance(getattr(each, "ctx", None), ast.Load)]

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import libcst as cst
 
 from .. import syntax
-from ..checks.writes import written_items
+from ..checks.writes import item_writes, written_items
 from ..context import Context, Statements, rewrite
 from ..receivers import is_tensor, may_be_stock_layer, own_classes
 from ..sharing import VIEWS_SINCE, bases, is_computed, is_new, is_unshared, keeps_input, makes_alias, reads_data
 from ..values import Kind
 
 
-@rewrite(cst.Assign)
+@rewrite(cst.Assign, at=item_writes)
 def item_assignment(node: cst.Assign, origin: ast.Assign, ctx: Context) -> cst.BaseSmallStatement | Statements:
     """`y[k] = v` writes to a copy where torch's backward pass needs the old `y`, or MindSpore spares its aliases."""
     return after_copies(ctx, node, origin)
@@ -23,9 +23,8 @@ def item_assignment(node: cst.Assign, origin: ast.Assign, ctx: Context) -> cst.B
 def after_copies(
     ctx: Context, node: cst.BaseSmallStatement, origin: ast.Assign | ast.AugAssign
 ) -> cst.BaseSmallStatement | Statements:
-    if isinstance(node, cst.Assign | cst.AugAssign) and any(
-        _overlaps(ctx, item, origin.value) for item in written_items(origin)
-    ):
+    overlaps = any(_overlaps(ctx, item, origin.value) for item in written_items(origin))
+    if overlaps and isinstance(node, cst.Assign | cst.AugAssign):
         value = node.value
         is_tensor = ctx.facts.values(origin.value).are(Kind.TENSOR)
         method = cst.Call(cst.Attribute(value, cst.Name("clone")))

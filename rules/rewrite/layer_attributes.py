@@ -32,11 +32,11 @@ def _as_cell(ctx: Context, receiver: cst.BaseExpression) -> cst.Call:
     return syntax.call(ctx.code("mst.as_cell"), receiver)
 
 
-@rewrite(cst.Attribute)
+@rewrite(cst.Attribute, named=(*_OWNERS, "weight", "bias"))
 def layer_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.Attribute:
     """`norm.gamma` becomes `norm.weight`. A layer of unknown class is read through a view with MindSpore's names."""
     name, receiver = origin.attr, origin.value
-    if (name not in _OWNERS and name not in ("weight", "bias")) or ctx.facts.api(origin) is not None:
+    if ctx.facts.api(origin) is not None:
         return node
     if _assigns_data(ctx, origin):
         return node.with_changes(value=_as_cell(ctx, node.value))

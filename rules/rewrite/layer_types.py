@@ -44,7 +44,7 @@ def _decides_by_type(ctx: Context, instance: ast.expr, use: ast.expr) -> bool:
     return bool(built_in_cells(ctx, instance)) or is_key
 
 
-@rewrite(cst.Call)
+@rewrite(cst.Call, named=("isinstance", "type"))
 def layer_type_test(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     """A layer may have become a stock one, so a class that is held in a variable is compared by the runtime."""
     facts = ctx.facts
@@ -58,9 +58,9 @@ def layer_type_test(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     return node
 
 
-@rewrite(cst.Attribute)
+@rewrite(cst.Attribute, named=["__class__"])
 def layer_class(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """`cell.__class__.__name__` still says "Dense" for a layer that became `nn.Linear`."""
-    if origin.attr == "__class__" and isinstance(origin.ctx, ast.Load) and _decides_by_type(ctx, origin.value, origin):
+    if isinstance(origin.ctx, ast.Load) and _decides_by_type(ctx, origin.value, origin):
         return syntax.call(ctx.code("mst.cell_type"), node.value)
     return node

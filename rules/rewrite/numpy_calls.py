@@ -17,12 +17,14 @@ def numpy_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
         return node
     if not any(str(path).startswith("numpy.") for path in ctx.facts.values(origin.func).details(Kind.EXTERNAL)):
         return node
+    positions = [position for position, given in enumerate(origin.args) if _holds_tensors(ctx, given)]
+    if not positions:
+        return node
     args = [
-        arg.with_changes(value=syntax.call(ctx.code("mst.as_arrays"), arg.value)) if _holds_tensors(ctx, given) else arg
-        for arg, given in zip(node.args, origin.args, strict=False)
+        arg.with_changes(value=syntax.call(ctx.code("mst.as_arrays"), arg.value)) if position in positions else arg
+        for position, arg in enumerate(node.args)
     ]
-    is_same = all(new is old for new, old in zip(args, node.args, strict=False))
-    return node if is_same else node.with_changes(args=[*args, *node.args[len(args) :]])
+    return node.with_changes(args=args)
 
 
 def _holds_tensors(ctx: Context, node: ast.expr) -> bool:

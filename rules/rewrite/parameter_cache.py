@@ -9,10 +9,10 @@ from ..context import Context, rewrite
 from ..values import Kind
 
 
-@rewrite(cst.Attribute)
+@rewrite(cst.Attribute, named=["cache_enable"])
 def parameter_cache(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """Checkpoint callbacks ask each parameter for `cache_enable`, which is False until something sets it."""
-    if origin.attr != "cache_enable" or not isinstance(origin.ctx, ast.Load):
+    if not isinstance(origin.ctx, ast.Load):
         return node
     if not ctx.facts.values(origin.value).may_be(Kind.TENSOR):
         return node

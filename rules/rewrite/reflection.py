@@ -14,11 +14,10 @@ from ..values import Kind
 from .layer_attributes import may_be_lost
 
 
-@rewrite(cst.Call)
+@rewrite(cst.Call, named=("getattr", "hasattr", "setattr"))
 def reflection(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     """`hasattr(cell, "weight")`, `hasattr(x, "asnumpy")` and their kin look through a view with MindSpore's names."""
-    verb = next((each for each in ("getattr", "hasattr", "setattr") if ctx.facts.is_builtin(origin.func, each)), None)
-    if verb is None or len(origin.args) < 2:
+    if not ctx.facts.is_builtin(origin.func, getattr(origin.func, "id", "")) or len(origin.args) < 2:
         return node
     receiver, name = origin.args[:2]
     if isinstance(name, ast.Constant) and isinstance(name.value, str):

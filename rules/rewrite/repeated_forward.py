@@ -6,14 +6,15 @@ import libcst as cst
 
 from .. import syntax
 from ..context import Context, rewrite
+from ..sites import if_mentioned
 from ..values import Kind
 
 
-@rewrite(cst.Call)
+@rewrite(cst.Call, at=if_mentioned([ast.Call], "GradOperation"))
 def repeated_forward(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     """Graph mode runs `net(x)` and `grad(net)(x)` as one pass. PyNative needs `set_grad` for that, and so do we."""
     facts, callee = ctx.facts, origin.func
-    if not (isinstance(callee, ast.Attribute) and facts.self_class(callee.value) and facts.mentions("GradOperation")):
+    if not (isinstance(callee, ast.Attribute) and facts.self_class(callee.value)):
         return node
     cls, function = facts.enclosing_class(origin), facts.enclosing_function(origin)
     if not ctx.in_graph(origin) or any(_announces(ctx, each, callee, cls) for each in facts.attributes("set_grad")):

@@ -9,9 +9,7 @@ from ..context import Context, rewrite
 from ..overwrites import stale_reads
 
 
-@rewrite(cst.Name, cst.Attribute)
+@rewrite(cst.Name, cst.Attribute, at=stale_reads)
 def snapshot(node: cst.Name | cst.Attribute, origin: ast.Name | ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """In `y = x * self.p`, followed by an assignment to `self.p`, the gradient still needs the old value."""
-    if origin not in stale_reads(ctx):
-        return node
     return syntax.call(ctx.code("mst.snapshot"), node.with_changes(lpar=[], rpar=[]))

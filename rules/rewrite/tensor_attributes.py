@@ -1,10 +1,12 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 
 import libcst as cst
 
 from .. import syntax
+from ..analysis import Analysis
 from ..checks.tensor_attributes import (
     is_detached_data,
     is_unsupported_attribute,
@@ -13,18 +15,18 @@ from ..checks.tensor_attributes import (
 )
 from ..context import Context, Statements, rewrite
 from ..findings import Tier
-from ..members import TENSOR_METHODS
+from ..members import TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
 from ..receivers import holds_settings, is_ambiguous, is_called, is_tensor
 from ..values import Kind
 
 _HELPERS = {"size": "mst.size_of", "name": "mst.name_of", "data": "mst.data_of"}
 
 
-@rewrite(cst.Attribute)
+@rewrite(cst.Attribute, named=_HELPERS)
 def tensor_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """`size` is an element count and `name` a parameter's MindSpore name. Its `data` was once the parameter itself."""
     name = origin.attr
-    if name not in _HELPERS or not reads_tensor_attribute(ctx, origin):
+    if not reads_tensor_attribute(ctx, origin):
         return node
     if name != "name" and is_ambiguous(ctx, origin):
         return node
@@ -40,25 +42,25 @@ def tensor_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -
     return syntax.call(ctx.code(_HELPERS[name]), node.value)
 
 
-@rewrite(cst.Assign)
+def _holders_of_name(ctx: Analysis) -> Iterable[ast.AST | None]:
+    return dict.fromkeys(map(ctx.facts.parent, ctx.facts.named(ast.Attribute, "name".__eq__)))
+
+
+@rewrite(cst.Assign, at=_holders_of_name)
 def parameter_rename(node: cst.Assign, origin: ast.Assign, ctx: Context) -> cst.Assign | Statements:
     """torch reserves `name` on tensors, so a parameter is renamed through the runtime."""
-    target, written = origin.targets[0], node.targets[0].target
-    if len(origin.targets) > 1 or not (isinstance(target, ast.Attribute) and isinstance(written, cst.Attribute)):
+    target, *others = origin.targets
+    if others or not (isinstance(target, ast.Attribute) and target.attr == "name"):
         return node
-    if target.attr != "name" or not may_be_tensor_attribute(ctx, target):
+    if not (may_be_tensor_attribute(ctx, target) and isinstance(written := node.targets[0].target, cst.Attribute)):
         return node
     return Statements([cst.Expr(syntax.call(ctx.code("mst.set_name"), written.value, node.value))])
 
 
-@rewrite(cst.Attribute)
+@rewrite(cst.Attribute, named=["shape"])
 def printed_shape(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """A shape that becomes text stays a plain tuple, `(2, 3)` rather than `torch.Size([2, 3])`."""
-    if (
-        origin.attr != "shape"
-        or not _becomes_text(ctx, origin)
-        or not ctx.facts.values(origin.value).may_be(Kind.TENSOR)
-    ):
+    if not (_becomes_text(ctx, origin) and ctx.facts.values(origin.value).may_be(Kind.TENSOR)):
         return node
     if not is_tensor(ctx, origin.value) and (holds_settings(origin.value) or _in_error_message(ctx, origin)):
         return node
@@ -79,7 +81,7 @@ def _in_error_message(ctx: Context, node: ast.AST | None) -> bool:
     return isinstance(node, ast.Raise | ast.Assert)
 
 
-@rewrite(cst.Attribute)
+@rewrite(cst.Attribute, named=(*UNSUPPORTED_TENSOR_ATTRIBUTES, *TENSOR_METHODS))
 def unsupported_tensor_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """A tensor attribute with no counterpart raises. A method that is passed on keeps MindSpore's meaning."""
     name = origin.attr

@@ -10,11 +10,11 @@ from ..receivers import is_tensor
 from ..values import Kind
 
 
-@rewrite(cst.Call)
+@rewrite(cst.Call, named=("copy", "deepcopy"))
 def tensor_copy(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     """`copy.copy(x)` would share a torch tensor's memory, and `copy.deepcopy(x)` fails while gradients are recorded."""
     name = getattr(origin.func, "attr", getattr(origin.func, "id", None))
-    if name not in ("copy", "deepcopy") or len(origin.args) != 1 or isinstance(origin.args[0], ast.Starred):
+    if len(origin.args) != 1 or isinstance(origin.args[0], ast.Starred):
         return node
     if ctx.facts.values(origin.func).details(Kind.EXTERNAL) != [f"copy.{name}"] or not is_tensor(ctx, origin.args[0]):
         return node

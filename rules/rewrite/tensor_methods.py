@@ -6,14 +6,14 @@ import libcst as cst
 
 from .. import syntax
 from ..catalog import catalog
-from ..checks.tensor_methods import Treatment, method_call
+from ..checks.tensor_methods import Treatment, is_method_name, method_call
 from ..context import Context, rewrite
 from ..findings import Tier
 from ..lowering import variant_for
 from ..template import instantiate
 
 
-@rewrite(cst.Call)
+@rewrite(cst.Call, named=is_method_name)
 def tensor_method(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpression:
     """A tensor's method becomes torch's. Where the receiver or the meaning is in doubt, a runtime helper decides."""
     found = method_call(ctx, origin)

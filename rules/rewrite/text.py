@@ -15,7 +15,7 @@ def _is_dtype(ctx: Context, node: ast.expr) -> bool:
     return ctx.facts.values(node).include(Kind.DTYPE)
 
 
-@rewrite(cst.Call)
+@rewrite(cst.Call, named=["str"])
 def text_of_value(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     """Programs test and parse `str(x.dtype)` and `str(loss)`, so these keep MindSpore's text outside messages."""
     if not (len(origin.args) == 1 and ctx.facts.is_builtin(origin.func, "str")) or is_message(ctx, origin):

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import ast
-import functools
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TypeVar
 
 from ...rules.facts import Function, ImportedApi
@@ -53,15 +52,20 @@ class FileFacts:
         self.project_uses_torch = project.uses_torch
         self.reaches_mindspore = module.reaches_mindspore
         self.is_script = not module.is_imported and module.source.path.stem != "__init__"
+        self.api_names = symbols.api_names[module]
+        # These two are asked about most nodes, so they cost no Python call.
+        self.api: Callable[[ast.AST], str | None] = symbols.apis.get
+        self.parent: Callable[[ast.AST], ast.AST | None] = project.parents.get
 
     def nodes(self, kind: type[_Node]) -> Sequence[_Node]:
         return self._module.nodes.get(kind, ())
 
+    def named(self, kind: type[_Node], is_wanted: Callable[[str], bool]) -> Sequence[_Node]:
+        table = self._module.by_name(kind)
+        return [node for name in filter(is_wanted, table) for node in table[name]]
+
     def values(self, node: ast.expr) -> Values:
         return self._inference.of(node) or self._inference.untraced(node)
-
-    def api(self, node: ast.AST) -> str | None:
-        return self._symbols.api(node)
 
     def imported_api(self, alias: ast.alias) -> ImportedApi | None:
         return self._symbols.imported_api(alias)
@@ -71,19 +75,12 @@ class FileFacts:
         imported = {each: self.imported_api(each.node) for each in found if each.how is Bound.IMPORT}
         return [each for each in found if (api := imported.get(each)) is None or api.keep_name]
 
-    @functools.cached_property
-    def _bindings(self) -> dict[str, list[Binding]]:
-        """The bindings of every scope in the file."""
-        found: dict[str, list[Binding]] = {}
-        for scope in self._project.binder.scopes_in(self._module.scope):
-            for name, bindings in scope.bindings.items():
-                found.setdefault(name, []).extend(bindings)
-        return found
-
     def is_taken(self, name: str, *, unless_imported_as: str) -> bool:
         if (*module_key(self._module.source.path), name) in self._project.layout.keys:
             return True  # importing a submodule binds its name in the package
-        bindings = self._surviving([*self._bindings.get(name, ()), *self._symbols.global_variable(self._module, name)])
+        bindings = self._surviving(
+            [*self._module.bindings.get(name, ()), *self._symbols.global_variable(self._module, name)]
+        )
         same = Values.of(Kind.EXTERNAL, unless_imported_as)
         return any(each.how is not Bound.IMPORT or self._symbols.bound(each) != same for each in bindings)
 
@@ -99,9 +96,6 @@ class FileFacts:
             return False
         lines = self._project.module_of(node).lines
         return any("#" in line for line in lines[node.lineno - 1 : (node.end_lineno or 0) - 1])
-
-    def parent(self, node: ast.AST) -> ast.AST | None:
-        return self._project.parents.get(node)
 
     def enclosing_function(self, node: ast.AST) -> Function | None:
         return self._project.enclosing_function(node)

@@ -6,8 +6,9 @@ import ast
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
@@ -20,6 +21,12 @@ from .scopes import Binder, Binding, Scope
 _Node = TypeVar("_Node", bound=ast.AST)
 _NOT_ENTERED = {ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.Name, ast.Constant}
 _REFLECTION = {"getattr", "hasattr", "setattr", "delattr"}
+_NAME_OF: dict[type, Callable[[Any], str]] = {
+    ast.Attribute: attrgetter("attr"),
+    ast.FunctionDef: attrgetter("name"),
+    ast.AsyncFunctionDef: attrgetter("name"),
+    ast.Call: lambda call: getattr(call.func, "attr", None) or getattr(call.func, "id", ""),
+}
 
 
 @dataclass(eq=False)
@@ -32,6 +39,18 @@ class Module:
     names: defaultdict[str, list[ast.Name]] = field(default_factory=lambda: defaultdict(list))
     nodes: defaultdict[type, list[Any]] = field(default_factory=lambda: defaultdict(list))
     scope: Scope = field(init=False)
+    bindings: dict[str, list[Binding]] = field(init=False)  # of every scope
+    _by_name: dict[type, dict[str, list[Any]]] = field(default_factory=dict)
+
+    def by_name(self, kind: type) -> dict[str, list[Any]]:
+        if kind is ast.Name:
+            return self.names
+        if kind not in self._by_name:
+            table = self._by_name[kind] = defaultdict(list)
+            nodes = self.nodes.get(kind, ())
+            for node, name in zip(nodes, map(_NAME_OF[kind], nodes), strict=True):
+                table[name].append(node)
+        return self._by_name[kind]
 
     @functools.cached_property
     def lines(self) -> list[str]:
@@ -53,7 +72,7 @@ class Project:
         self.functions: list[ast.FunctionDef | ast.AsyncFunctionDef] = []
         self._by_tree: dict[ast.AST, Module] = {module.tree: module for module in self.modules.values()}
         for module in self.modules.values():
-            module.scope = self.binder.bind_module(module.tree)
+            module.scope, module.bindings = self.binder.bind_module(module.tree)
             self._gather(module)
         self.is_named_by_mindspore_code = functools.cache(self._is_named_by_mindspore_code)
         self.method_class = functools.cache(self._method_class)
@@ -79,8 +98,8 @@ class Project:
             module.names[name.id].append(name)
         for spelling, uses in module.names.items():
             self.names[spelling] += uses
-        for attribute in nodes[ast.Attribute]:
-            self.attributes[attribute.attr].append(attribute)
+        for spelling, attributes in module.by_name(ast.Attribute).items():
+            self.attributes[spelling] += attributes
         for function in (use for each in _REFLECTION for use in module.names.get(each, ())):
             match parents[function]:
                 case ast.Call(args=[_, ast.Constant(value=reflected), *_]) as call if call.func is function:

@@ -87,12 +87,14 @@ class Binder:
         self._functions: list[Scope] = []
         self._loops: list[list[Environment]] = []
         self._environment: Environment = {}
+        self._by_name: dict[str, list[Binding]] = {}
         methods = [name for name in dir(Binder) if name.startswith("visit_")]
         self._visitors = {getattr(ast, name.removeprefix("visit_"), None): getattr(self, name) for name in methods}
 
-    def bind_module(self, tree: ast.Module) -> Scope:
+    def bind_module(self, tree: ast.Module) -> tuple[Scope, dict[str, list[Binding]]]:
+        """The module's scope, and the bindings of all its scopes by name."""
         module = self._scope = Scope(tree, None)
-        self._environment = {}
+        self._environment, self._by_name = {}, defaultdict(list)
         self._block(tree.body)
         # A function runs later than the code around it, so its free names may have any of their bindings.
         while self._functions:
@@ -102,7 +104,7 @@ class Binder:
                 if isinstance(parameter, ast.arg):
                     self._bind(parameter.arg, Bound.PARAMETER, parameter, function)
             self._block(function.body if isinstance(function.body, list) else [function.body])
-        return module
+        return module, self._by_name
 
     def visit(self, node: ast.AST) -> None:
         self._visitors.get(type(node), self._visit_children)(node)
@@ -118,12 +120,15 @@ class Binder:
 
     def _bind(self, name: str, how: Bound, node: ast.AST, source: Any = None, path: tuple[Step, ...] = ()) -> None:
         scope = self.scope_of[node] = self._scope
-        if node not in self._bindings:
+        binding = self._bindings.get(node)
+        if binding is None:
             if name in scope.declared and scope.parent:
                 scope = scope.top() if scope.declared[name] else scope.parent.owner(name)
                 scope.shared.add(name)
-            scope.bindings[name].append(self._bindings.setdefault(node, Binding(how, node, source, path)))
-        self._environment[name] = (self._bindings[node],)
+            binding = self._bindings[node] = Binding(how, node, source, path)
+            scope.bindings[name].append(binding)
+            self._by_name[name].append(binding)
+        self._environment[name] = (binding,)
 
     def _assign(self, target: ast.expr, source: ast.expr | None, path: tuple[Step, ...] = ()) -> None:
         if isinstance(target, ast.Name):
@@ -219,9 +224,6 @@ class Binder:
 
     def class_scope(self, node: ast.ClassDef) -> Scope:
         return self._scopes[node]
-
-    def scopes_in(self, module: Scope) -> list[Scope]:
-        return [module, *(scope for scope in self._scopes.values() if scope.top() is module)]
 
     def visit_ListComp(self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp) -> None:
         self.visit(node.generators[0].iter)

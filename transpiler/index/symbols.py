@@ -36,6 +36,34 @@ class Symbols:
         self.import_target = functools.cache(self._import_target)
         self._variable_api = functools.cache(self._api_of_variable)
         self._is_opaque = functools.cache(self._holds_no_symbol)
+        self.apis: dict[ast.AST, str] = {}
+        self.api_names = {module: self._find_api_names(module) for module in project.modules.values()}
+
+    def _find_api_names(self, module: Module) -> list[ast.Name | ast.Attribute]:
+        """Few spellings can start one, so the others are not looked up."""
+        parents, found = self.project.parents, []
+        for spelling, uses in module.names.items():
+            for use in uses if module.scope.stars or self._may_lead_to_api(module, spelling) else ():
+                node: ast.Name | ast.Attribute = use
+                while True:
+                    if (api := self.api(node)) is not None:
+                        self.apis[node] = api
+                        found.append(node)
+                    if not isinstance(parent := parents[node], ast.Attribute):
+                        break
+                    node = parent
+        return found
+
+    def _may_lead_to_api(self, module: Module, spelling: str) -> bool:
+        return any(map(self._may_hold_api, module.bindings.get(spelling, ())))
+
+    def _may_hold_api(self, binding: Binding) -> bool:
+        if binding.how is not Bound.IMPORT:
+            return _may_be_symbol(binding)
+        is_from = isinstance(binding.source, ast.ImportFrom)
+        path = binding.source.module or "" if is_from else binding.node.name
+        paths = [path] if is_from or binding.node.asname else {path, path.partition(".")[0]}
+        return any(self.import_target(binding.source, each).kind is not Kind.EXTERNAL for each in paths)
 
     def module(self, key: Parts) -> Module | None:
         return self.project.modules.get(self.project.layout.files.get(key))  # type: ignore[arg-type]
