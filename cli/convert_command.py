@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import sys
@@ -12,6 +11,7 @@ import click
 
 from .settings import MODES, Failure, dialect_options, read_settings, reporting_failures
 from .terminal import printable
+from .transpiler import collector
 
 _INTERRUPTED = 130  # as a shell reports Ctrl-C
 
@@ -69,9 +69,7 @@ def convert(
 
     Exits with 1 if a file could not be converted or a TODO was left, and with 2 on wrong usage or an I/O fault.
     """
-    if gc.isenabled():  # it would walk each syntax tree many times
-        gc.disable()
-        click.get_current_context().call_on_close(gc.enable)
+    click.get_current_context().with_resource(collector.paused())
     from .display import ConversionDisplay, print_summary
     from .transpiler.files import replace_file
     from .transpiler.tree import convert_path

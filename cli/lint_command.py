@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ import click
 
 from .settings import MODES, reporting_failures
 from .terminal import print_diff
+from .transpiler import collector
 
 if TYPE_CHECKING:
     from .transpiler.lint.diagnostics import Diagnostic
@@ -76,9 +76,7 @@ def lint(
     PATH is a Python file, a notebook or a folder, by default the current one. Exits with 1 if findings remain, and
     with 2 on wrong usage or an I/O fault.
     """
-    if gc.isenabled():
-        gc.disable()
-        click.get_current_context().call_on_close(gc.enable)
+    click.get_current_context().with_resource(collector.paused())
     from . import lint_formats
     from .lint_jobs import Planner, Request
     from .transpiler.lint.fixes import fixed_files

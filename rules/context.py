@@ -41,9 +41,12 @@ class Context(Analysis):
 
     def library(self, name: str) -> cst.BaseExpression:
         """An expression for one of `LIBRARIES` that clashes with none of the file's own names."""
+        return self.memo(("library", name), lambda: self._bind_library(name))
+
+    def _bind_library(self, name: str) -> cst.BaseExpression:
         path, statement = LIBRARIES[name]
         bound = name
-        if self.memo(("taken", name), lambda: self.facts.is_taken(name, unless_imported_as=path)):
+        if self.facts.is_taken(name, unless_imported_as=path):
             if path.startswith("torch."):
                 return self.code(path)
             while self.facts.is_taken(bound, unless_imported_as=path):
@@ -74,7 +77,7 @@ class Context(Analysis):
                 return self.library(node.value) if node.value in LIBRARIES else node
             return syntax.map_children(node, resolve)
 
-        result: cst.BaseExpression = resolve(self.parse(source))
+        result: cst.BaseExpression = self.memo(("code", source, self.quote), lambda: resolve(self.parse(source)))
         return result
 
     def count(self, api: str, tier: Tier) -> None:

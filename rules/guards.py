@@ -20,6 +20,10 @@ NOT_LITERAL = _Missing.NOT_LITERAL
 
 def literal_of(node: ast.expr) -> Any:
     """The value of an expression that is written out, or `NOT_LITERAL`."""
+    if type(node) is ast.Constant:
+        return node.value
+    if type(node) in (ast.Name, ast.Attribute):  # without the cost of an exception
+        return NOT_LITERAL
     try:
         return ast.literal_eval(node)
     except (ValueError, TypeError):
@@ -31,8 +35,12 @@ class Argument:
     """One argument of a call, or its default. A `*args` parameter is one argument: a tuple."""
 
     node: ast.expr
-    values: Values
+    trace: Callable[[ast.expr], Values]  # most guards never need it
     given: bool = True
+
+    @property
+    def values(self) -> Values:
+        return self.trace(self.node)
 
     @property
     def literal(self) -> Any:

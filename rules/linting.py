@@ -17,6 +17,7 @@ from . import lint as lint_package
 from .analysis import Analysis
 from .catalog import catalog
 from .facts import Facts, Function
+from .sites import Sites
 from .values import Kind, Values
 
 FAMILIES = {
@@ -76,6 +77,9 @@ class LintFacts(Facts, Protocol):
     def symbol(self, node: ast.expr) -> Values:
         """What a name or dotted name is, through imports and plain aliases. Much cheaper than `values`."""
 
+    def may_be_alias(self, name: str) -> bool:
+        """False if no variable of this name in the file can stand for an API."""
+
     def assigned(self, node: ast.Name) -> Sequence[Assigned]:
         """The bindings that can reach this use, in whichever file."""
 
@@ -122,7 +126,7 @@ class LintContext(Analysis):
         return str(found.details(Kind.EXTERNAL)[0]) if len(found) == 1 and found.include(Kind.EXTERNAL) else ""
 
 
-Trigger = type[ast.AST] | str
+Trigger = type[ast.AST] | str | Sites
 Finder = Callable[[Any, LintContext], Iterator[Violation]]
 _Finder = TypeVar("_Finder", bound=Finder)
 
@@ -161,8 +165,8 @@ def register(rule: Rule) -> None:
 def lint(code: str, *triggers: Trigger, default: bool = True) -> Callable[[_Finder], _Finder]:
     """Register `rule(node, ctx)`, whose docstring is its documentation and whose examples are tests.
 
-    A trigger is a type of `ast` node, an API whose calls the rule gets (`"nn.Dropout"`), or a name after a dot
-    (`".shard"`) for the calls of any method or function so named.
+    A trigger is a type of `ast` node, an API whose calls the rule gets (`"nn.Dropout"`), a name after a dot
+    (`".shard"`) for the calls of any method or function so named, or a function from `sites.py`.
     """
 
     def decorate(find: _Finder) -> _Finder:

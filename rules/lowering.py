@@ -30,6 +30,10 @@ class Choice:
 def choose(ctx: Analysis, api: str, *calls: ast.Call, receiver: ast.expr | None = None) -> Choice | None:
     """The first exact lowering of a call. A primitive has two calls: the constructor's, then its own."""
     api = catalog().canonical(api)
+    return ctx.memo(("choice", api, calls, receiver), lambda: _choose(ctx, api, calls, receiver))
+
+
+def _choose(ctx: Analysis, api: str, calls: Sequence[ast.Call], receiver: ast.expr | None) -> Choice | None:
     if variant_for(ctx, api, calls[0]) or is_marked(ctx, api):
         return None
     for lowering in catalog().lowerings.get(api, ()):
@@ -68,13 +72,14 @@ def dialect_warnings(ctx: Analysis, api: str, call: ast.Call) -> list[str]:
 
 def _argument(ctx: Analysis, node: ast.expr) -> Argument:
     is_rest = isinstance(node, ast.Tuple) and not hasattr(node, "lineno")
-    return Argument(node, Values.of(Kind.TUPLE) if is_rest else ctx.facts.values(node))
+    return Argument(node, (lambda _: Values.of(Kind.TUPLE)) if is_rest else ctx.facts.values)
 
 
+@functools.cache
 def _default(node: ast.expr) -> Argument:
     literal = literal_of(node)
     kind = Kind.DTYPE if literal is NOT_LITERAL else _LITERAL_KINDS.get(type(literal), Kind.NUMBER)
-    return Argument(node, Values.of(kind), given=False)
+    return Argument(node, lambda _: Values.of(kind), given=False)
 
 
 def default_api(node: ast.expr) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import itertools
+import operator
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
@@ -44,25 +45,35 @@ class Values(frozenset[Value]):
 
     @classmethod
     def of(cls, kind: Kind, detail: Hashable = None) -> Values:
-        return cls([Value(kind, detail)])
+        return _PLAIN[kind] if detail is None else cls([Value(kind, detail)])
 
     @classmethod
     def join(cls, parts: Iterable[Iterable[Value]]) -> Values:
-        return cls(itertools.chain.from_iterable(parts))
+        found = list(parts)
+        return found[0] if len(found) == 1 and type(found[0]) is cls else cls(itertools.chain(*found))
 
     def are(self, *kinds: Kind, or_none: bool = True) -> bool:
         """Whether every possibility is of these kinds. `None` has no methods, so it usually does not count."""
-        found = {value.kind for value in self} - ({Kind.NONE} if or_none else set())
-        return bool(found) and found <= set(kinds)
+        found = set(map(_KIND, self))
+        if or_none:
+            found.discard(Kind.NONE)
+        return bool(found) and found.issubset(kinds)
 
     def include(self, *kinds: Kind) -> bool:
-        return any(value.kind in kinds for value in self)
+        for value in self:  # noqa: SIM110 (`any` is three times slower, and this is the hottest loop)
+            if value[0] in kinds:
+                return True
+        return False
 
     def may_be(self, *kinds: Kind) -> bool:
         return not self or self.include(Kind.UNKNOWN, *kinds)
 
     def details(self, kind: Kind) -> list[Hashable]:
         return [value.detail for value in self if value.kind is kind]
+
+
+_KIND = operator.itemgetter(0)
+_PLAIN = {kind: Values([Value(kind)]) for kind in Kind}
 
 
 class Items(NamedTuple):

@@ -43,8 +43,8 @@ def test_output_is_the_same_whatever_the_number_of_workers(tmp_path, monkeypatch
 
 
 def test_a_worker_that_dies_costs_its_own_files(tmp_path, monkeypatch):
-    def walk(ctx, tree, found, original=converter.Walk):
-        return os.kill(os.getpid(), signal.SIGKILL) if len(tree.body) > 2 else original(ctx, tree, found)
+    def walk(ctx, tree, *others, original=converter.Walk):
+        return os.kill(os.getpid(), signal.SIGKILL) if len(tree.body) > 2 else original(ctx, tree, *others)
 
     monkeypatch.setattr(batches, "_BATCH", len(BEFORE))
     monkeypatch.setattr(converter, "Walk", walk)

@@ -87,6 +87,4 @@ def test_the_reference_is_current():
 
 def test_every_rule_says_what_it_does():
     rules = all_rules()
-    assert [
-        rule for found in (*rules.rewrites.values(), *rules.removals.values()) for rule in found if not rule.__doc__
-    ] == []
+    assert [rule for _, rule in (*rules.rewrites, *rules.removals) if not rule.__doc__] == []

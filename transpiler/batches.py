@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import functools
-import gc
 from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import PurePosixPath
 
-from .convert import Conversion, Converted
+from .collector import collect_if_due
+from .convert import Conversion, Converted, Rewriting
 from .workers import CAN_FORK, Task, run_forked
 
 # Characters of source: enough to repay starting a process and warming its caches.
 _BATCH = 1 << 18
-# Each share of a project infers again what the others know, so there are few: (least batches of source, shares).
-_SHARES = ((32, 4), (2, 2))
+# Each fork of a large index copies the pages that it touches, so there are few.
+_MOST_SHARES = 8
 
 _Paths = list[PurePosixPath]
 _Task = Task[list[Converted]]
@@ -27,8 +27,8 @@ def convert_all(conversion: Conversion, workers: int) -> Generator[Converted]:
             yield from results
         return
     for batch in _batches(conversion, conversion.projects()):
+        collect_if_due()
         yield from conversion.convert(batch)
-        gc.collect(0)  # the command pauses the collector
 
 
 def _size(conversion: Conversion, paths: Iterable[PurePosixPath]) -> int:
@@ -52,9 +52,9 @@ def _tasks(conversion: Conversion) -> Iterator[_Task]:
     small = []
     for project in conversion.projects():
         size = 0 if conversion.reaching.isdisjoint(project) else _size(conversion, project)
-        if count := next((count for batches, count in _SHARES if size >= batches * _BATCH), None):
-            yield from _shares(conversion, project, count)
-            gc.collect(0)
+        if size >= 2 * _BATCH:
+            collect_if_due()
+            yield from _shares(conversion, project, min(1 + size // (2 * _BATCH), _MOST_SHARES))
         else:
             small.append(project)
     for batch in _batches(conversion, small):
@@ -62,15 +62,20 @@ def _tasks(conversion: Conversion) -> Iterator[_Task]:
 
 
 def _shares(conversion: Conversion, project: _Paths, count: int) -> Iterator[_Task]:
-    """A large project is indexed once, here. Each share is forked from that state, and rewrites neighbouring files."""
+    """A large project is analysed here, so that nothing is inferred twice. A worker rewrites one share meanwhile."""
     shares: list[_Paths] = [[] for _ in range(count)]
     total, done = _size(conversion, project) + 1, 0
     for path in project:
         shares[done * count // total].append(path)
         done += conversion.surveys[path].characters
-    with conversion.prepared(project) as convert_file:
+    with conversion.prepared(project) as analyse:
         for share in filter(None, shares):
-            yield _task(functools.partial(map, convert_file, share), share)
+            rewrites = list(map(analyse, share))
+            yield _task(functools.partial(_run_all, rewrites), share)
+
+
+def _run_all(rewrites: Iterable[Rewriting]) -> list[Converted]:
+    return [rewrite() for rewrite in rewrites]
 
 
 def _task(convert: Callable[[], Iterable[Converted]], paths: _Paths) -> _Task:

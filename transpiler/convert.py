@@ -18,11 +18,11 @@ from ..rules.findings import Code, Finding, Tier
 from .alignment import realign
 from .deepspeed import ZERO_INIT, convert_deepspeed
 from .folding import Folded
-from .index.facts import FileFacts, Index
+from .index.facts import FileFacts
 from .index.project import Module
 from .notebook import is_notebook
 from .preamble import add_imports
-from .scouting import scout
+from .scouting import Changes, scout
 from .source import Source, parse
 from .stack import with_deep_stack
 from .walk import Walk
@@ -48,6 +48,9 @@ class Converted:
         return cls(path, findings=[failure(error)])
 
 
+Rewriting = Callable[[], Converted]
+
+
 class Conversion(Workspace):
     """Call `survey` first."""
 
@@ -65,12 +68,12 @@ class Conversion(Workspace):
 
     def convert(self, projects: Iterable[list[PurePosixPath]]) -> Iterator[Converted]:
         for project in projects:
-            with self.prepared(project) as convert_file:
-                yield from map(convert_file, project)
+            with self.prepared(project) as analyse:
+                yield from (analyse(path)() for path in project)
 
     @contextlib.contextmanager
-    def prepared(self, project: list[PurePosixPath]) -> Iterator[Callable[[PurePosixPath], Converted]]:
-        """Index and check a project, and give the function that converts one of its files."""
+    def prepared(self, project: list[PurePosixPath]) -> Iterator[Callable[[PurePosixPath], Rewriting]]:
+        """Index and check a project. The function that this gives analyses one file, and leaves libcst's part."""
         if self.reaching.isdisjoint(project):
             yield lambda path: self._guarded(
                 path, lambda: Converted(path, self._read(path) if is_notebook(path) else None)
@@ -80,24 +83,34 @@ class Conversion(Workspace):
             index = self.index(project)
         except Exception as error:
             fault = error
-            yield lambda path: Converted.failed(path, fault)
+            yield lambda path: lambda: Converted.failed(path, fault)
             return
         checked, failed = with_deep_stack(lambda: self.check(index, project))
 
-        def convert_file(path: PurePosixPath) -> Converted:
+        def analyse(path: PurePosixPath) -> Rewriting:
             module = index.project.modules[path]
             if path in failed:
-                return Converted(path, module.source, findings=[failed[path]])
-            return self._guarded(path, lambda: self._file(index, module, checked[module]))
+                return lambda: Converted(path, module.source, findings=[failed[path]])
+            ctx, found = Context(FileFacts(index, module), self.dialect, self.options.lower), checked[module]
+            commented = [node for node, each in found.items() if any(x.code.severity == "todo" for x in each)]
+            try:
+                changes = with_deep_stack(lambda: scout(ctx, commented))
+            except Exception as error:  # a fault in a rule costs this one file
+                result = _failed_at(ctx, module, error)
+                return lambda: result
+            return self._guarded(path, lambda: self._file(ctx, module, changes, found))
 
-        yield convert_file
+        yield analyse
         index.release()
 
-    def _guarded(self, path: PurePosixPath, convert: Callable[[], Converted]) -> Converted:
-        try:
-            return with_deep_stack(lambda: self._with_deepspeed(convert()))
-        except Exception as error:
-            return Converted.failed(path, error)
+    def _guarded(self, path: PurePosixPath, convert: Rewriting) -> Rewriting:
+        def run() -> Converted:
+            try:
+                return with_deep_stack(lambda: self._with_deepspeed(convert()))
+            except Exception as error:
+                return Converted.failed(path, error)
+
+        return run
 
     def _with_deepspeed(self, result: Converted) -> Converted:
         if not self.surveys[result.path].uses_deepspeed or any(x.code.severity == "error" for x in result.findings):
@@ -109,28 +122,23 @@ class Conversion(Workspace):
         findings = sorted([*result.findings, *found.findings], key=lambda each: (each.line, each.column))
         return Converted(result.path, source, text, findings, result.uses)
 
-    def _file(self, index: Index, module: Module, found: Checked) -> Converted:
+    def _file(self, ctx: Context, module: Module, changes: Changes, found: Checked) -> Converted:
         source = module.source
-        ctx = Context(FileFacts(index, module), self.dialect, self.options.lower)
         try:
-            text = self._rewrite(ctx, module, found)
+            text = self._rewrite(ctx, module, changes, found) if changes.touched else None
         except cst.ParserSyntaxError as error:
             finding = Finding(
                 error.raw_line, error.raw_column + 1, Code.UNREADABLE, "uses syntax that libcst cannot parse"
             )
             return Converted(source.path, source, findings=[finding])
-        except Exception as error:  # a fault in a rule costs this one file
-            return Converted(source.path, source, findings=[internal_error(error, getattr(ctx.origin, "lineno", 1))])
+        except Exception as error:
+            return _failed_at(ctx, module, error)
         findings = [finding for each in found.values() for finding in each]
         ctx.uses.update((each.api, Tier.UNSUPPORTED) for each in findings if each.api and each.code in _UNSUPPORTED)
         findings = sorted(set(findings), key=lambda each: (each.line, each.column, each.message))
         return Converted(source.path, source, text, findings, ctx.uses)
 
-    def _rewrite(self, ctx: Context, module: Module, found: Checked) -> str | None:
-        commented = [node for node, each in found.items() if any(x.code.severity == "todo" for x in each)]
-        changes = scout(ctx, commented)
-        if not changes.touched:
-            return None
+    def _rewrite(self, ctx: Context, module: Module, changes: Changes, found: Checked) -> str | None:
         original, folded = module.source.text, Folded(module.lines, module.tree, changes)
         newline = found_end[0] if (found_end := re.search(r"\r\n|\r|\n", original)) else "\n"
         page_comment = _PAGE_COMMENT + newline
@@ -138,15 +146,20 @@ class Conversion(Workspace):
         after = Walk(ctx, module.tree, changes, folded.statements, found).visit(before)
         if after is before:
             return None
-        text = folded.unfold(after.code.replace(page_comment, "\f"))
+        text: str = after.code.replace(page_comment, "\f")
         if original.endswith("\r") and not text.endswith("\r"):  # libcst drops it
             text += "\r"
         tree = parse(text)
-        text = realign(original, text, tree)
+        text = realign(folded.text, text, tree)
         own_packages = {
             name for name in _imported_packages(tree) if self.layout.find(module.source.path, name) is not None
         }
-        return add_imports(text, tree, ctx, newline, own_packages)
+        return folded.unfold(add_imports(text, tree, ctx, newline, own_packages, folded.definition_lines(text)))
+
+
+def _failed_at(ctx: Context, module: Module, error: Exception) -> Converted:
+    finding = internal_error(error, getattr(ctx.origin, "lineno", 1))
+    return Converted(module.source.path, module.source, findings=[finding])
 
 
 def _imported_packages(tree: ast.Module) -> set[str]:

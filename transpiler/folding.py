@@ -5,14 +5,25 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from .scouting import Changes
+from .source import split_lines
 
 _BLOCKS = ("body", "orelse", "finalbody")
 _CLAUSES = ("handlers", "cases")
 _ENDS_LINE = re.compile(rb"[ \t]*(#|[\r\n]|$)")
+# At the top level these stay in sight, since imports are added among them.
 _PREAMBLE = (ast.Import, ast.ImportFrom, ast.Expr)
+_DEFINITIONS = (ast.ClassDef, ast.FunctionDef)
+
+
+@dataclass
+class _Run:
+    start: int  # lines, counted from 0
+    end: int
+    opens_with_definition: bool
 
 
 class Folded:
@@ -20,22 +31,28 @@ class Folded:
 
     def __init__(self, lines: Sequence[str], tree: ast.Module, changes: Changes) -> None:
         self._lines, self._changes = lines, changes
-        self._spans: list[tuple[int, int]] = []  # of lines, from 0 and without the end
+        self._runs: list[_Run] = []
         self.statements: set[ast.AST] = set()
         self._mark, whole = "#mstorch-fold", "".join(lines)
         while self._mark in whole:
             self._mark += "-"
         self._fold_inside(tree)
+        self._runs.sort(key=lambda run: run.start)
         self._hidden: list[str] = []
         parts, done = [], 0
-        for start, end in sorted(self._spans):
-            run = "".join(lines[start:end])
-            code = run.lstrip(" \t").removesuffix("\n").removesuffix("\r")
-            indent, _, line_end = run.partition(code)
-            parts += [*lines[done:start], f"{indent}pass{self._mark}{line_end}"]
+        for run in self._runs:
+            text = "".join(lines[run.start : run.end])
+            code = text.lstrip(" \t").removesuffix("\n").removesuffix("\r")
+            indent, _, line_end = text.partition(code)
+            parts += [*lines[done : run.start], f"{indent}pass{self._mark}{line_end}"]
             self._hidden.append(code)
-            done = end
+            done = run.end
         self.text = "".join([*parts, *lines[done:]])
+
+    def definition_lines(self, converted: str) -> set[int]:
+        """The lines of a folded text, counted from 1, that stand for a class or a function and what follows it."""
+        marked = (number for number, line in enumerate(split_lines(converted), 1) if self._mark in line)
+        return {number for number, run in zip(marked, self._runs, strict=True) if run.opens_with_definition}
 
     def unfold(self, converted: str) -> str:
         first, *others = converted.split(f"pass{self._mark}")
@@ -44,24 +61,21 @@ class Folded:
     def _fold_inside(self, holder: ast.AST) -> None:
         for clause in (each for name in _CLAUSES for each in getattr(holder, name, ())):
             self._fold_inside(clause)
-        # A rule for the whole module may look for the end of its imports.
-        shown = _PREAMBLE if isinstance(holder, ast.Module) and holder in self._changes.rewrites else ()
+        shown = _PREAMBLE if isinstance(holder, ast.Module) else ()
         for block in (getattr(holder, name, ()) for name in _BLOCKS):
-            run_start = None
+            run = None
             for statement in block:
                 is_touched = statement in self._changes.touched
                 span = None if is_touched or isinstance(statement, shown) else self._own_lines(statement)
                 if span is None:
-                    run_start = None
+                    run = None
                     if hasattr(statement, "body") or hasattr(statement, "cases"):
                         self._fold_part(statement)
                     continue
                 self.statements.add(statement)
-                if run_start is None:
-                    run_start = span[0]
-                else:
-                    self._spans.pop()
-                self._spans.append((run_start, span[1]))
+                if run is None or (shown and isinstance(statement, _DEFINITIONS) and not run.opens_with_definition):
+                    self._runs.append(run := _Run(*span, isinstance(statement, _DEFINITIONS)))
+                run.end = span[1]
 
     def _fold_part(self, statement: ast.stmt) -> None:
         if statement not in self._changes.removed:  # its comments stay

@@ -23,14 +23,21 @@ def _library(statement: ast.stmt) -> str | None:
     return statement.names[0].name.partition(".")[0] if isinstance(statement, ast.Import) else None
 
 
-def add_imports(text: str, tree: ast.Module, ctx: Context, newline: str, own_packages: set[str]) -> str:
+def add_imports(
+    text: str, tree: ast.Module, ctx: Context, newline: str, own_packages: set[str], folded_definitions: set[int]
+) -> str:
     """`tree` is the `ast` of `text`. The imports go after those of other libraries, and before the project's own."""
     used = {node.id for node in walk(tree) if isinstance(node, ast.Name)}
     wanted = sorted(ctx.imports.keys() & used, key=lambda name: _ORDER.index(name.rstrip("_")))
     if not wanted:
         return text
     lines = split_lines(text)
-    before, after = _neighbours(tree, set(wanted), own_packages)
+    definitions = {
+        each
+        for each in tree.body
+        if isinstance(each, ast.ClassDef | ast.FunctionDef) or each.lineno in folded_definitions
+    }
+    before, after = _neighbours(tree, set(wanted), own_packages, definitions)
     index = (before.end_lineno or 0) if before else _after_header(lines, after)
 
     block = _joined([ctx.imports[name] for name in wanted])
@@ -43,7 +50,7 @@ def add_imports(text: str, tree: ast.Module, ctx: Context, newline: str, own_pac
         block.insert(0, "")
     gap = next((count for count, line in enumerate(lines[index:]) if line.strip()), None)
     if gap is not None:
-        block += [""] * ((2 if isinstance(after, ast.ClassDef | ast.FunctionDef) else 1) - gap)
+        block += [""] * ((2 if after in definitions else 1) - gap)
     if index and not lines[index - 1].endswith(("\n", "\r")):
         lines[index - 1] += newline
     return "".join([*lines[:index], *(line + newline for line in block), *lines[index:]])
@@ -61,18 +68,16 @@ def _joined(statements: list[str]) -> list[str]:
     return joined
 
 
-def _neighbours(tree: ast.Module, names: set[str], own_packages: set[str]) -> tuple[ast.stmt | None, ast.stmt | None]:
+def _neighbours(
+    tree: ast.Module, names: set[str], own_packages: set[str], definitions: set[ast.stmt]
+) -> tuple[ast.stmt | None, ast.stmt | None]:
     """The statements to go between. Code that sets up the environment between imports stays ahead of torch."""
     before = 0
     for index, statement in enumerate(tree.body):
         library = _library(statement)
-        uses_names = any(getattr(node, "id", None) in names for node in walk(statement))
-        if (
-            uses_names
-            or library == "."
-            or library in own_packages
-            or isinstance(statement, ast.ClassDef | ast.FunctionDef)
-        ):
+        if statement in definitions or library == "." or library in own_packages:
+            break
+        if any(getattr(node, "id", None) in names for node in walk(statement)):
             break
         shares_line = any(each.lineno == statement.end_lineno for each in tree.body[index + 1 : index + 2])
         if (library or (index == 0 and _is_docstring(statement))) and not shares_line:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import codecs
 import io
-import re
+import itertools
 import tokenize
 import warnings
 from dataclasses import dataclass
@@ -93,22 +93,23 @@ def parse_or_refuse(text: str) -> ast.Module:
         raise UnreadableSourceError(f"does not parse: {error}") from None
     except (RecursionError, MemoryError):
         raise UnreadableSourceError("is nested too deeply for Python's parser") from None
-    if line := _line_past_depth(tree):
+    if line := _line_past_depth(tree, text):
         raise UnreadableSourceError(f"is nested more deeply than the limit of {MOST_DEPTH:,} levels", line)
     return tree
 
 
-def _line_past_depth(tree: ast.Module) -> int | None:
+def _line_past_depth(tree: ast.Module, text: str) -> int | None:
+    """No node is deeper than its lines are long, so most functions are passed over."""
+    ends = [0, *itertools.accumulate(map(len, text.encode(errors="replace").splitlines(keepends=True)))]
+
+    def length(node: Any) -> int:
+        if not hasattr(node, "lineno") or getattr(node, "decorator_list", None):
+            return MOST_DEPTH
+        return int(ends[node.end_lineno] - ends[node.lineno - 1])
+
     level: list[Any] = list(tree.body)
     for room in range(MOST_DEPTH, 0, -1):
-        # What stands on one line is no deeper than it is long.
-        level = [
-            child
-            for node in level
-            if getattr(node, "lineno", 0) != getattr(node, "end_lineno", 1)
-            or node.end_col_offset - node.col_offset >= room
-            for child in children(node)
-        ]
+        level = [child for node in level if length(node) >= room for child in children(node)]
         if not level:
             return None
     return int(getattr(level[0], "lineno", 1))
@@ -122,4 +123,4 @@ def parse(text: str) -> ast.Module:
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends, split only where Python splits them."""
-    return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+    return io.StringIO(text, newline="").readlines()

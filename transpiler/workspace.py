@@ -11,6 +11,7 @@ from ..rules.analysis import Analysis
 from ..rules.checking import run_checks
 from ..rules.dialect import Dialect, Mode
 from ..rules.findings import Code, Finding
+from .collector import spare_the_living
 from .index.facts import FileFacts, Index
 from .index.project import Module
 from .layout import Layout
@@ -20,7 +21,7 @@ from .stack import with_deep_stack
 from .survey import Survey, infer_dialect, projects, reaching_mindspore, survey
 
 # Syntax trees are kept from the survey for this much source. The rest is parsed again, which bounds the memory.
-_KEPT_CHARACTERS = 2 << 20
+_KEPT_CHARACTERS = 8 << 20
 
 Checked = dict[ast.AST, list[Finding]]
 
@@ -64,6 +65,7 @@ class Workspace:
         for path in self._paths:
             with_deep_stack(lambda: self._survey_file(path))  # noqa: B023 (called at once)
             advance()
+        spare_the_living()
         self.dialect, self.dialect_reasons = infer_dialect(self.surveys, self.options.version, self.options.mode)
         self.reaching = reaching_mindspore(self.surveys)
         self._imported = {other for path, each in self.surveys.items() for other in each.imports - {path}}

@@ -6,10 +6,10 @@ import ast
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..guards import NOT_LITERAL, Argument
+from ..guards import NOT_LITERAL, literal_of
 from ..linting import Assigned, LintContext
 from ..members import words
-from ..values import Kind, Values
+from ..values import Kind
 
 _RETURN_RECEIVER = words("add_flags add_flags_recursive add_prim_attr recompute set_device set_train shard to_float")
 _CONTAINERS = ("nn.CellList", "nn.SequentialCell")
@@ -153,7 +153,7 @@ def sole_origin(ctx: LintContext, node: ast.expr) -> ast.expr:
 
 def constant(ctx: LintContext, node: ast.expr | None) -> Any:
     """The value of a literal or of a name that is bound to one, else `NOT_LITERAL`."""
-    return NOT_LITERAL if node is None else Argument(sole_origin(ctx, node), Values()).literal
+    return NOT_LITERAL if node is None else literal_of(sole_origin(ctx, node))
 
 
 def argument(call: ast.Call, position: int | None, keyword: str) -> ast.expr | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..linting import LintContext, Violation, lint
 from ..members import OPTIMIZERS
 from ..nodes import walk
+from ..sites import if_mentioned
 from ..values import Kind
 from ._origins import origins, shown
 
@@ -15,7 +16,7 @@ _MAY_WRITE = re.compile(
 )
 
 
-@lint("MST621", ast.Call)
+@lint("MST621", if_mentioned([ast.Call], "depend", "Depend"))
 def ineffective_depend(node: ast.Call, ctx: LintContext) -> Iterator[Violation]:
     """A `depend` orders nothing.
 

@@ -29,6 +29,8 @@ class Classes:
             for name in project.binder.class_scope(cls).bindings:
                 self._members[name].append(cls)
         self.relatives = functools.cache(self._relatives)
+        self.members = functools.cache(self._find_members)
+        self.outside_bases = functools.cache(self._outside_bases)
         self.is_cell = functools.cache(self._is_cell)
         self.attributes_on_self = functools.cache(self._attributes_on_self)
         self.stores = functools.cache(self._stores)
@@ -60,7 +62,7 @@ class Classes:
     def _relatives(self, cls: ast.ClassDef) -> dict[ast.ClassDef, None]:
         return dict.fromkeys(base for child in self.descendants(cls) for base in self.lineage(child))
 
-    def outside_bases(self, cls: ast.ClassDef) -> set[str | None]:
+    def _outside_bases(self, cls: ast.ClassDef) -> set[str | None]:
         return {base for relative in self.relatives(cls) for base in self._outside.get(relative, ())}
 
     def _is_cell(self, cls: ast.ClassDef) -> bool:
@@ -70,7 +72,7 @@ class Classes:
         # Its base is MindSpore's or is out of sight, and `construct` says the rest.
         return bool(bases) and bool(self.members(cls, "construct")) and self.project.module_of(cls).reaches_mindspore
 
-    def members(self, cls: ast.ClassDef, name: str) -> list[Binding]:
+    def _find_members(self, cls: ast.ClassDef, name: str) -> list[Binding]:
         """The methods and class variables of this name that an instance of `cls` or a subclass may have."""
         found = [relative for relative in self._members.get(name, ()) if relative in self.relatives(cls)]
         return [binding for each in found for binding in self.project.binder.class_scope(each).bindings[name]]

@@ -36,6 +36,7 @@ class Index:
             self.symbols,
             self.classes,
             self.inference.variables.calls,
+            self.inference.variables,
             self.inference,
         ):
             vars(part).clear()

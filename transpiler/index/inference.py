@@ -41,7 +41,8 @@ class Inference:
     def of(self, node: ast.expr) -> Values:
         if isinstance(node, ast.Constant):
             return NONE if node.value is None else STRING if isinstance(node.value, str | bytes) else NUMBER
-        return self.solver.answer(node, lambda: self._evaluate(node))
+        settled = self.solver.settled.get(node)
+        return self.solver.answer(node, lambda: self._evaluate(node)) if settled is None else settled
 
     def join(self, nodes: Iterable[ast.expr]) -> Values:
         return Values.join(map(self.of, nodes))

@@ -20,6 +20,7 @@ from .scopes import Binder, Binding, Scope
 
 _Node = TypeVar("_Node", bound=ast.AST)
 _NOT_ENTERED = {ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.Name, ast.Constant}
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _REFLECTION = {"getattr", "hasattr", "setattr", "delattr"}
 _NAME_OF: dict[type, Callable[[Any], str]] = {
     ast.Attribute: attrgetter("attr"),
@@ -75,6 +76,8 @@ class Project:
             module.scope, module.bindings = self.binder.bind_module(module.tree)
             self._gather(module)
         self.is_named_by_mindspore_code = functools.cache(self._is_named_by_mindspore_code)
+        self.owner = functools.cache(self._owner)
+        self.enclosing_function = functools.cache(self._enclosing_function)
         self.method_class = functools.cache(self._method_class)
         self.enclosing_class = functools.cache(self._enclosing_class)
         self.self_class = functools.cache(self._self_class)
@@ -86,14 +89,18 @@ class Project:
 
     def _gather(self, module: Module) -> None:
         nodes, parents = module.nodes, self.parents
-        pending: list[ast.AST] = [module.tree]
+        pending: list[Any] = [module.tree]
         while pending:
             node = pending.pop()
             nodes[kind := type(node)].append(node)
-            if kind is not ast.Name and kind is not ast.Constant:
-                for child in children(node):
+            if kind is ast.Attribute:
+                parents[node.value] = node
+                pending.append(node.value)
+            elif kind is not ast.Name and kind is not ast.Constant:
+                below = [node.func, *node.args, *node.keywords] if kind is ast.Call else children(node)
+                pending += below
+                for child in below:
                     parents[child] = node
-                    pending.append(child)
         for name in nodes[ast.Name]:
             module.names[name.id].append(name)
         for spelling, uses in module.names.items():
@@ -140,13 +147,14 @@ class Project:
         mentions = [node for each in (name, *self.renamed_imports.get(name, ())) for node in self.names.get(each, ())]
         return any(self.module_of(node).reaches_mindspore for node in (*mentions, *self.attributes.get(name, ())))
 
-    def enclosing_function(self, node: ast.AST) -> Function | None:
+    def _enclosing_function(self, node: ast.AST) -> Function | None:
         """The function whose body holds `node`. Defaults, annotations and decorators belong to the code around it."""
-        for parent, child in self.ancestors(node):
-            if isinstance(parent, ast.Lambda) and child is parent.body:
+        while (parent := self.parents.get(node)) is not None:
+            if isinstance(parent, _DEFINITIONS) and isinstance(node, ast.stmt):
                 return parent
-            if isinstance(parent, ast.FunctionDef | ast.AsyncFunctionDef) and isinstance(child, ast.stmt):
+            if type(parent) is ast.Lambda and node is parent.body:
                 return parent
+            node = parent
         return None
 
     def _enclosing_class(self, node: ast.AST) -> ast.ClassDef | None:
@@ -162,7 +170,7 @@ class Project:
             return None
         return cls if self.enclosing_function(function) is self.enclosing_function(cls) else None
 
-    def owner(self, node: ast.Name) -> Scope:
+    def _owner(self, node: ast.Name) -> Scope:
         return self.binder.scope_of[node].owner(node.id)
 
     def all_bindings(self, node: ast.Name) -> list[Binding]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import enum
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,7 +27,7 @@ class Bound(enum.Enum):
     OTHER = enum.auto()
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Binding:
     how: Bound
     node: Any
@@ -64,11 +64,12 @@ _MAX_REPEATED_LOOPS = 6
 
 
 def _merged(environments: Iterable[Environment]) -> Environment:
-    result: Environment = {}
-    for environment in environments:
+    first, *others = environments
+    result = dict(first)
+    for environment in others:
         for name, bindings in environment.items():
-            known = result.get(name)
-            result[name] = bindings if known is None or known is bindings else tuple(dict.fromkeys(known + bindings))
+            if (known := result.get(name)) is not bindings:
+                result[name] = bindings if known is None else tuple(dict.fromkeys(known + bindings))
     return result
 
 
@@ -88,8 +89,10 @@ class Binder:
         self._loops: list[list[Environment]] = []
         self._environment: Environment = {}
         self._by_name: dict[str, list[Binding]] = {}
-        methods = [name for name in dir(Binder) if name.startswith("visit_")]
-        self._visitors = {getattr(ast, name.removeprefix("visit_"), None): getattr(self, name) for name in methods}
+        self._visitors: dict[object, Callable[[Any], None]] = defaultdict(lambda: self._visit_children)
+        for name in dir(Binder):
+            if name.startswith("visit_"):
+                self._visitors[getattr(ast, name.removeprefix("visit_"), None)] = getattr(self, name)
 
     def bind_module(self, tree: ast.Module) -> tuple[Scope, dict[str, list[Binding]]]:
         """The module's scope, and the bindings of all its scopes by name."""
@@ -107,16 +110,16 @@ class Binder:
         return module, self._by_name
 
     def visit(self, node: ast.AST) -> None:
-        self._visitors.get(type(node), self._visit_children)(node)
+        self._visitors[type(node)](node)
 
     def _visit_children(self, node: ast.AST) -> None:
         for child in children(node):
-            self._visitors.get(type(child), self._visit_children)(child)
+            self._visitors[type(child)](child)
 
     def _block(self, nodes: Iterable[ast.AST | None]) -> None:
         for node in nodes:
             if node is not None:
-                self.visit(node)
+                self._visitors[type(node)](node)
 
     def _bind(self, name: str, how: Bound, node: ast.AST, source: Any = None, path: tuple[Step, ...] = ()) -> None:
         scope = self.scope_of[node] = self._scope
@@ -156,14 +159,15 @@ class Binder:
 
     def visit_Attribute(self, node: ast.Attribute) -> None:
         """This and calls are half of all nodes, so they skip the general walk."""
-        self.visit(node.value)
+        self._visitors[type(node.value)](node.value)
 
     def visit_Call(self, node: ast.Call) -> None:
-        self.visit(node.func)
+        visitors = self._visitors
+        visitors[type(node.func)](node.func)
         for argument in node.args:
-            self.visit(argument)
+            visitors[type(argument)](argument)
         for keyword in node.keywords:
-            self.visit(keyword.value)
+            visitors[type(keyword.value)](keyword.value)
 
     def visit_Constant(self, node: ast.Constant) -> None:
         pass

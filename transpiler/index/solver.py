@@ -2,53 +2,75 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 
 from ...rules.values import Values
 from .known import UNKNOWN, merged
 
-_MAX_ROUNDS = 5
+_MAX_ROUNDS = 4
 _MAX_DEPTH = 400
+_NOTHING = Values()
 
 
 class Solver:
-    """A question that comes up inside its own answer gets the answer of the round before, until nothing changes."""
+    """A question that comes up inside its own answer gets the answer so far.
+
+    Whatever has read such an open answer is open too, and is worked out again when that changes.
+    """
 
     def __init__(self) -> None:
-        self._settled: dict[Hashable, Values] = {}
-        self._guesses: dict[Hashable, Values] = {}
-        self._answers: dict[Hashable, Values] = {}
-        self._active: set[Hashable] = set()
-        self._guessed: set[Hashable] = set()
+        self.settled: dict[Hashable, Values] = {}
+        self._open: dict[Hashable, Values] = {}  # each after what it reads, but for the reads that close a cycle
+        self._computes: dict[Hashable, Callable[[], Values]] = {}  # of the open answers, and of those under way
+        self._readers: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
+        self._outdated: set[Hashable] = set()
+        self._under_way: list[Hashable] = []
+        self._open_reads = 0
 
     def answer(self, key: Hashable, compute: Callable[[], Values]) -> Values:
-        known = self._settled.get(key)
+        known = self.settled.get(key)
         if known is not None:
             return known
-        if self._active:
-            return self._evaluate(key, compute)
-        self._guesses = {}
-        for _ in range(_MAX_ROUNDS):
-            self._answers, self._guessed = {}, set()
-            result = self._evaluate(key, compute)
-            if all(self._answers[each] == self._guesses.get(each) for each in self._guessed):
-                break
-            self._guesses = self._answers
-        self._settled.update(self._answers)
-        return result
+        if not self._under_way:
+            return self._solve(key, compute)
+        if key not in self._computes:
+            if len(self._under_way) > _MAX_DEPTH:
+                self._open_reads += 1
+                return UNKNOWN
+            self._evaluate(key, compute)
+            if key in self.settled:
+                return self.settled[key]
+        self._open_reads += 1
+        self._readers[key].add(self._under_way[-1])
+        return self._open.get(key, _NOTHING)
 
-    def _evaluate(self, key: Hashable, compute: Callable[[], Values]) -> Values:
-        if key in self._answers:
-            return self._answers[key]
-        if key in self._active:
-            self._guessed.add(key)
-            return self._guesses.get(key, Values())
-        if len(self._active) > _MAX_DEPTH:
-            return UNKNOWN
-        self._active.add(key)
+    def _solve(self, key: Hashable, compute: Callable[[], Values]) -> Values:
         try:
-            result = compute()
+            self._evaluate(key, compute)
+            for _ in range(_MAX_ROUNDS if self._outdated else 0):
+                for each in list(self._open) if self._outdated else ():
+                    if each in self._outdated:
+                        self._outdated.remove(each)
+                        self._evaluate(each, self._computes[each])
+            self.settled.update(self._open)
         finally:
-            self._active.remove(key)
-        self._answers[key] = result = merged(result) if len(result) > 1 else result
-        return result
+            if self._computes:
+                for table in (self._open, self._computes, self._readers, self._outdated, self._under_way):
+                    table.clear()
+        return self.settled[key]
+
+    def _evaluate(self, key: Hashable, compute: Callable[[], Values]) -> None:
+        reads_before = self._open_reads
+        self._computes[key] = compute
+        self._under_way.append(key)
+        result = compute()
+        self._under_way.pop()
+        result = merged(result) if len(result) > 1 else result
+        if self._open_reads == reads_before and key not in self._open:
+            self.settled[key] = result
+            del self._computes[key]
+            return
+        if result != self._open.get(key, _NOTHING):
+            self._outdated.update(self._readers.get(key, ()))
+        self._open[key] = result

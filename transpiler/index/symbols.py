@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from ...rules import names
@@ -32,18 +32,24 @@ class Symbols:
         self.project = project
         self._active: set[Any] = set()
         self.api = functools.cache(self._api)
+        self.imported_api = functools.cache(self._imported_by)
         self.symbol = functools.cache(self.of)  # for questions from outside, which start no cycle
         self.import_target = functools.cache(self._import_target)
         self._variable_api = functools.cache(self._api_of_variable)
         self._is_opaque = functools.cache(self._holds_no_symbol)
         self.apis: dict[ast.AST, str] = {}
+        self.leading_names = {module: self._find_leading_names(module) for module in project.modules.values()}
         self.api_names = {module: self._find_api_names(module) for module in project.modules.values()}
 
+    def _find_leading_names(self, module: Module) -> Collection[str]:
+        """The few spellings that can start an API's name. The others are never looked up."""
+        bound = (name for name, bindings in module.bindings.items() for each in bindings if self._may_hold_api(each))
+        return module.names if module.scope.stars else dict.fromkeys(bound)
+
     def _find_api_names(self, module: Module) -> list[ast.Name | ast.Attribute]:
-        """Few spellings can start one, so the others are not looked up."""
         parents, found = self.project.parents, []
-        for spelling, uses in module.names.items():
-            for use in uses if module.scope.stars or self._may_lead_to_api(module, spelling) else ():
+        for spelling in self.leading_names[module]:
+            for use in module.names.get(spelling, ()):
                 node: ast.Name | ast.Attribute = use
                 while True:
                     if (api := self.api(node)) is not None:
@@ -53,9 +59,6 @@ class Symbols:
                         break
                     node = parent
         return found
-
-    def _may_lead_to_api(self, module: Module, spelling: str) -> bool:
-        return any(map(self._may_hold_api, module.bindings.get(spelling, ())))
 
     def _may_hold_api(self, binding: Binding) -> bool:
         if binding.how is not Bound.IMPORT:
@@ -246,7 +249,7 @@ class Symbols:
     def _is_in_try(self, statement: ast.stmt) -> bool:
         return isinstance(self.project.parents[statement], ast.Try | ast.ExceptHandler)
 
-    def imported_api(self, alias: ast.alias) -> ImportedApi | None:
+    def _imported_by(self, alias: ast.alias) -> ImportedApi | None:
         module, statement = self.project.module_of(alias), self.project.parents[alias]
         if alias.name == "*" and isinstance(statement, ast.ImportFrom):
             kind, detail = self.import_target(statement, statement.module or "")

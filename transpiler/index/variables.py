@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ class Variables:
     def __init__(self, inference: Inference, calls: CallIndex) -> None:
         self.inference, self.calls = inference, calls
         self.project, self.symbols, self.classes = inference.project, inference.symbols, inference.classes
+        self._implicit_arguments = functools.cache(self._count_implicit_arguments)
 
     def name(self, node: ast.Name) -> Values:
         bindings = self.symbols.name_bindings(node)
@@ -152,16 +154,11 @@ class Variables:
 
     def _received(self, function: Function, parameter: ast.arg) -> Values:
         inference, sites = self.inference, self.calls.sites(function)
-        cls, implicit = self.project.enclosing_class(function), int(self.project.method_class(function) is not None)
         calls = list(sites.calls)
         for call in sites.receivers:
             receiver = inference.of(call.func.value) if isinstance(call.func, ast.Attribute) else UNKNOWN
-            classes = [value.detail for value in receiver if isinstance(value.detail, ast.ClassDef)]
-            is_maybe = receiver.include(Kind.UNKNOWN) or receiver >= ANY_CELL
-            if is_maybe or (cls and any(each in self.classes.relatives(cls) for each in classes)):
-                calls.append(
-                    (call, 0 if receiver.are(Kind.CLASS) and not has_decorator(function, "classmethod") else implicit)
-                )
+            if (implicit := self._implicit_arguments(function, receiver)) is not None:
+                calls.append((call, implicit))
         found = list(map(self._given_on_escape, sites.escapes))
         for call, skipped in calls:
             argument = passed(call, skipped, function, parameter)
@@ -173,6 +170,15 @@ class Variables:
             is_looked_up = self.project.module_of(function) in self.calls.searched_modules
             found.append(UNKNOWN if is_looked_up else inference.untraced(function))
         return Values.join(found)
+
+    def _count_implicit_arguments(self, method: Function, receiver: Values) -> int | None:
+        """None if a call on this receiver cannot be of the method."""
+        cls = self.project.enclosing_class(method)
+        is_maybe = receiver.include(Kind.UNKNOWN) or receiver >= ANY_CELL
+        if not (is_maybe or (cls and any(value.detail in self.classes.relatives(cls) for value in receiver))):
+            return None
+        is_unbound = receiver.are(Kind.CLASS) and not has_decorator(method, "classmethod")
+        return int(not is_unbound and self.project.method_class(method) is not None)
 
     def _given_on_escape(self, node: ast.AST) -> Values:
         """What a callable receives after it is stored in a table, decorated, or handed to another function."""

@@ -29,7 +29,7 @@ class Diagnostic:
 
     @property
     def order(self) -> tuple[object, ...]:
-        return self.file.parts, self.cell or 0, self.line, self.column, self.code, self.message
+        return self.file.parts, self.cell or 0, self.line, self.column, self.code, self.message, self.end_column
 
 
 @dataclass(frozen=True)

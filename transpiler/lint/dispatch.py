@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 import functools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 
 from ...rules.linting import Finder, LintContext, Trigger, lint_rules
+from ...rules.sites import api_calls
 from .diagnostics import Hit
 
 
@@ -21,19 +22,28 @@ def _by_trigger(codes: frozenset[str]) -> dict[Trigger, list[tuple[str, Finder]]
     return dict(found)
 
 
-def _triggered(ctx: LintContext, triggers: Sequence[Trigger]) -> Iterator[tuple[Trigger, ast.AST]]:
-    for kind in (each for each in triggers if not isinstance(each, str)):
-        for node in ctx.facts.nodes(kind):
-            yield kind, node
-    for call in ctx.facts.nodes(ast.Call) if ctx.facts.reaches_mindspore else ():
+def _calls(ctx: LintContext, triggers: Container[Trigger]) -> Iterator[tuple[Trigger, ast.Call]]:
+    facts = ctx.facts
+    for call in facts.named(ast.Call, lambda name: f".{name}" in triggers):
         yield f".{getattr(call.func, 'attr', None) or getattr(call.func, 'id', '')}", call
+    through_aliases = (call for call in facts.named(ast.Call, facts.may_be_alias) if facts.api(call.func) is None)
+    for call in (*api_calls(ctx), *through_aliases):
         if api := ctx.called_api(call):
             yield api, call
 
 
+def _triggered(ctx: LintContext, triggers: Collection[Trigger]) -> Iterator[tuple[Trigger, Sequence[ast.AST]]]:
+    for each in triggers:
+        if not isinstance(each, str):
+            yield each, ctx.facts.nodes(each) if isinstance(each, type) else list(each(ctx))
+    for trigger, call in _calls(ctx, triggers) if ctx.facts.reaches_mindspore else ():
+        yield trigger, [call]
+
+
 def run_rules(ctx: LintContext, codes: frozenset[str]) -> Iterator[Hit]:
     rules = _by_trigger(codes)
-    for trigger, node in _triggered(ctx, list(rules)):
+    for trigger, nodes in _triggered(ctx, rules):
         for code, find in rules.get(trigger, ()):
-            for violation in find(node, ctx):
-                yield Hit.of_violation(code, violation)
+            for node in nodes:
+                for violation in find(node, ctx):
+                    yield Hit.of_violation(code, violation)

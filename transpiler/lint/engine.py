@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import gc
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -12,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from ...rules.findings import Finding
 from ...rules.lint.leftover_todo import MARK
 from ...rules.linting import LintContext
+from ..collector import collect_if_due
 from ..source import UnreadableSourceError, split_lines
 from ..stack import with_deep_stack
 from ..workspace import Options, Workspace, internal_error
@@ -24,8 +24,6 @@ from .neighbours import Neighbours
 
 # Enough for a commit's files and their neighbours to be parsed once.
 _CACHED_FILES = 32
-# The command pauses the collector, which would walk each syntax tree many times. So it runs between projects.
-_MOST_UNCOLLECTED = 500_000
 
 
 @dataclass(frozen=True)
@@ -77,10 +75,9 @@ class _Linter:
             yield from self._failure(path, workspace.unreadable[path], self._text_if_any(path))
         yield from (each for found in self._broken_cells.values() for each in found)
         for project in workspace.projects():
+            collect_if_due()
             if not (workspace.reaching.isdisjoint(project) and self._may_be_converted.isdisjoint(project)):
                 yield from self._project(project)
-            if gc.get_count()[0] > _MOST_UNCOLLECTED:
-                gc.collect(0)
 
     def _text_if_any(self, path: PurePosixPath) -> str:
         try:

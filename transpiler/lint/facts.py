@@ -40,6 +40,9 @@ class FileLintFacts(FileFacts):
     def symbol(self, node: ast.expr) -> Values:
         return self._symbols.symbol(node)
 
+    def may_be_alias(self, name: str) -> bool:
+        return name in self._symbols.leading_names[self._module]
+
     def assigned(self, node: ast.Name) -> Sequence[Assigned]:
         return self._assigned(self._symbols.name_bindings(node), _MOST_REEXPORTS)
 
