@@ -14,7 +14,7 @@ def sources(facts: Facts, node: ast.expr) -> list[ast.expr]:
         if all(facts.enclosing_function(each) is facts.enclosing_function(node) for each in places):
             places = [each for each in places if _end(facts.parent(each)) <= (node.lineno, node.col_offset)][-1:]
     elif isinstance(node, ast.Attribute) and (cls := facts.self_class(node.value)):
-        places = [each for each in facts.attributes(node.attr) if facts.self_class(each.value) in facts.relatives(cls)]
+        places = [each for other in facts.relatives(cls) for each in facts.own_attributes(other, node.attr)]
     else:
         return []
     holders = [(place, facts.parent(place)) for place in places]

@@ -50,7 +50,7 @@ class Facts(Protocol):
     def api(self, node: ast.AST, /) -> str | None:
         """The MindSpore API that this name or dotted name stands for, however it was imported."""
 
-    def imported_api(self, alias: ast.alias) -> ImportedApi | None: ...
+    def imported_api(self, alias: ast.alias, /) -> ImportedApi | None: ...
 
     def is_taken(self, name: str, *, unless_imported_as: str) -> bool:
         """Whether the converted file binds `name` to anything other than the given dotted path."""
@@ -64,35 +64,38 @@ class Facts(Protocol):
 
     def parent(self, node: ast.AST, /) -> ast.AST | None: ...
 
-    def enclosing_function(self, node: ast.AST) -> Function | None: ...
+    def enclosing_function(self, node: ast.AST, /) -> Function | None: ...
 
-    def enclosing_class(self, node: ast.AST) -> ast.ClassDef | None: ...
+    def enclosing_class(self, node: ast.AST, /) -> ast.ClassDef | None: ...
 
     def in_construct(self, node: ast.AST) -> bool:
         """Whether the node is in a `construct`, in a method that one calls, or in a `jit` function."""
 
     def in_jit(self, node: ast.AST) -> bool: ...
 
-    def self_class(self, node: ast.AST) -> ast.ClassDef | None:
+    def self_class(self, node: ast.AST, /) -> ast.ClassDef | None:
         """The class, if the node is a method's `self`."""
 
     def self_name(self, node: ast.AST) -> str | None:
         """What `self` is called where the node stands."""
 
-    def is_cell(self, cls: ast.ClassDef) -> bool:
+    def is_cell(self, cls: ast.ClassDef, /) -> bool:
         """Whether instances are cells, or the class is mixed into one."""
 
-    def outside_bases(self, cls: ast.ClassDef) -> Collection[str | None]:
+    def outside_bases(self, cls: ast.ClassDef, /) -> Collection[str | None]:
         """The MindSpore classes that `cls` and its relatives derive from. None is a base that was not found."""
 
-    def relatives(self, cls: ast.ClassDef) -> Collection[ast.ClassDef]:
+    def relatives(self, cls: ast.ClassDef, /) -> Collection[ast.ClassDef]:
         """The classes that can share an instance with `cls`."""
 
-    def definers(self, name: str) -> Collection[ast.ClassDef]:
+    def definers(self, name: str, /) -> Collection[ast.ClassDef]:
         """The classes that define a member of this name, in their bodies or on `self`."""
 
     def attributes(self, name: str) -> Sequence[ast.Attribute]:
         """Every `x.name` in the project."""
+
+    def own_attributes(self, cls: ast.ClassDef, name: str) -> Sequence[ast.Attribute]:
+        """Every `self.name` in the methods of the class itself."""
 
     def mentions(self, name: str) -> bool:
         """Whether the project has this name or attribute anywhere."""

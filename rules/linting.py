@@ -92,9 +92,6 @@ class LintFacts(Facts, Protocol):
     def calls(self, name: str) -> Sequence[ast.Call]:
         """Every call of `name` or `x.name` in the project."""
 
-    def own_attributes(self, cls: ast.ClassDef, name: str) -> Sequence[ast.Attribute]:
-        """Every `self.name` in the methods of the class itself."""
-
     def is_in_file(self, node: ast.AST) -> bool: ...
 
     def lineage(self, cls: ast.ClassDef) -> Sequence[ast.ClassDef]:

@@ -11,7 +11,9 @@ from .values import Kind
 def is_depend(node: ast.AST | None, facts: Facts) -> bool:
     if not isinstance(node, ast.Call):
         return False
-    return facts.api(node.func) == "ops.depend" or facts.values(node.func).details(Kind.OBJECT) == ["ops.Depend"]
+    if facts.api(node.func) == "ops.depend":
+        return True
+    return facts.mentions("Depend") and facts.values(node.func).details(Kind.OBJECT) == ["ops.Depend"]
 
 
 def is_stable(node: ast.expr, facts: Facts) -> bool:

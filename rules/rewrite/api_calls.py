@@ -11,7 +11,7 @@ from ..context import Context, removal, rewrite
 from ..findings import Tier
 from ..lowering import choose
 from ..members import RENAMED_LAYER_ATTRIBUTES
-from ..primitives import inlined, is_dead
+from ..primitives import inlined, is_dead, primitive_api
 from ..receivers import is_called
 from ..references import reference
 from ..sites import api_calls
@@ -59,7 +59,7 @@ def primitive_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseEx
 @removal(cst.Assign)
 def dead_primitive(origin: ast.Assign, ctx: Context) -> bool:
     """The assignment of a primitive goes once all its calls are inlined."""
-    return len(origin.targets) == 1 and isinstance(origin.value, ast.Call) and is_dead(ctx, origin.targets[0])
+    return len(origin.targets) == 1 and bool(primitive_api(ctx, origin.value)) and is_dead(ctx, origin.targets[0])
 
 
 def _tier(template: str | None) -> Tier:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from ...rules.facts import Function, ImportedApi
 from ...rules.values import Kind, Value, Values
 from ..layout import Layout, module_key
 from .call_sites import CallIndex
@@ -54,9 +53,13 @@ class FileFacts:
         self.reaches_mindspore = module.reaches_mindspore
         self.is_script = not module.is_imported and module.source.path.stem != "__init__"
         self.api_names = symbols.api_names[module]
-        # These two are asked about most nodes, so they cost no Python call.
+        # The commonest questions go straight to their tables, without a Python call.
         self.api: Callable[[ast.AST], str | None] = symbols.apis.get
         self.parent: Callable[[ast.AST], ast.AST | None] = project.parents.get
+        self.enclosing_function, self.enclosing_class = project.enclosing_function, project.enclosing_class
+        self.self_class, self.imported_api = project.self_class, symbols.imported_api
+        self.is_cell, self.outside_bases = classes.is_cell, classes.outside_bases
+        self.relatives, self.definers = classes.relatives, classes.definers
 
     def nodes(self, kind: type[_Node]) -> Sequence[_Node]:
         return self._module.nodes.get(kind, ())
@@ -67,9 +70,6 @@ class FileFacts:
 
     def values(self, node: ast.expr) -> Values:
         return self._inference.of(node) or self._inference.untraced(node)
-
-    def imported_api(self, alias: ast.alias) -> ImportedApi | None:
-        return self._symbols.imported_api(alias)
 
     def _surviving(self, bindings: Iterable[Binding | Value]) -> list[Binding]:
         found = [each for each in bindings if isinstance(each, Binding)]
@@ -98,20 +98,11 @@ class FileFacts:
         lines = self._project.module_of(node).lines
         return any("#" in line for line in lines[node.lineno - 1 : (node.end_lineno or 0) - 1])
 
-    def enclosing_function(self, node: ast.AST) -> Function | None:
-        return self._project.enclosing_function(node)
-
-    def enclosing_class(self, node: ast.AST) -> ast.ClassDef | None:
-        return self._project.enclosing_class(node)
-
     def in_construct(self, node: ast.AST) -> bool:
         return self._inference.in_construct(node)
 
     def in_jit(self, node: ast.AST) -> bool:
         return self._project.is_within(node, self._classes.jit_functions)
-
-    def self_class(self, node: ast.AST) -> ast.ClassDef | None:
-        return self._project.self_class(node)
 
     def self_name(self, node: ast.AST) -> str | None:
         function = self.enclosing_function(node)
@@ -121,20 +112,11 @@ class FileFacts:
             return None
         return next((parameter.arg for parameter in positional_parameters(function)), None)
 
-    def is_cell(self, cls: ast.ClassDef) -> bool:
-        return self._classes.is_cell(cls)
-
-    def outside_bases(self, cls: ast.ClassDef) -> Collection[str | None]:
-        return self._classes.outside_bases(cls)
-
-    def relatives(self, cls: ast.ClassDef) -> Collection[ast.ClassDef]:
-        return self._classes.relatives(cls)
-
-    def definers(self, name: str) -> Collection[ast.ClassDef]:
-        return self._classes.definers(name)
-
     def attributes(self, name: str) -> Sequence[ast.Attribute]:
         return self._project.attributes.get(name, ())
+
+    def own_attributes(self, cls: ast.ClassDef, name: str) -> Sequence[ast.Attribute]:
+        return self._classes.attributes_on_self(name).get(cls, ())
 
     def mentions(self, name: str) -> bool:
         project = self._project

@@ -232,9 +232,7 @@ class Variables:
             return self.inference.handed_in(cls)
         if not found.include(Kind.LIST, Kind.DICT):
             return found
-        places = [
-            node for node in self.project.attributes.get(name, ()) if self.project.self_class(node.value) in relatives
-        ]
+        places = [node for each in relatives for node in self.classes.attributes_on_self(name).get(each, ())]
         return _filled(found, self._added(places))
 
     def _class_member(self, binding: Binding) -> Values:

@@ -74,9 +74,6 @@ class FileLintFacts(FileFacts):
         mentions = [(each, self.parent(each)) for each in (*self._project.names.get(name, ()), *self.attributes(name))]
         return [call for each, call in mentions if isinstance(call, ast.Call) and call.func is each]
 
-    def own_attributes(self, cls: ast.ClassDef, name: str) -> Sequence[ast.Attribute]:
-        return self._classes.attributes_on_self(name).get(cls, ())
-
     def is_in_file(self, node: ast.AST) -> bool:
         return self._project.module_of(node) is self._module
 
