@@ -4,8 +4,11 @@ import ast
 import random
 import re
 
+import libcst
 import pytest
 import torch
+
+from mstorch.transpiler.folding import Folded
 
 from .convert_support import contents, convert
 from .support import converted_tree, load_module, write_tree
@@ -29,6 +32,15 @@ PLAIN_EXPRESSIONS = [
 STATEMENTS = [
     "y = $", "y += $", "y = $; z = $", "if flag: y = $", "for _ in range(2):\n    z = $  # note", "z, y = $, $",
     "if not flag:\n    z = $\nelif flag:\n    y = $", "try:\n    z = $\nfinally:\n    pass", "y = \\\n    $",
+]  # fmt: skip
+# Each `@` is a block. The first five change, and the conversion hides the others from libcst where it can.
+LAYOUTS = [
+    "a = ops.tanh(a)", "from mindspore import nn", "a = ops.no_such_api(a)", "a = 1; a = ops.tanh(a)", "r = ops.ReLU()",
+    "a = 1", "a = 1;", "é = 'é'; b = 2  # é", "a = \\\n  1", "(a,\nb)", "# in \\\na = 1", "pass#mstorch-fold",
+    'b = """text\n# more\n"""', "import os", "print(a)", "# note\n\na = 1\n    # deeper\n", "\fa = 1", "elif_ = 1",
+    "if a: \\\n b = 1", "if a:\n@\nelif b:\n@\nelse:\n@", "if a: b = 1\nelse:\n@", "def f(a):\n@\n\n",
+    "for a in b:\n@\n    # footer\nelse:\n@", "try:\n@\nexcept A:\n@\nfinally:\n@", "@(\n  wrap)\ndef f(a):\n@",
+    "@wrap\nclass A:\n@\n\n    # footer", "match a:\n  case 1:\n   b = 1\n  case _:\n@", "with a as b:\n@",
 ]  # fmt: skip
 NET = """
 class Net(@nn.Cell):
@@ -78,6 +90,14 @@ def spelled(text, rng):
     return ("\n".join(imports) + body).replace("\n", rng.choice(["\n", "\r\n"]))
 
 
+def laid_out(rng, depth=2):
+    def block(_):
+        return re.sub("(?m)^(?=[^\f])", "    ", laid_out(rng, depth - 1))
+
+    forms = [each for each in LAYOUTS if (depth or "\n@" not in each) and (depth == 2 or "\f" not in each)]
+    return re.sub("(?m)^@$", block, "\n".join(rng.choices(forms, k=rng.randint(1, 2 * depth + 2))))
+
+
 def converted(text):
     return converted_tree({"main.py": text})["main.py"]
 
@@ -98,6 +118,34 @@ def test_import_spelling_does_not_change_behaviour(seed):
     text, x = program(rng), torch.tensor([[0.1, -0.2], [0.3, 0.4]])
     first, second = (load_module(converted(spelled(text, rng))).Net()(x.clone(), True) for _ in range(2))
     torch.testing.assert_close(first, second, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_hiding_unchanged_statements_does_not_change_the_output(seed, monkeypatch):
+    rng = random.Random(seed)
+    source = f"from mindspore import ops\n{laid_out(rng)}{rng.choice(['', chr(10)])}"
+    source = source.replace("\n", rng.choice(["\n", "\r\n"]))
+    folded = converted(source)
+    monkeypatch.setattr(Folded, "_own_lines", lambda self, statement: None)
+    assert folded == converted(source)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_the_last_line_end_stays_after_a_backslash_in_a_comment(end):
+    assert converted(f"from mindspore import ops{end}ops.tanh(x)  # C:\\{end}").endswith(f"tanh(x)  # C:\\{end}")
+
+
+def test_a_new_block_is_indented_like_the_file_even_if_no_other_block_changes():
+    output = converted("from mindspore import ops\ndef f():\n\treturn 1\nprint(ops.tanh(f()))\n")
+    assert 'if __name__ == "__main__":\n\ttorch.set_grad_enabled' in output
+
+
+def test_libcst_sees_only_the_statements_that_change(monkeypatch):
+    seen, parse = [], libcst.parse_module
+    monkeypatch.setattr(libcst, "parse_module", lambda text: seen.append(text) or parse(text))
+    source = "from mindspore import ops\ndef f(x):\n    first = 1\n    x = ops.tanh(x)\n    return x\nlast = 2\n"
+    assert converted(source).endswith("    first = 1\n    x = torch.tanh(x)\n    return x\nlast = 2\n")
+    assert [word in seen[0] for word in ("tanh", "first", "return", "last")] == [True, False, False, False]
 
 
 def test_a_file_that_no_mindspore_value_reaches_comes_out_byte_for_byte(tmp_path):

@@ -147,8 +147,9 @@ class Conversion(Workspace):
         if after is before:
             return None
         text: str = after.code.replace(page_comment, "\f")
-        if original.endswith("\r") and not text.endswith("\r"):  # libcst drops it
-            text += "\r"
+        # libcst drops a last line end that is a lone CR, or that follows a backslash in a comment.
+        if original.endswith(("\r", "\n")) and text and not text.endswith(("\r", "\n")):
+            text += "\r\n" if original.endswith("\r\n") else original[-1]
         tree = parse(text)
         text = realign(folded.text, text, tree)
         own_packages = {

@@ -35,7 +35,9 @@ class Folded:
         self.statements: set[ast.AST] = set()
         self._mark, whole = "#mstorch-fold", "".join(lines)
         while self._mark in whole:
-            self._mark += "-"
+            self._mark *= 2
+        # libcst indents new blocks as it finds the first one indented.
+        self._first_indented = next(filter(self._has_indented_line, tree.body), None)
         self._fold_inside(tree)
         self._runs.sort(key=lambda run: run.start)
         self._hidden: list[str] = []
@@ -65,21 +67,20 @@ class Folded:
         for block in (getattr(holder, name, ()) for name in _BLOCKS):
             run = None
             for statement in block:
-                is_touched = statement in self._changes.touched
-                span = None if is_touched or isinstance(statement, shown) else self._own_lines(statement)
+                is_needed = statement in self._changes.touched or statement is self._first_indented
+                span = None if is_needed or isinstance(statement, shown) else self._own_lines(statement)
                 if span is None:
                     run = None
-                    if hasattr(statement, "body") or hasattr(statement, "cases"):
-                        self._fold_part(statement)
+                    if _is_compound(statement) and statement not in self._changes.removed:  # whose comments stay
+                        self._fold_inside(statement)
                     continue
                 self.statements.add(statement)
                 if run is None or (shown and isinstance(statement, _DEFINITIONS) and not run.opens_with_definition):
                     self._runs.append(run := _Run(*span, isinstance(statement, _DEFINITIONS)))
                 run.end = span[1]
 
-    def _fold_part(self, statement: ast.stmt) -> None:
-        if statement not in self._changes.removed:  # its comments stay
-            self._fold_inside(statement)
+    def _has_indented_line(self, statement: ast.stmt) -> bool:
+        return _is_compound(statement) and self._lines[(statement.end_lineno or 1) - 1].startswith((" ", "\t"))
 
     def _own_lines(self, statement: Any) -> tuple[int, int] | None:
         """None unless the statement shares no line with another."""
@@ -93,7 +94,7 @@ class Folded:
             return None
         if not _ENDS_LINE.match(lines[end - 1].encode(errors="replace"), statement.end_col_offset):
             return None
-        return start, self._past_footer(end, indent) if hasattr(statement, "body") else end
+        return start, self._past_footer(end, indent) if _is_compound(statement) else end
 
     def _past_footer(self, end: int, indent: int) -> int:
         """Comments that are indented like a block belong to it, even after its last statement."""
@@ -104,3 +105,7 @@ class Folded:
             elif code:
                 break
         return end
+
+
+def _is_compound(statement: ast.stmt) -> bool:
+    return hasattr(statement, "body") or isinstance(statement, ast.Match)
