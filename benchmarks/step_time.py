@@ -21,8 +21,11 @@ def compare(converted, name, size, options, variant=None):
         mst.compile_blocks(ours)  # what `mstorch run --compile` does
         for block in theirs.blocks:
             block.compile()
-    steps = [functools.partial(side.training_step(net), *batch) for side, net in ((converted, ours), (by_hand, theirs))]
-    steps[1] = turns.without_modes(steps[1])
+    own_step = [converted.WrittenStep] if variant == "own step cell" else []
+    steps = [
+        functools.partial(converted.training_step(ours, *own_step), *batch),
+        turns.without_modes(functools.partial(by_hand.training_step(theirs), *batch)),
+    ]
     if variant == "bf16":
         steps = [torch.autocast(options.device, torch.bfloat16)(step) for step in steps]
     for _ in range(2):  # a ratio means nothing unless both sides train alike
@@ -50,7 +53,7 @@ def main():
     turns.keep_freed_memory()
     converted = step_models.converted()
     asked = {"bf16": options.bf16, "compiled": options.compile}
-    variants = [variant for variant, is_asked in asked.items() if is_asked or on_cuda]
+    variants = ["own step cell", *(variant for variant, is_asked in asked.items() if is_asked or on_cuda)]
     for size, variant in [(options.device, None), ("small", None), *((options.device, each) for each in variants)]:
         for name in step_models.SIZES[size]:
             compare(converted, name, size, options, variant)

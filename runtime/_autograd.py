@@ -115,6 +115,19 @@ def has_global_module_hooks() -> bool:
     return bool(torch.nn.modules.module._global_forward_pre_hooks)
 
 
+def replace_next_call(module: torch.nn.Module, replacement: Callable[..., Any]) -> None:
+    """`replacement` gets the usual call, hooks included, and the arguments. No copy or pickle of `module` keeps it."""
+
+    def once(*args: Any, **kwargs: Any) -> Any:
+        if torch.compiler.is_compiling():
+            return module._call_impl(*args, **kwargs)
+        del vars(module)["_compiled_call_impl"]
+        return replacement(module._call_impl, *args, **kwargs)
+
+    if module._compiled_call_impl is None:
+        vars(module)["_compiled_call_impl"] = once
+
+
 def never_compiled(function: _Function) -> _Function:
     """`torch.compiler.disable`, except that the compiler is imported at the first call, not with the runtime."""
     return cast(_Function, torch._disable_dynamo(function))  # type: ignore[attr-defined]

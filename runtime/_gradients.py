@@ -15,13 +15,16 @@ from . import log
 from ._autograd import cut_older_than, next_node_number
 from ._cells import trainable_params
 from ._compiling import compiled_apart, eagerly
-from ._journal import journal
+from ._journal import Journal, journal
+from ._parallel import data_parallel, mixing
 from ._parallel.backward import backward_pass
 from ._parallel.entry import begins_program, run_program
+from ._parallel.running import running
 from ._parameters import name_of
 from ._recompute.calls import releasing_outputs
 from ._records import all_current, marked
-from ._rewind import rewound
+from ._reuse import record_next_call
+from ._rewind import repeated_pass, rewound
 from ._tensors import as_tensor, leaves, map_tensors
 from ._unsupported import reject
 
@@ -96,11 +99,13 @@ def differentiate(
     *,
     has_aux: bool = False,
     sens: Any = None,
+    in_eager_code: bool = True,
 ) -> Derivatives:
     """Call `function`, and differentiate the sum of its outputs, each weighted by its `sens`."""
     if torch.compiler.is_compiling():
+        options = {"has_aux": has_aux, "sens": sens, "in_eager_code": False}
         found: Derivatives = eagerly(
-            differentiate, compiled_apart(function), args, kwargs, positions, weights, has_aux=has_aux, sens=sens
+            differentiate, compiled_apart(function), args, kwargs, positions, weights, **options
         )
         return found
     if begins_program():
@@ -119,11 +124,22 @@ def differentiate(
         sources[id(argument)] = source
         return argument
 
-    with rewound(function, args), backward_pass(weights, not keep_graph, sens) as backward, recording(weights):
+    repeated = repeated_pass(function, args)
+    is_plain = in_eager_code and not (kwargs or positions or ambient or nested)
+    may_reuse = repeated is not None and is_plain and _can_record_ahead(weights)
+    recorded = repeated.take_graph(weights if may_reuse else None) if repeated else None
+    with (
+        rewound(None if recorded else repeated),
+        backward_pass(weights, not keep_graph, sens) as backward,
+        recording(weights),
+    ):
         first_node = next_node_number() if ambient and not keep_graph else None
         args = [map_tensors(watch, arg) if index in positions else arg for index, arg in enumerate(args)]
-        with journal() as writes, releasing_outputs(_nesting.in_graph):
-            output = function(*args, **kwargs)
+        if recorded:
+            output, writes = recorded.output, recorded.writes
+        else:
+            with journal() as writes, releasing_outputs(_nesting.in_graph):
+                output = function(*args, **kwargs)
         if has_aux and not (isinstance(output, tuple) and len(output) > 1):
             raise ValueError("With has_aux=True the function must return more than one value")
         roots, seeds = seeds_for(output[0] if has_aux else output, sens)
@@ -134,6 +150,8 @@ def differentiate(
             cut_older_than(first_node, roots)
         source_grads, weight_grads = backward(roots, seeds, list(sources.values()))
 
+    if may_reuse and isinstance(function, torch.nn.Module):
+        record_next_call(function, weights, functools.partial(_recording_ahead, _nesting.in_graph))
     for observe in observers:
         observe((output, source_grads, weight_grads))
     by_argument = dict(zip(sources, source_grads, strict=True))
@@ -142,6 +160,19 @@ def differentiate(
         for index in positions
     )
     return Derivatives(output if keep_graph else map_tensors(torch.Tensor.detach, output), inputs, tuple(weight_grads))
+
+
+def _can_record_ahead(weights: Sequence[torch.Tensor]) -> bool:
+    """Whether the forward pass needs nothing that only the gradient function can set up."""
+    thaws = _nesting.in_graph and any(weight.is_floating_point() and not weight.requires_grad for weight in weights)
+    return not (thaws or running.in_program or data_parallel.is_undecided(weights))
+
+
+@contextlib.contextmanager
+def _recording_ahead(in_graph: bool) -> Iterator[Journal]:
+    mode = as_graph() if in_graph else contextlib.nullcontext()
+    with mode, mixing.suspended(), recording(()), journal() as writes, releasing_outputs(in_graph):
+        yield writes
 
 
 def _as_program(

@@ -1,7 +1,8 @@
 """Make `loss = net(x)` followed by `grad(net)(x)` count as one forward pass, as it does in MindSpore.
 
-After `net.set_grad()`, MindSpore differentiates the pass that it has just run. Here the pass runs again, from the state
-that the first one started in: moving statistics and assignments apply once, and dropout draws the same mask.
+After `net.set_grad()`, MindSpore differentiates the pass that it has just run. Where that pass left no graph (see
+`_reuse.py`), it runs again from the state that it started in: moving statistics and assignments apply once, and
+dropout draws the same mask.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ import contextlib
 import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 
@@ -18,6 +19,9 @@ from ._compiling import eagerly, is_compiling_for_us
 from ._devices import current_device
 from ._journal import note_write
 from ._shards import local
+
+if TYPE_CHECKING:
+    from ._reuse import Recorded
 
 _HOOKED = "_mstorch_rewinds"
 
@@ -47,8 +51,19 @@ class _State:
     differentiating = 0
 
 
-# For each cell, the arguments of its last pass and the state before it.
-_passes: weakref.WeakKeyDictionary[Any, tuple[Sequence[Any], _Snapshot]] = weakref.WeakKeyDictionary()
+@dataclass
+class Pass:
+    args: Sequence[Any]
+    before: _Snapshot
+    recorded: Recorded | None = None
+
+    def take_graph(self, weights: Sequence[torch.Tensor] | None) -> Recorded | None:
+        """What was recorded, if it serves these weights. Otherwise it is freed before the pass runs again."""
+        recorded, self.recorded = self.recorded, None
+        return recorded if recorded and weights is not None and recorded.serves(weights) else None
+
+
+_passes: weakref.WeakKeyDictionary[Any, Pass] = weakref.WeakKeyDictionary()
 
 
 def watch(cell: torch.nn.Module) -> None:
@@ -59,12 +74,14 @@ def watch(cell: torch.nn.Module) -> None:
 
 
 def _begin(cell: torch.nn.Module, args: Sequence[Any]) -> None:
-    if is_compiling_for_us():
-        eagerly(_begin, cell, args)
-    if torch.compiler.is_compiling() or _State.differentiating or _State.running or not cell.__dict__["requires_grad"]:
+    if torch.compiler.is_compiling():
+        if is_compiling_for_us():
+            eagerly(_begin, cell, args)
+        return
+    if _State.differentiating or _State.running or not cell.__dict__["requires_grad"]:
         return
     before = _Snapshot()
-    _State.running, _passes[cell] = (cell, before), (args, before)
+    _State.running, _passes[cell] = (cell, before), Pass(args, before)
     for module in cell.modules():
         if getattr(module, "track_running_stats", False):
             for statistic in module.buffers(recurse=False):
@@ -72,9 +89,10 @@ def _begin(cell: torch.nn.Module, args: Sequence[Any]) -> None:
 
 
 def _end(cell: torch.nn.Module, args: Sequence[Any], output: Any) -> None:
-    if is_compiling_for_us():
-        eagerly(_end, cell, args, output)
-    if not torch.compiler.is_compiling() and _State.running and _State.running[0] is cell:
+    if torch.compiler.is_compiling():
+        if is_compiling_for_us():
+            eagerly(_end, cell, args, output)
+    elif _State.running and _State.running[0] is cell:
         _State.running = None
 
 
@@ -89,16 +107,25 @@ def before_write(target: torch.Tensor) -> None:
         _State.running[1].keep(target)
 
 
-@contextlib.contextmanager
-def rewound(function: object, args: Sequence[Any]) -> Iterator[None]:
-    """Around a gradient call. If `function(*args)` repeats a pass, it starts where that one did and leaves no trace."""
+def latest_pass(cell: torch.nn.Module) -> Pass | None:
+    return _passes.get(cell)
+
+
+def repeated_pass(function: object, args: Sequence[Any]) -> Pass | None:
+    """The pass that a gradient of `function(*args)` repeats, if any. It is given out once."""
     known = _passes.pop(function, None) if isinstance(function, torch.nn.Module) and not _State.running else None
+    return known if known and len(args) == len(known.args) and all(map(_is_same, args, known.args)) else None
+
+
+@contextlib.contextmanager
+def rewound(known: Pass | None) -> Iterator[None]:
+    """Around a gradient call. One that runs a pass again starts where that did, and leaves no trace."""
     now = None
-    if known and len(args) == len(known[0]) and all(map(_is_same, args, known[0])):
+    if known:
         now = _Snapshot()
-        for x, _ in known[1].values.values():
+        for x, _ in known.before.values.values():
             now.keep(x)
-        known[1].restore()
+        known.before.restore()
     _State.differentiating += 1
     try:
         yield

@@ -78,3 +78,10 @@ def test_an_assertion_on_the_device_fails_with_its_message():
     _autograd.assert_on_device(torch.tensor(True), "holds")
     with pytest.raises(RuntimeError, match="does not hold"):
         _autograd.assert_on_device(torch.tensor(False), "does not hold")
+
+
+def test_a_modules_next_call_can_be_replaced_with_its_hooks_inside():
+    module = torch.nn.Identity()
+    module.register_forward_hook(lambda module, args, output: output + 1)
+    _autograd.replace_next_call(module, lambda call, x: call(x) * 10)
+    assert (module(1), module(1)) == (20, 2)

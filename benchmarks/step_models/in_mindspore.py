@@ -70,6 +70,15 @@ class Gpt(nn.Cell):
         return self.head(x).mean(1)
 
 
-def training_step(net):
+class WrittenStep(nn.TrainOneStepCell):
+    """The form in which most of the model zoo writes a step of its own."""
+
+    def construct(self, x, labels):
+        loss = self.network(x, labels)
+        grads = self.grad(self.network, self.weights)(x, labels, ops.ones_like(loss) * self.sens)
+        return ops.depend(loss, self.optimizer(self.grad_reducer(grads)))
+
+
+def training_step(net, step_cell=nn.TrainOneStepCell):
     optimizer = nn.Momentum(net.trainable_params(), 1e-3, 0.9)
-    return nn.TrainOneStepCell(nn.WithLossCell(net, nn.CrossEntropyLoss()), optimizer).set_train()
+    return step_cell(nn.WithLossCell(net, nn.CrossEntropyLoss()), optimizer).set_train()

@@ -65,7 +65,7 @@ def is_active() -> bool:
     return settings._get_parallel_mode() in (settings.ParallelMode.DATA_PARALLEL, settings.ParallelMode.HYBRID_PARALLEL)
 
 
-def _is_undecided(weights: Tensors) -> bool:
+def is_undecided(weights: Tensors) -> bool:
     has_peers = dist.is_initialized() and dist.get_world_size() > 1 and not collective.is_dry_run()
     return has_peers and is_active() and any(record not in _decided for record in _records(weights))
 
@@ -87,7 +87,7 @@ def backward_pass(weights: Tensors, is_final: bool) -> Iterator[Backward]:
         # Without mixing, a gradient that reaches a replaced object is noticed.
         with mixing.suspended(), gathered.until_backward(weights):
             yield lambda roots, seeds, sources: _through_fsdp(roots, seeds, sources, weights, managed)
-    elif is_final and _is_undecided(weights):
+    elif is_final and is_undecided(weights):
         with _trial(weights) as trial:
             yield lambda roots, seeds, sources: _through_trial(roots, seeds, sources, weights, trial)
     else:
@@ -211,7 +211,7 @@ def _reduce(weights: Tensors, grads: Tensors, scale: float, group: str) -> tuple
         indices = [index for index in own_only if grads[index].dtype == dtype]
         for index, total in zip(indices, _summed([grads[index] for index in indices], scale, group), strict=True):
             results[index] = total
-    if _is_undecided(weights):
+    if is_undecided(weights):
         _decide(weights, grads)
     return tuple(results)
 

@@ -45,6 +45,15 @@ def last_layer_penalised(run, *batch):
     run.optimizer(run.cell.grad_reducer(grads))
 
 
+def loss_then_gradients(run):
+    calls = []
+    run.net.register_forward_hook(lambda *_: calls.append(None))
+    for batch in run.batches(0, 4):
+        run.loss(*batch)
+        run.optimizer(run.cell.grad_reducer(run.gradients(*batch)))
+    assert len(calls) == 2 + 2 + 1 + 1  # the trial, the step that shows the pattern, and two that reuse their pass
+
+
 def loss_scaled(run):
     cell = mst.nn.TrainOneStepWithLossScaleCell(run.loss, run.optimizer, mst.nn.DynamicLossScaleUpdateCell(64, 2, 2))
     for batch in run.batches():
@@ -72,7 +81,7 @@ def averaged(run):
 
 def check_steps():
     programs = clipped_after, clipped_before, accumulated, last_layer_penalised, loss_scaled, through_model, averaged
-    for program in programs:
+    for program in (*programs, loss_then_gradients):
         results = []
         for settings in ({"parallel_mode": "hybrid_parallel"}, SPLIT):  # the first stays on plain replicas
             run = Run(**settings)

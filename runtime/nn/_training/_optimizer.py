@@ -44,6 +44,7 @@ class Optimizer(Module):
     weight_decay: Any
     decay_flags: tuple[bool, ...]
     dynamic_decay_flags: bool | tuple[bool, ...]
+    _of_this_call: list[Tensor] | None = None
     target = alias("_target")
     unique = alias("_unique")
 
@@ -114,12 +115,18 @@ class Optimizer(Module):
         """Let a subclass mix its own plain tensors with sharded parameters."""
         if torch.compiler.is_compiling():  # a `jit` training step; which object each parameter is cannot be traced
             return eagerly(self, *args, **kwargs)
-        self._current_parameters()
-        with torch.no_grad(), plain_tensors_replicated() if self._is_sharded else contextlib.nullcontext():
-            return super().__call__(*args, **kwargs)
+        state = self.__dict__
+        state["_of_this_call"] = self._current_parameters()
+        try:
+            with torch.no_grad(), plain_tensors_replicated() if self._is_sharded else contextlib.nullcontext():
+                return super().__call__(*args, **kwargs)
+        finally:
+            state["_of_this_call"] = None
 
     def _current_parameters(self) -> list[Tensor]:
         """The parameters as they are now, with the optimizer's state moved and sharded to match."""
+        if self._of_this_call is not None:
+            return self._of_this_call
         with mixing.suspended():
             params = list(self.parameters)
             seen = [params[0].device, *map(id, params)]

@@ -1,0 +1,65 @@
+"""Differentiate the pass that `loss = net(x)` has just run, so that `grad(net)(x)` need not run it again.
+
+A graph costs memory, so a call records one only if the call before it was followed by such a gradient.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from ._autograd import has_global_module_hooks, replace_next_call, version_of
+from ._journal import Journal
+from ._rewind import is_watching, latest_pass
+from ._shards import local
+from ._tensors import map_tensors, tensors_in
+
+Recorder = Callable[[], AbstractContextManager[Journal]]
+
+
+@dataclass
+class Recorded:
+    output: Any
+    writes: Journal
+    weights: Sequence[torch.Tensor]
+    read: list[torch.Tensor]
+    stamps: list[tuple[int, bool]]
+
+    def serves(self, weights: Sequence[torch.Tensor]) -> bool:
+        """False if the program has changed anything since that a new pass would see."""
+        return list(map(id, weights)) == list(map(id, self.weights)) and _stamps(self.read) == self.stamps
+
+
+def _stamps(tensors: Sequence[torch.Tensor]) -> list[tuple[int, bool]]:
+    return [(version_of(local(x)), x.requires_grad) for x in tensors]
+
+
+def record_next_call(cell: torch.nn.Module, weights: Sequence[torch.Tensor], recorder: Recorder) -> None:
+    if type(cell).__call__ is torch.nn.Module.__call__:  # one of its own could change the output afterwards
+        replace_next_call(cell, functools.partial(_recording_call, cell, weights, recorder))
+
+
+def _recording_call(
+    cell: torch.nn.Module, weights: Sequence[torch.Tensor], recorder: Recorder, call: Any, /, *args: Any, **kwargs: Any
+) -> Any:
+    is_usual = not (kwargs or torch.is_grad_enabled() or is_watching() or has_global_module_hooks())
+    if not (is_usual and all(map(_is_immutable_or_tensor, args))):
+        return call(*args, **kwargs)
+    with recorder() as writes:
+        output = call(*args)
+    if known := latest_pass(cell):
+        state = (x for part in cell.modules() for x in (*part._parameters.values(), *part._buffers.values()))
+        read = [*weights, *tensors_in([args, output]), *(x for x in state if x is not None)]
+        known.recorded = Recorded(output, writes, weights, read, _stamps(read))
+    return map_tensors(torch.Tensor.detach, output)
+
+
+def _is_immutable_or_tensor(value: object) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_immutable_or_tensor, value))
+    return value is None or isinstance(value, torch.Tensor | int | float | str)
