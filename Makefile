@@ -10,7 +10,7 @@ DEMO := build/demo
 TREE ?= fixtures/programs
 on_tree = $(foreach flag,$(1),$(flag) "$(TREE)")
 
-.PHONY: test verify check demo docs oracle bench
+.PHONY: test verify check demo docs oracle bench bench-mindspore
 
 test: $(VENV)/ready
 	$(BIN)/python -m pytest -q -n 2 --dist loadgroup
@@ -36,8 +36,14 @@ bench: $(VENV)/ready
 	$(BIN)/python benchmarks/checkpoint_memory.py
 	$(BIN)/python benchmarks/compile_time.py
 	$(BIN)/python benchmarks/plan_time.py
-	$(BIN)/python benchmarks/step_time.py
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/step_time.py
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/optimizer_time.py
+	$(BIN)/mstorch run --device cpu --nproc 2 benchmarks/parallel_step_time.py
 	$(BIN)/mstorch run --device cpu --nproc 8 benchmarks/zero_init_memory.py
+
+# Installs MindSpore, 2.8 GB.
+bench-mindspore: $(VENV)/ready .venv-oracle/ready
+	$(BIN)/python benchmarks/against_mindspore.py .venv-oracle/bin/python
 
 docs: $(VENV)/ready
 	$(BIN)/python -m scripts.api_reference

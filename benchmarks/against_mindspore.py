@@ -16,6 +16,7 @@ from pathlib import Path
 import step_models
 import torch
 import turns
+from step_models import by_hand
 
 MODES = ("pynative", "graph")
 TURN_SECONDS = 0.2
@@ -56,11 +57,14 @@ def original(python, *arguments):
 
 def compare(converted, name, size, options):
     arguments, shape = step_models.SIZES[size][name]
-    net = getattr(converted, name)(*arguments)
-    step = functools.partial(converted.training_step(net), *map(torch.as_tensor, step_models.batch(shape)))
+    batch = [torch.as_tensor(array) for array in step_models.batch(shape)]
+    steps = {
+        title: functools.partial(side.training_step(getattr(side, name)(*arguments)), *batch)
+        for title, side in (("converted", converted), ("by hand", by_hand))
+    }
     with contextlib.ExitStack() as stack:
         sides = {mode: stack.enter_context(original(options.python, name, size, mode)) for mode in MODES}
-        sides["converted"] = functools.partial(several, functools.partial(turns.timed, step))
+        sides |= {key: functools.partial(several, functools.partial(turns.timed, step)) for key, step in steps.items()}
         seconds, end = {side: [] for side in sides}, time.perf_counter() + options.seconds
         while time.perf_counter() < end or min(map(len, seconds.values())) < 3:
             for side, turn in sides.items():
@@ -78,6 +82,7 @@ def main():
     parser.add_argument("--seconds", type=float, default=5, help="for each comparison")
     options = parser.parse_args()
     torch.set_grad_enabled(False)  # as a converted script does
+    turns.keep_freed_memory()  # as MindSpore's own pool does
     converted = step_models.converted()
     for size in ("cpu", "small"):
         for name in step_models.SIZES[size]:

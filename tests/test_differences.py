@@ -8,6 +8,8 @@ import mstorch.runtime as mst
 from .support import convert
 
 NET = """
+import operator
+from operator import attrgetter
 import mindspore as ms
 from mindspore import nn, ops
 
@@ -43,6 +45,10 @@ class Net(nn.Cell):
         ("return ms.grad(lambda y: y * x)(x)", "pynative", "MST302"),
         ("slope = ms.value_and_grad(lambda _, y: y * x, (0, 1)); return slope(index, x)", "pynative", "MST302"),
         ("rows = x[index]; rows[:, 0] = 1.0", "pynative", "MST302"),
+        ("return operator.iadd(x, 1)", "pynative", "MST302"),
+        ("return list(map(operator.imul, index, index))", "pynative", "MST302"),
+        ("return operator.methodcaller('transpose', 1, 0)(x)", "pynative", "MST302"),
+        ("return sorted(self.trainable_params(), key=attrgetter('name'))", "pynative", "MST302"),
     ],
 )
 def test_a_difference_is_reported_at_its_line(line, mode, code):
@@ -58,6 +64,8 @@ def test_a_difference_is_reported_at_its_line(line, mode, code):
         "return ms.grad(lambda x: x * index)(x)",
         "return ms.grad(lambda y: y * x.shape[0])(x)",
         "return ms.grad(lambda y: y * x, None, self.gain)(x)",
+        "return operator.iadd([1], [2]), operator.add(x, x), index.iadd(x)",
+        "return operator.methodcaller('lower'), attrgetter('shape')",
     ],
 )
 def test_a_like_form_that_keeps_its_meaning_is_not_reported(line):
