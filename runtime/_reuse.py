@@ -41,14 +41,16 @@ def _stamps(tensors: Sequence[torch.Tensor]) -> list[tuple[int, bool]]:
 
 def record_next_call(cell: torch.nn.Module, weights: Sequence[torch.Tensor], recorder: Recorder) -> None:
     if type(cell).__call__ is torch.nn.Module.__call__:  # one of its own could change the output afterwards
-        replace_next_call(cell, functools.partial(_recording_call, cell, weights, recorder))
+        replace_next_call(cell, functools.partial(_recording_call, cell, cell.training, weights, recorder))
 
 
 def _recording_call(
-    cell: torch.nn.Module, weights: Sequence[torch.Tensor], recorder: Recorder, call: Any, /, *args: Any, **kwargs: Any
-) -> Any:
-    is_usual = not (kwargs or torch.is_grad_enabled() or is_watching() or has_global_module_hooks())
-    if not (is_usual and all(map(_is_immutable_or_tensor, args))):
+    cell: torch.nn.Module, was_training: bool, weights: Sequence[torch.Tensor], recorder: Recorder, call: Any, /,
+    *args: Any, **kwargs: Any,
+) -> Any:  # fmt: skip
+    evaluates = cell.training != was_training or torch.is_inference_mode_enabled()
+    is_unusual = kwargs or torch.is_grad_enabled() or is_watching() or has_global_module_hooks()
+    if evaluates or is_unusual or not all(map(_is_watchable, args)):
         return call(*args, **kwargs)
     with recorder() as writes:
         output = call(*args)
@@ -59,7 +61,10 @@ def _recording_call(
     return map_tensors(torch.Tensor.detach, output)
 
 
-def _is_immutable_or_tensor(value: object) -> bool:
+def _is_watchable(value: object) -> bool:
+    """Whether a change to this argument could not go unnoticed."""
     if isinstance(value, tuple):
-        return all(map(_is_immutable_or_tensor, value))
-    return value is None or isinstance(value, torch.Tensor | int | float | str)
+        return all(map(_is_watchable, value))
+    if isinstance(value, torch.Tensor):
+        return not value.is_inference()
+    return value is None or isinstance(value, int | float | str)

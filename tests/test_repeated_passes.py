@@ -117,6 +117,17 @@ def test_only_the_first_call_after_training_records_a_graph():
     assert modes == [False, True, True, False, False]
 
 
+@pytest.mark.parametrize("evaluation", [lambda net: net.eval() and torch.no_grad(), lambda net: torch.inference_mode()])
+def test_an_evaluation_after_training_records_nothing(evaluation):
+    net, x, modes = Net().train().set_grad(), torch.ones(2, 3), []
+    with torch.no_grad():
+        net(x), mst.grad(net, None, net.trainable_params())(x)
+    net.register_forward_pre_hook(lambda cell, args: modes.append(torch.is_grad_enabled()))
+    with evaluation(net):
+        net(x)
+    assert modes == [False]
+
+
 def test_a_cell_that_waits_to_record_can_be_copied():
     net, x = Net().set_grad(), torch.ones(2, 3)
     with torch.no_grad():

@@ -26,9 +26,10 @@ def paused() -> Iterator[None]:
 
 
 def spare_the_living() -> None:
-    """Move every object to the oldest generation without looking at it."""
-    gc.freeze()
-    gc.unfreeze()
+    """Move every object to the oldest generation without looking at it, if the collector is paused."""
+    if not gc.isenabled():
+        gc.freeze()
+        gc.unfreeze()
 
 
 def collect_if_due() -> None:

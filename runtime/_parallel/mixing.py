@@ -90,7 +90,7 @@ def allow(replaced: Sequence[torch.Tensor]) -> None:
 
 def suspended() -> AbstractContextManager[None]:
     """Inside, nothing is gathered or swapped, and torch calls cost no more than usual."""
-    return _suspension() if _State.is_allowed else contextlib.nullcontext()
+    return _suspension() if not torch.compiler.is_compiling() and _State.is_allowed else contextlib.nullcontext()
 
 
 @contextlib.contextmanager

@@ -125,8 +125,6 @@ class Optimizer(Module):
 
     def _current_parameters(self) -> list[Tensor]:
         """The parameters as they are now, with the optimizer's state moved and sharded to match."""
-        if self._of_this_call is not None:
-            return self._of_this_call
         with mixing.suspended():
             params = list(self.parameters)
             seen = [params[0].device, *map(id, params)]

@@ -61,7 +61,8 @@ class RuleOptimizer(Optimizer):
     def forward(self, gradients: Gradients) -> tuple[bool, ...]:
         if torch.is_grad_enabled():  # a call of the optimizer has turned it off, but not one of this method
             return torch.no_grad()(RuleOptimizer.forward)(self, gradients)
-        params = self._current_parameters()
+        is_built_in = type(self).forward is RuleOptimizer.forward  # a subclass's may have had them sharded since
+        params = (self._of_this_call if is_built_in else None) or self._current_parameters()
         gradients = self._checked(gradients)
         if not self._rule_applies_decay:
             gradients = self.decay_weight(gradients)
