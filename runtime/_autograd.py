@@ -27,12 +27,9 @@ def gradients(
 
 
 def or_zeros(grads: Sequence[torch.Tensor | None], targets: Sequence[torch.Tensor]) -> list[torch.Tensor]:
-    return [torch.zeros_like(x) if grad is None else _writable(grad) for grad, x in zip(grads, targets, strict=True)]
-
-
-def _writable(grad: torch.Tensor) -> torch.Tensor:
-    """The gradient of a sum is one number, expanded, so a write to one element would change them all."""
-    return grad.contiguous() if grad.layout is torch.strided and 0 in grad.stride() else grad
+    """The gradient of a sum is one number, expanded. It is copied, since a write to one element would change all."""
+    found = [torch.zeros_like(x) if grad is None else grad for grad, x in zip(grads, targets, strict=True)]
+    return [grad.contiguous() if grad.layout is torch.strided and 0 in grad.stride() else grad for grad in found]
 
 
 def next_node_number() -> int:

@@ -154,12 +154,16 @@ def differentiate(
         record_next_call(function, weights, functools.partial(_recording_ahead, _nesting.in_graph))
     for observe in observers:
         observe((output, source_grads, weight_grads))
-    by_argument = dict(zip(sources, source_grads, strict=True))
-    inputs = tuple(
-        map_tensors(lambda x: by_argument[id(x)] if id(x) in by_argument else torch.zeros_like(x), args[index])
+    inputs = _by_position(args, positions, dict(zip(sources, source_grads, strict=True))) if positions else ()
+    return Derivatives(output if keep_graph else map_tensors(torch.Tensor.detach, output), inputs, tuple(weight_grads))
+
+
+def _by_position(args: Sequence[Any], positions: Sequence[int], grads: dict[int, torch.Tensor]) -> tuple[Any, ...]:
+    """The gradients in the shapes of the arguments. `grads` has them by the id of each tensor."""
+    return tuple(
+        map_tensors(lambda x: grads[id(x)] if id(x) in grads else torch.zeros_like(x), args[index])
         for index in positions
     )
-    return Derivatives(output if keep_graph else map_tensors(torch.Tensor.detach, output), inputs, tuple(weight_grads))
 
 
 def _can_record_ahead(weights: Sequence[torch.Tensor]) -> bool:

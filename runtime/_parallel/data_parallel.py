@@ -9,10 +9,12 @@ the way, it only stores the weights, and the sum stays with the reducer.
 from __future__ import annotations
 
 import contextlib
+import functools
 import warnings
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import torch
@@ -66,8 +68,8 @@ def is_active() -> bool:
 
 
 def is_undecided(weights: Tensors) -> bool:
-    has_peers = dist.is_initialized() and dist.get_world_size() > 1 and not collective.is_dry_run()
-    return has_peers and is_active() and any(record not in _decided for record in _records(weights))
+    has_peers = is_active() and dist.is_initialized() and dist.get_world_size() > 1 and not collective.is_dry_run()
+    return has_peers and any(record not in _decided for record in _records(weights))
 
 
 def keep_own(weights: Tensors) -> None:
@@ -75,23 +77,25 @@ def keep_own(weights: Tensors) -> None:
     _own.update(_records(weights))
 
 
-@contextlib.contextmanager
-def backward_pass(weights: Tensors, is_final: bool) -> Iterator[Backward]:
+def backward_pass(weights: Tensors, is_final: bool) -> AbstractContextManager[Backward]:
     """Around a forward pass. The function it gives takes roots, seeds and inputs, and returns their gradients."""
     if _State.trial:
         _State.trial.end("it takes gradients inside a gradient function")
     if any_distributed(weights):
         if not is_final:
             raise RuntimeError("FSDP2 holds these weights, and cannot take their gradients of second order")
-        managed = sharding.managed_weights()
-        # Without mixing, a gradient that reaches a replaced object is noticed.
-        with mixing.suspended(), gathered.until_backward(weights):
-            yield lambda roots, seeds, sources: _through_fsdp(roots, seeds, sources, weights, managed)
-    elif is_final and is_undecided(weights):
-        with _trial(weights) as trial:
-            yield lambda roots, seeds, sources: _through_trial(roots, seeds, sources, weights, trial)
-    else:
-        yield lambda roots, seeds, sources: _plain(roots, seeds, sources, weights, not is_final)
+        return _under_fsdp(weights)
+    if is_final and is_undecided(weights):
+        return _trial(weights)
+    return contextlib.nullcontext(functools.partial(_plain, weights=weights, keep_graph=not is_final))
+
+
+@contextlib.contextmanager
+def _under_fsdp(weights: Tensors) -> Iterator[Backward]:
+    managed = sharding.managed_weights()
+    # Without mixing, a gradient that reaches a replaced object is noticed.
+    with mixing.suspended(), gathered.until_backward(weights):
+        yield functools.partial(_through_fsdp, weights=weights, managed=managed)
 
 
 def _plain(
@@ -103,7 +107,7 @@ def _plain(
 
 
 @contextlib.contextmanager
-def _trial(weights: Tensors) -> Iterator[Trial]:
+def _trial(weights: Tensors) -> Iterator[Backward]:
     is_asked = settings.get_auto_parallel_context("parameter_broadcast")
     for weight in weights:
         record = record_of(weight)
@@ -113,7 +117,7 @@ def _trial(weights: Tensors) -> Iterator[Trial]:
             _broadcast.add(record)
     trial = _State.trial = _State.last_trial = Trial([weight for weight in weights if record_of(weight) not in _own])
     try:
-        yield trial
+        yield functools.partial(_through_trial, weights=weights, trial=trial)
     finally:
         trial.end()
         _State.trial = None

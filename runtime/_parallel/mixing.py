@@ -32,6 +32,9 @@ _ELEMENTWISE_WRITERS = frozenset(
 _retired: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()
 
 
+_NOTHING = contextlib.nullcontext()
+
+
 class _State:
     is_allowed = False
 
@@ -90,7 +93,7 @@ def allow(replaced: Sequence[torch.Tensor]) -> None:
 
 def suspended() -> AbstractContextManager[None]:
     """Inside, nothing is gathered or swapped, and torch calls cost no more than usual."""
-    return _suspension() if not torch.compiler.is_compiling() and _State.is_allowed else contextlib.nullcontext()
+    return _suspension() if not torch.compiler.is_compiling() and _State.is_allowed else _NOTHING
 
 
 @contextlib.contextmanager

@@ -73,7 +73,8 @@ class TrainOneStepCell(Module):
     def forward(self, *inputs: Any) -> Any:
         inputs = self._on_device(inputs)
         found = differentiate(self.network, inputs, {}, (), self.weights, sens=None if self.sens == 1 else self.sens)
-        grads = self.grad_reducer(found.weights)
+        reducer = self.grad_reducer
+        grads = found.weights if type(reducer) is torch.nn.Identity else reducer(found.weights)
         self.optimizer(grads)
         if self.return_grad:
             return found.output, dict(zip(map(name_of, self.weights), grads, strict=True))

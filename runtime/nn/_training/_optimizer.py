@@ -118,6 +118,8 @@ class Optimizer(Module):
         state = self.__dict__
         state["_of_this_call"] = self._current_parameters()
         try:
+            if not (self._is_sharded or torch.is_grad_enabled()):
+                return super().__call__(*args, **kwargs)
             with torch.no_grad(), plain_tensors_replicated() if self._is_sharded else contextlib.nullcontext():
                 return super().__call__(*args, **kwargs)
         finally:
