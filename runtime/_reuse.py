@@ -5,7 +5,6 @@ A graph costs memory, so a call records one only if the call before it was follo
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -41,24 +40,32 @@ def _stamps(tensors: Sequence[torch.Tensor]) -> list[tuple[int, bool]]:
 
 def record_next_call(cell: torch.nn.Module, weights: Sequence[torch.Tensor], recorder: Recorder) -> None:
     if type(cell).__call__ is torch.nn.Module.__call__:  # one of its own could change the output afterwards
-        replace_next_call(cell, functools.partial(_recording_call, cell, cell.training, weights, recorder))
+        replace_next_call(cell, _RecordingCall(cell, cell.training, weights, recorder))
 
 
-def _recording_call(
-    cell: torch.nn.Module, was_training: bool, weights: Sequence[torch.Tensor], recorder: Recorder, call: Any, /,
-    *args: Any, **kwargs: Any,
-) -> Any:  # fmt: skip
-    evaluates = cell.training != was_training or torch.is_inference_mode_enabled()
-    is_unusual = kwargs or torch.is_grad_enabled() or is_watching() or has_global_module_hooks()
-    if evaluates or is_unusual or not all(map(_is_watchable, args)):
-        return call(*args, **kwargs)
-    with recorder() as writes:
-        output = call(*args)
-    if known := latest_pass(cell):
-        state = (x for part in cell.modules() for x in (*part._parameters.values(), *part._buffers.values()))
-        read = [*weights, *tensors_in([args, output]), *(x for x in state if x is not None)]
-        known.recorded = Recorded(output, writes, weights, read, _stamps(read))
-    return map_tensors(torch.Tensor.detach, output)
+@dataclass
+class _RecordingCall:
+    cell: torch.nn.Module
+    training: bool
+    weights: Sequence[torch.Tensor]
+    recorder: Recorder
+
+    def __call__(self, call: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        cell = self.cell
+        if cell.training != self.training or torch.is_inference_mode_enabled():
+            replace_next_call(cell, self)  # a rank that evaluates alone must go on to run as many passes as the others
+            return call(*args, **kwargs)
+        is_unusual = kwargs or torch.is_grad_enabled() or is_watching() or has_global_module_hooks()
+        if is_unusual or not all(map(_is_watchable, args)):
+            return call(*args, **kwargs)
+        earlier = latest_pass(cell)
+        with self.recorder() as writes:
+            output = call(*args)
+        if (known := latest_pass(cell)) and known is not earlier:
+            state = (x for part in cell.modules() for x in (*part._parameters.values(), *part._buffers.values()))
+            read = [*self.weights, *tensors_in([args, output]), *(x for x in state if x is not None)]
+            known.recorded = Recorded(output, writes, self.weights, read, _stamps(read))
+        return map_tensors(torch.Tensor.detach, output)
 
 
 def _is_watchable(value: object) -> bool:

@@ -118,14 +118,16 @@ def test_only_the_first_call_after_training_records_a_graph():
 
 
 @pytest.mark.parametrize("evaluation", [lambda net: net.eval() and torch.no_grad(), lambda net: torch.inference_mode()])
-def test_an_evaluation_after_training_records_nothing(evaluation):
+def test_an_evaluation_between_steps_records_nothing_and_costs_no_pass(evaluation):
     net, x, modes = Net().train().set_grad(), torch.ones(2, 3), []
     with torch.no_grad():
         net(x), mst.grad(net, None, net.trainable_params())(x)
     net.register_forward_pre_hook(lambda cell, args: modes.append(torch.is_grad_enabled()))
     with evaluation(net):
         net(x)
-    assert modes == [False]
+    with torch.no_grad():
+        net.train()(x), mst.grad(net, None, net.trainable_params())(x)
+    assert modes == [False, True]
 
 
 def test_a_cell_that_waits_to_record_can_be_copied():
