@@ -46,6 +46,11 @@ def walk(node: ast.AST) -> Iterator[ast.AST]:
         found += children(each)
 
 
+def callee_name(call: ast.Call) -> str:
+    """The last name of what is called, or an empty string."""
+    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+
+
 def has_effects(node: ast.AST) -> bool:
     return any(
         isinstance(part, ast.Call | ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom) for part in walk(node)

@@ -60,7 +60,7 @@ class Values(frozenset[Value]):
         return bool(found) and found.issubset(kinds)
 
     def include(self, *kinds: Kind) -> bool:
-        for value in self:  # noqa: SIM110 (`any` is three times slower, and this is the hottest loop)
+        for value in self:  # noqa: SIM110 (a hot loop, where `any` would cost a generator)
             if value[0] in kinds:
                 return True
         return False

@@ -14,7 +14,7 @@ from ._parameters import CAST_FROM, is_parameter, write
 from ._records import current
 from ._rewind import before_write
 from ._shards import is_distributed, readable, whole
-from ._tensors import as_tensor, leaves, tensor
+from ._tensors import leaves, tensor
 
 # A list that holds one of these stands for a tuple of indices, as it did in old NumPy.
 _INDICES_OF_AN_AXIS = (list, tuple, slice, torch.Tensor, np.ndarray, EllipsisType, NoneType)
@@ -88,7 +88,7 @@ def _resolve(x: torch.Tensor, key: Any) -> tuple[torch.Tensor, list[int], tuple[
             backwards.append(axis)
             parts[position] = slice(None)
         elif has_array and _is_integer(part):
-            parts[position] = as_tensor(part, x).to(x.device).reshape(1)
+            parts[position] = tensor(part, device=x.device).reshape(1)
         axis += unnamed_axes if part is Ellipsis else _axes_used(part)
     return x, backwards, tuple(parts)
 

@@ -9,6 +9,7 @@ from ..analysis import Analysis
 from ..checking import check, finding
 from ..findings import Code, Finding
 from ..members import TENSOR_METHODS, words
+from ..nodes import callee_name
 from ..receivers import is_called, may_be_tensor
 from ..values import Kind
 
@@ -31,7 +32,7 @@ def in_place_function(node: ast.Name | ast.Attribute, ctx: Analysis) -> Iterator
 
 @check(ast.Call, named=_LOOKS_UP)
 def member_by_name(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
-    name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+    name = callee_name(node)
     given = [getattr(each, "value", None) for each in (node.args[:1] if name == "methodcaller" else node.args)]
     members = [part for each in given if isinstance(each, str) for part in each.split(".") if part in _LOOKS_UP[name]]
     if members and _is_from_operator(ctx, node.func, name):

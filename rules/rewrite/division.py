@@ -8,6 +8,7 @@ from .. import syntax
 from ..context import Context, rewrite
 from ..findings import Tier
 from ..members import RENAMED_LAYER_ATTRIBUTES
+from ..nodes import callee_name
 from ..receivers import built_in_cells
 from ..values import Kind
 
@@ -39,7 +40,7 @@ def _is_float(ctx: Context, node: ast.expr, depth: int = 3) -> bool:
         case ast.UnaryOp(operand=inner) | ast.Subscript(value=inner):
             return _is_float(ctx, inner, depth)
         case ast.Call():
-            name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+            name = callee_name(node)
             is_cast = any((facts.api(arg) or "").startswith("float") for arg in node.args)
             is_layer = any(api in RENAMED_LAYER_ATTRIBUTES for api in built_in_cells(ctx, node.func))
             return is_cast or is_layer or name.lower() in _GIVE_FLOATS or name == "float"

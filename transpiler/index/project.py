@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from ...rules.facts import Function
-from ...rules.nodes import children, walk
+from ...rules.nodes import callee_name, children, walk
 from ..layout import Layout
 from ..source import Source, split_lines
 from .scopes import Binder, Binding, Scope
@@ -26,7 +26,7 @@ _NAME_OF: dict[type, Callable[[Any], str]] = {
     ast.Attribute: attrgetter("attr"),
     ast.FunctionDef: attrgetter("name"),
     ast.AsyncFunctionDef: attrgetter("name"),
-    ast.Call: lambda call: getattr(call.func, "attr", None) or getattr(call.func, "id", ""),
+    ast.Call: callee_name,
 }
 
 

@@ -48,8 +48,10 @@ class Solver:
     def _solve(self, key: Hashable, compute: Callable[[], Values]) -> Values:
         try:
             self._evaluate(key, compute)
-            for _ in range(_MAX_ROUNDS if self._outdated else 0):
-                for each in list(self._open) if self._outdated else ():
+            for _ in range(_MAX_ROUNDS):
+                if not self._outdated:
+                    break
+                for each in list(self._open):
                     if each in self._outdated:
                         self._outdated.remove(each)
                         self._evaluate(each, self._computes[each])

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Iterator, Sequence
 
 from ...rules.linting import Finder, LintContext, Trigger, lint_rules
+from ...rules.nodes import callee_name
 from ...rules.sites import api_calls
 from .diagnostics import Hit
 
@@ -25,7 +26,7 @@ def _by_trigger(codes: frozenset[str]) -> dict[Trigger, list[tuple[str, Finder]]
 def _calls(ctx: LintContext, triggers: Container[Trigger]) -> Iterator[tuple[Trigger, ast.Call]]:
     facts = ctx.facts
     for call in facts.named(ast.Call, lambda name: f".{name}" in triggers):
-        yield f".{getattr(call.func, 'attr', None) or getattr(call.func, 'id', '')}", call
+        yield f".{callee_name(call)}", call
     through_aliases = (call for call in facts.named(ast.Call, facts.may_be_alias) if facts.api(call.func) is None)
     for call in (*api_calls(ctx), *through_aliases):
         if api := ctx.called_api(call):

@@ -17,7 +17,7 @@ from ..._module import Module, alias
 from ..._parallel import mixing
 from ..._parameters import ParameterTuple, name_of, parameter
 from ..._records import current, record_of
-from ..._shards import is_distributed, local
+from ..._shards import any_distributed, local
 from ...ops._control import AssignAdd, HyperMap, Map
 from ...ops._control._assign import fitted
 from ...ops._control._layout import aligned, spread_like
@@ -134,7 +134,7 @@ class Optimizer(Module):
                 if self.global_step.device != params[0].device:
                     self.to(params[0].device)
                 follow_parameters(self, params)
-                self.__dict__.update(_followed=seen, _is_sharded=any(map(is_distributed, params)))
+                self.__dict__.update(_followed=seen, _is_sharded=any_distributed(params))
         return params
 
     def _at_this_step(self, values: Iterable[Any]) -> tuple[Any, ...]:
