@@ -16,6 +16,7 @@ from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Partial, Shard
 
 from .._records import claim
+from ..communication._meshes import timeout_on_new_groups
 
 IS_AVAILABLE = "dp_mesh_dims" in inspect.signature(fsdp.fully_shard).parameters
 _WATCHED = "_mstorch_sums_pending"
@@ -65,9 +66,10 @@ def wrap(
             (module, key) for module in unit.modules() for key, x in module._parameters.items() if id(x) in wanted
         ]
         ignored = {x for x in unit.parameters() if id(x) not in wanted}
-        wrapped: Any = fsdp.fully_shard(
-            unit, mesh=mesh, shard_placement_fn=lambda x: Shard(dims[id(x)]), ignored_params=ignored, **options
-        )
+        with timeout_on_new_groups():  # it joins several axes in a group of its own
+            wrapped: Any = fsdp.fully_shard(
+                unit, mesh=mesh, shard_placement_fn=lambda x: Shard(dims[id(x)]), ignored_params=ignored, **options
+            )
         wrapped.set_gradient_divide_factor(1.0)
         wrapped.set_force_sum_reduction_for_comms(True)
         unit.register_forward_pre_hook(_BeforeUnit(places, tuple(axes)))

@@ -9,9 +9,10 @@ from typing import Any, cast
 
 import torch
 import torch.distributed as dist
-from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
+from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Shard
 
+from ..communication._meshes import device_mesh
 from .cuts import Shape, Spread
 from .fakes import for_real
 
@@ -28,10 +29,10 @@ def unique_names(count: int) -> tuple[str, ...]:
 @functools.cache
 def _mesh(device_type: str, shape: Shape, stages: int, group: object) -> DeviceMesh:
     names = unique_names(len(shape))
-    with for_real(), torch.device("cpu"):
+    with for_real():
         if stages == 1:
-            return init_device_mesh(device_type, shape, mesh_dim_names=names)
-        return init_device_mesh(device_type, (stages, *shape), mesh_dim_names=("stage", *names))[names]
+            return device_mesh(device_type, shape, names)
+        return device_mesh(device_type, (stages, *shape), ("stage", *names))[names]
 
 
 def mesh_of_shape(device_type: str, shape: Shape) -> DeviceMesh:

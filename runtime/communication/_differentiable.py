@@ -14,6 +14,7 @@ from torch import Tensor
 
 from .._shards import plain_operand
 from ._groups import get_group_size, get_rank, get_world_rank_from_group_rank, process_group
+from ._groups import is_dry_run as is_dry_run
 
 Shape = Sequence[int]
 
@@ -232,10 +233,6 @@ def exchange(
         return exchange(list(zip(sources, grads, strict=True)), returning, group)
 
     return tuple(_with_gradient(compute, adjoint, *tensors) if wanted else compute(*map(Tensor.contiguous, tensors)))
-
-
-def is_dry_run() -> bool:
-    return dist.is_initialized() and "fake" in dist.get_backend()
 
 
 def barrier(group: str) -> None:

@@ -46,6 +46,7 @@ class _ExistingGroup:
 class _Made:
     groups: dict[tuple[str, tuple[int, ...]], Any] = field(default_factory=dict)
     times: Counter[tuple[str, tuple[int, ...]]] = field(default_factory=Counter)
+    private: dict[tuple[str, str | None], Any] = field(default_factory=dict)
 
 
 # By default group, so that none outlives it: a dry run makes its own from the same names.
@@ -54,6 +55,10 @@ _made: weakref.WeakKeyDictionary[Any, _Made] = weakref.WeakKeyDictionary()
 
 def timeout() -> datetime.timedelta:
     return datetime.timedelta(seconds=float(os.environ.get("MSTORCH_TIMEOUT", "1800")))
+
+
+def is_dry_run() -> bool:
+    return dist.is_initialized() and "fake" in dist.get_backend()
 
 
 def checked_name(group: object) -> str:
@@ -89,25 +94,42 @@ def planned_rank(group: str = WORLD) -> int:
     return int(rank or get_rank()) if is_world(group) else get_group_rank_from_world_rank(rank or get_rank(), group)
 
 
-def process_group(group: str) -> Any:
-    """Only the members call this, the first time together."""
+def _made_so_far() -> _Made:
     if not dist.is_initialized():
         raise RuntimeError("Call communication.init() first")
+    return _made.setdefault(dist.group.WORLD, _Made())
+
+
+def process_group(group: str) -> Any:
+    """Only the members call this, the first time together."""
+    made = _made_so_far()
     if is_world(group):
         return dist.group.WORLD
     ranks = get_process_group_ranks(group)
-    made, key = _made.setdefault(dist.group.WORLD, _Made()), (group, tuple(ranks))
+    key = group, tuple(ranks)
     if key not in made.groups:
         if dist.get_rank() not in ranks or max(ranks) >= dist.get_world_size():
             raise RuntimeError(f"Rank {get_rank()} of {get_group_size()} cannot use {group!r}, a group of {ranks}")
         made.times[key] += 1
-        made.groups[key] = _new_group(ranks, hashlib.sha256(repr((key, made.times[key])).encode()).hexdigest())
+        made.groups[key] = _new_group(ranks, (key, made.times[key]))
     return made.groups[key]
 
 
-def _new_group(ranks: list[int], label: str) -> Any:
+def private_group(name: str, backend: str | None = None) -> Any:
+    """All ranks, for the runtime's own collectives, which then need no order with the program's.
+
+    `backend` is the default group's unless given. With gloo the first call waits for every rank's first call.
+    """
+    made, key = _made_so_far(), (name, backend)
+    if key not in made.private:
+        made.private[key] = _new_group(get_process_group_ranks(), key, None if is_dry_run() else backend)
+    return made.private[key]
+
+
+def _new_group(ranks: list[int], identity: object, backend: str | None = None) -> Any:
     """`dist.new_group` labels a group by how many this rank has made, so members with other histories never meet."""
-    backend, store = c10d._world.pg_map[c10d._get_default_group()]
+    default_backend, store = c10d._world.pg_map[c10d._get_default_group()]
+    backend, label = backend or default_backend, hashlib.sha256(repr(identity).encode()).hexdigest()
     create: Any = c10d._new_process_group_helper
     with torch.device("cpu"):
         group, _ = create(len(ranks), ranks.index(dist.get_rank()), ranks, backend, store, label, timeout=timeout())

@@ -9,10 +9,11 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
-from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
+from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor
 
 from ..._shards import STAGE, device_of, stage_of, whole
+from ...communication._meshes import device_mesh
 from ..cuts import Shape
 from ..fakes import for_real, tree_map_only
 from ..signatures import Call
@@ -53,10 +54,10 @@ class Stage:
 def stages_beside(mesh: DeviceMesh) -> list[Stage]:
     """Each stage gets a mesh of its own, so that its tensors differ from those that all stages compute."""
     count = dist.get_world_size() // mesh.size()
-    with for_real(), torch.device("cpu"):
-        grid = init_device_mesh(mesh.device_type, (count, mesh.size()), mesh_dim_names=unique_names(2))
-        blocks = torch.arange(dist.get_world_size()).reshape(count, *mesh.shape)
-        meshes = [DeviceMesh(mesh.device_type, ranks, mesh_dim_names=unique_names(mesh.ndim)) for ranks in blocks]
+    with for_real():
+        grid = device_mesh(mesh.device_type, (count, mesh.size()), unique_names(2))
+        firsts = range(0, dist.get_world_size(), mesh.size())
+        meshes = [device_mesh(mesh.device_type, mesh.shape, unique_names(mesh.ndim), first) for first in firsts]
     stages = [Stage(index, own, grid.get_group(0)) for index, own in enumerate(meshes)]
     for stage in stages:
         setattr(stage.mesh, STAGE, stage)
