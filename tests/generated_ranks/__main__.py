@@ -13,7 +13,9 @@ from pathlib import Path
 from . import running
 from .comparison import TOLERANCE
 from .features import FEATURES, generate
-from .judge import MODES, judge
+from .judge import MODES, judge, program_for
+
+FORMS = ("two_ranks", "one_process")
 
 
 def parse_options():
@@ -21,6 +23,8 @@ def parse_options():
     names = {"nargs": "*", "choices": FEATURES, "metavar": "NAME"}
     parser.add_argument("--count", type=int, default=10, help="how many seeds")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--seed", type=int, help="only this seed, with each process's traceback if it fails")
+    parser.add_argument("--print", choices=FORMS, nargs="?", const=FORMS[0], help="show the MindSpore source, and stop")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep all programs here, not only those that fail")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
     parser.add_argument("--features", **names, help=f"use these, not the drawn ones: {', '.join(FEATURES)}")
@@ -31,8 +35,19 @@ def parse_options():
     return parser.parse_args()
 
 
-def print_failure(verdict):
+def print_sources(seeds, options):
+    for seed in seeds:
+        for mode in options.modes:
+            program = program_for(seed, mode, options)
+            variables = "".join(f", {name}={value}" for name, value in program.environment.items())
+            print(f"# Seed {seed}, {mode} weights{variables}: {' '.join(program.features)}")
+            print(getattr(program, options.print))
+
+
+def print_failure(verdict, with_logs):
     details = f"{verdict.failure}\nfeatures: {' '.join(verdict.features) or 'none'}\nkept in {verdict.kept}"
+    if with_logs:
+        details += "".join(f"\n--- {log.name}\n{log.read_text()}" for log in sorted(verdict.kept.glob("*.log")))
     print(f"FAILED seed {verdict.seed}, {verdict.mode} weights\n{textwrap.indent(details, '    ')}", flush=True)
 
 
@@ -52,14 +67,17 @@ def print_summary(verdicts, modes, seconds):
 
 def main():
     options, start, verdicts = parse_options(), time.monotonic(), []
+    seeds = range(options.first, options.first + options.count) if options.seed is None else [options.seed]
+    if options.print:
+        print_sources(seeds, options)
+        return 0
     running.warm_up(generate(0, ["step_cell"], is_split=False).two_ranks)
-    seeds = range(options.first, options.first + options.count)
-    with ProcessPoolExecutor(options.jobs, running.FORK) as pool:
+    with ProcessPoolExecutor(min(options.jobs, len(seeds)), running.FORK) as pool:
         for found in pool.map(functools.partial(judge, options=options), seeds):
             verdicts += found
             for verdict in found:
                 if verdict.failure:
-                    print_failure(verdict)
+                    print_failure(verdict, with_logs=options.seed is not None)
     print_summary(verdicts, options.modes, time.monotonic() - start)
     return int(any(verdict.failure for verdict in verdicts))
 

@@ -34,6 +34,7 @@ def compare(actual, expected):
         for notes in (actual, expected)
     )
     return max(deviations), (
-        f"{len(wrong)} of {len(deviations)} values differ; the first is '{labels[0][first]}', by {deviations[first]:.1e}\n"
+        f"{len(wrong)} of {len(deviations)} values differ; "
+        f"the first is '{labels[0][first]}', by {deviations[first]:.1e}\n"
         f"two ranks:   {ours}\none process: {theirs}"
     )

@@ -49,13 +49,17 @@ class _Runs:
         return max(deviation for deviation, _ in results), next(iter(failures), None)
 
 
-def judge(seed, options):
+def program_for(seed, mode, options):
     features = drawn_features(seed) if options.features is None else options.features
+    return generate(seed, set(features) - set(options.without), mode == "split")
+
+
+def judge(seed, options):
     verdicts = []
     with tempfile.TemporaryDirectory() as folder:
         runs = _Runs(Path(folder), options)
         for mode in options.modes:
-            program = generate(seed, set(features) - set(options.without), mode == "split")
+            program = program_for(seed, mode, options)
             verdict = Verdict(seed, mode, program.features)
             try:
                 verdict.deviation, verdict.failure = runs.run(program, mode)

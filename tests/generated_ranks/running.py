@@ -1,9 +1,11 @@
 """Convert a program, and run it in processes that are forked from this warm one."""
 
+import contextlib
 import datetime
 import faulthandler
 import gc
 import importlib
+import io
 import json
 import multiprocessing
 import multiprocessing.connection
@@ -55,7 +57,8 @@ def warm_up(source):
 def _run_script(script):
     sys.path.insert(0, str(script.parent))
     sys.argv = [str(script)]
-    return runpy.run_path(str(script), run_name="__main__")
+    with contextlib.redirect_stdout(io.StringIO()):  # the notes, which would bury a traceback in the log
+        return runpy.run_path(str(script), run_name="__main__")
 
 
 def _alone(script):
@@ -81,12 +84,13 @@ def _child(log, seconds, work, *arguments):
             os.dup2(file.fileno(), stream)
     os.environ.pop("MSTORCH_SHARD_WEIGHTS", None)
     os.environ["MSTORCH_DEVICE"] = "cpu"
+    faulthandler.enable(file=2)  # gloo aborts the process if the ranks' collectives differ in size
     faulthandler.dump_traceback_later(seconds, file=2)
     try:
         log.with_suffix(".json").write_text(json.dumps(work(*arguments)))
     except Exception as error:
-        traceback.print_exc()
         log.with_suffix(".error").write_text(_in_short(error))
+        traceback.print_exc()
         sys.exit(1)
 
 
@@ -124,7 +128,7 @@ def _raise_first_cause(statuses, seconds):
     errors = [log.with_suffix(".error") for log in statuses if log.with_suffix(".error").exists()]
     for log, status in statuses.items():
         if status and log.with_suffix(".error") not in errors:
-            raise RunFailed(f"{log.stem} died with the status {status}: {log.read_text().strip()[-300:]}")
+            raise RunFailed(f"{log.stem} died with the status {status}: {log.read_text().strip()[:300]}")
     if errors:
         earliest = min(errors, key=os.path.getmtime)
         raise RunFailed(f"{earliest.stem} raised {earliest.read_text()}")
