@@ -10,6 +10,7 @@ import sys
 import tempfile
 import traceback
 import warnings
+from unittest import mock
 
 import torch
 import torch.distributed as dist
@@ -20,6 +21,7 @@ from mstorch.runtime._shards import local, whole
 from mstorch.runtime._tensors import leaves
 
 TOLERANCE = {"rtol": 1e-4, "atol": 2e-5}
+FLOAT64_TOLERANCE = {"rtol": 1e-9, "atol": 1e-10}
 
 
 @contextlib.contextmanager
@@ -58,18 +60,39 @@ def momentum_step(net):
     return mst.nn.TrainOneStepCell(net, optimizer, return_grad=True).train()
 
 
-def assert_trains_alike(net, inputs, make_step=momentum_step, steps=3, tolerance=None, **settings):
-    """Results, gradients and then all parameters equal one process's. Returns the warnings."""
-    twin = copy.deepcopy(net)
-    alone = make_step(twin)
-    expected = [alone(*inputs) for _ in range(steps)]
+def _train(net, inputs, make_step, steps, starts=()):
+    """Each step's results, and the parameters after it. The steps after the first begin at `starts`, if given."""
+    step, results, states = make_step(net), [], []
+    for index in range(steps):
+        if index and starts:
+            for param, value in zip(net.get_parameters(), starts[index - 1], strict=True):
+                mst.set_data(param, value)
+        results.append(step(*inputs))
+        states.append([whole(param.detach()).clone() for param in net.get_parameters()])
+    return results, states
+
+
+def assert_trains_alike(net, inputs, make_step=momentum_step, steps=3, half_tolerance=None, **settings):
+    """Results, gradients and parameters equal one process's at each step. Returns the warnings.
+
+    Training magnifies rounding, which differs between CPUs. So only float64 copies train side by side. In the network's
+    own precision, the one process begins each step where the ranks did. Give `half_tolerance` if it casts to float16.
+    """
     settings.setdefault("full_batch", True)
-    with parallel(**settings) as caught:
-        step = make_step(net)
-        actual = [step(*(inputs if settings["full_batch"] else map(mine, inputs))) for _ in range(steps)]
-    assert_close(actual, expected, **tolerance or {})
-    assert_close(list(net.get_parameters()), list(twin.get_parameters()), **tolerance or {})
-    return caught
+
+    def compare(net, inputs, tolerance, runs_freely):
+        twin = copy.deepcopy(net)
+        with parallel(**settings) as caught:
+            results, states = _train(net, inputs if settings["full_batch"] else [*map(mine, inputs)], make_step, steps)
+        expected = _train(twin, inputs, make_step, steps, () if runs_freely else states)
+        assert_close((results, states), expected, **tolerance)
+        return caught
+
+    if not half_tolerance:
+        wide = [x.double() if x.is_floating_point() else x for x in inputs]
+        with mock.patch.object(torch.Tensor, "float", torch.Tensor.double):  # MindSpore's losses work in float32
+            compare(copy.deepcopy(net).double(), wide, FLOAT64_TOLERANCE, runs_freely=True)
+    return compare(net, inputs, half_tolerance or TOLERANCE, runs_freely=False)
 
 
 def _use_cuda(rank, ranks):

@@ -17,7 +17,7 @@ from mstorch.runtime._sharded.meter import Meter
 
 
 class Mlp(mst.Module):
-    def __init__(self, dp=2, mp=2, out_strategy=None, dtype=torch.float32):
+    def __init__(self, dp=2, mp=2, out_strategy=None, dtype=None):
         super().__init__()
         self.w1, self.w2 = mst.parameter(torch.randn(16, 64) / 4, "w1"), mst.parameter(torch.randn(64, 8) / 8, "w2")
         self.up, self.act = ops.MatMul().shard(((dp, 1), (1, mp))), ops.ReLU().shard(((dp, mp),))
@@ -25,9 +25,10 @@ class Mlp(mst.Module):
         self.dtype, self.seen = dtype, []
 
     def forward(self, x):
-        w1 = ops.depend(self.w1, x).to(self.dtype)
-        hidden = self.act(self.up(x.to(self.dtype), w1))
-        y = self.down(hidden, self.w2.to(self.dtype))
+        dtype = self.dtype or x.dtype
+        w1 = ops.depend(self.w1, x).to(dtype)
+        hidden = self.act(self.up(x.to(dtype), w1))
+        y = self.down(hidden, self.w2.to(dtype))
         self.seen[:] = [
             (tuple(each.to_local().shape), each.placements) for each in (hidden, y) if hasattr(each, "placements")
         ]
@@ -175,7 +176,7 @@ def without_strategies_the_batch_is_split():
     shapes = []
     body[2].register_forward_hook(lambda cell, args, y: shapes.append(getattr(y, "_local_tensor", y).shape))
     assert gathers(assert_trains_alike(nn.WithLossCell(body, nn.CrossEntropyLoss()), inputs)) == []
-    assert shapes[-1] == (2, 4)
+    assert (2, 4) in shapes
     with parallel():  # a stock layer by itself, though FSDP2 has gathered nothing
         assert body[2](torch.ones(2, 8)).shape == (2, 4)
 
@@ -241,7 +242,7 @@ def every_rank_skips_an_overflow():
         ).train()
 
     net = with_loss(Mlp(dtype=torch.float16))
-    assert_trains_alike(net, batch(), make_step, tolerance={"rtol": 4e-3, "atol": 4e-3})
+    assert_trains_alike(net, batch(), make_step, half_tolerance={"rtol": 4e-3, "atol": 4e-3})
 
 
 class Penalised(mst.Module):
@@ -325,7 +326,8 @@ def rows_of(*columns):
 
 def model_trains_evaluates_and_saves():
     def run(net, rows, folder):
-        model = mst.train.Model(net, nn.MSELoss(), nn.Adam(net.trainable_params(), 0.01), metrics={"loss"})
+        optimizer = nn.Adam(net.trainable_params(), 0.01, eps=1e-3)  # a smaller one magnifies tiny gradients' rounding
+        model = mst.train.Model(net, nn.MSELoss(), optimizer, metrics={"loss"})
         model.train(3, rows_of(*rows))
         mst.save_checkpoint(net, f"{folder}/net.ckpt")
         return model.eval(rows_of(*rows))["loss"], list(mst.load_checkpoint(f"{folder}/net.ckpt").values())

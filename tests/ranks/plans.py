@@ -63,7 +63,7 @@ def a_narrow_mlp_gets_data_parallelism():
         net, rows = mlp(8), []
         net[2].register_forward_hook(lambda cell, args, y, rows=rows: rows.append(getattr(y, "_local_tensor", y).shape))
         assert_trains_alike(with_loss(net), inputs, mode=AUTO, full_batch=full_batch)
-        assert (splits(net), rows[-1]) == ([(None,), (None,)], (512, 8))
+        assert splits(net) == [(None,), (None,)] and (512, 8) in rows
 
 
 def given_strategies_are_kept():

@@ -16,7 +16,7 @@ def mirror_insert():
     for make, strategy in ((program.DependNet, ((8, 1), (1, 1))), (program.LoadNet, ((2, 2), (2, 2)))):
         net = make(torch.randn(32, 64) / 8, strategy)
         mean = mst.nn.WithLossCell(net, mst.nn.MSELoss())
-        assert_trains_alike(mean, (torch.randn(64, 32), torch.rand(64, 64)), tolerance=HALF, full_batch=False)
+        assert_trains_alike(mean, (torch.randn(64, 32), torch.rand(64, 64)), half_tolerance=HALF, full_batch=False)
 
 
 def reshape_skip_redistribution():
