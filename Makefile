@@ -1,5 +1,7 @@
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
+# What pip installs for `make test-oldest`. With PyTorch's CPU index in PIP_EXTRA_INDEX_URL, that is the CPU build.
+OLDEST_TORCH ?= torch==2.11.0
 # `make oracle` needs this Python for MindSpore 2.0.
 PYTHON39 ?= python3.9
 
@@ -8,12 +10,19 @@ BIN := $(VENV)/bin
 DEMO := build/demo
 # A MindSpore source tree for `make bench` to convert and lint.
 TREE ?= fixtures/programs
+RANK_TESTS ?= $(wildcard $(addprefix tests/test_,$(addsuffix .py,\
+	data_parallel sharding strategies communication launching zero_init generated_ranks torch_internals))) \
+	tests/test_programs.py::test_on_several_ranks
 on_tree = $(foreach flag,$(1),$(flag) "$(TREE)")
 
-.PHONY: test verify check demo docs oracle bench bench-mindspore
+.PHONY: test test-oldest gpu gpu-on-cpu verify check demo docs oracle bench bench-mindspore
 
 test: $(VENV)/ready
 	$(BIN)/python -m pytest -q -n 2 --dist loadgroup
+
+# The rank tests, on the lowest torch that we support.
+test-oldest: .venv-oldest/ready
+	CUDA_VISIBLE_DEVICES= .venv-oldest/bin/python -m pytest -q -n 2 --dist loadgroup $(RANK_TESTS)
 
 check: $(VENV)/ready
 	$(BIN)/ruff check .
@@ -62,6 +71,12 @@ oracle: $(VENV)/ready .venv-oracle/ready .venv-oracle-2.0/ready
 $(VENV)/ready: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install -q "$(TORCH)" -e ".[torch,dev]"
+	touch $@
+
+.venv-oldest/ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install -q $(OLDEST_TORCH)
+	$(@D)/bin/python -m pip install -q -e ".[data]" numpy pytest pytest-xdist safetensors
 	touch $@
 
 .venv-oracle/ready:

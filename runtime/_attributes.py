@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+import numpy as np
 import torch
 
 from ._indexing import assign_at, select_at
 from ._parameters import is_parameter
-from ._tensors import map_tensors, to_numpy
+from ._tensors import as_arrays, to_numpy
 from ._unsupported import reject
 
-__all__ = ["as_arrays", "augmented", "data_of", "inverted", "refusing", "size_of", "text_of", "through", "unshared"]
+__all__ = [
+    "as_arrays", "augmented", "data_of", "inverted", "refusing", "register_hook", "size_of", "text_of", "through",
+    "unshared",
+]  # fmt: skip
 
 _OPERATOR_NAMES = {
     "+=": "add", "-=": "sub", "*=": "mul", "/=": "truediv", "//=": "floordiv", "%=": "mod", "**=": "pow",
@@ -28,12 +33,25 @@ _OPERATORS: dict[str, tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]
 def augmented(target: Any, symbol: str, value: Any) -> Any:
     """The new value of `target` after `target += value`: a new tensor, but the same list or array."""
     fresh, in_place = _OPERATORS[symbol]
+    if isinstance(target, np.ndarray):
+        return in_place(target, as_arrays(value))
     return (fresh if isinstance(target, torch.Tensor) else in_place)(target, value)
 
 
-def as_arrays(value: Any) -> Any:
-    """`value` as a NumPy function reads it: with an array in the place of each tensor."""
-    return map_tensors(to_numpy, value)
+def register_hook(value: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`value.register_hook(hook)`. Tensors that the hook makes are on the gradient's device."""
+    if not isinstance(value, torch.Tensor):
+        return value.register_hook(*args, **kwargs)
+    (hook,) = (*args, *kwargs.values())  # tensors and parameters have different names for it
+    return value.register_hook(functools.partial(_beside_gradient, hook))  # type: ignore[no-untyped-call]
+
+
+def _beside_gradient(hook: Callable[[Any], Any], grad: torch.Tensor | None) -> Any:
+    """A backward pass runs without the default device."""
+    if grad is None or grad.is_cpu:
+        return hook(grad)
+    with grad.device:
+        return hook(grad)
 
 
 def size_of(value: Any) -> Any:

@@ -39,13 +39,15 @@ def next_node_number() -> int:
 def cut_older_than(first_node: int, roots: Sequence[torch.Tensor]) -> None:
     """Make values computed before a gradient function constants, as MindSpore sees them.
 
-    They carry a graph only when the caller left gradient mode on.
+    They carry a graph only when the caller left gradient mode on. A number that this thread has not reached is another
+    thread's, whose values MindSpore sees as constants too.
     """
+    made_here = range(first_node, next_node_number())
     pending: list[Any] = [root.grad_fn for root in roots if root.grad_fn]
     seen = set(pending)
     while pending:
         node = pending.pop()
-        if node._sequence_nr() < first_node:
+        if node.next_functions and node._sequence_nr() not in made_here:  # a leaf's node has no number
             _block_once(node)
             continue
         for parent, _ in node.next_functions:
@@ -106,6 +108,11 @@ def saved_tensors(roots: Sequence[torch.Tensor]) -> Iterator[tuple[int, Any]]:
 @functools.cache
 def _saved_names(node_type: type) -> list[str]:
     return [name for name in dir(node_type) if name.startswith("_raw_saved_")]
+
+
+def function_modes() -> list[Any]:
+    """This thread's torch function modes, outermost first. The default device is the outermost."""
+    return list(torch.overrides._get_current_function_mode_stack())
 
 
 def has_global_module_hooks() -> bool:

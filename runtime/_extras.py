@@ -49,9 +49,6 @@ def _checked_arguments(bound: inspect.BoundArguments) -> dict[str, Any]:
 def set_deterministic(deterministic: bool) -> None:
     if not isinstance(deterministic, bool):
         raise TypeError(f"`deterministic` must be a bool, not {type(deterministic).__name__}")
-    if deterministic:
-        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats only with a fixed workspace
-    torch.use_deterministic_algorithms(deterministic, warn_only=True)
     set_context(deterministic="ON" if deterministic else "OFF")
 
 

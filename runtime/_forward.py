@@ -5,19 +5,16 @@ The wrapper is an instance attribute rather than a parent module, so names and `
 
 from __future__ import annotations
 
-import contextlib
-import copy
 import functools
 from typing import Any, ClassVar
 
 import torch
 
 from ._compiling import Backend, call_compiled, with_own_code
-from ._devices import current_device
-from ._parallel.running import running
 from ._precision import attributes_cast, cast_floats, operands_cast
 from ._recompute.calls import CellOptions, call_cell, call_scope
 from ._records import current
+from ._replay import Conditions
 from ._tensors import leaves, map_tensors, tensors_in
 
 
@@ -110,8 +107,7 @@ class _BpropCall:
         self.inputs = tensors_in(args)
         self.weights = [weight for weight in module.parameters() if weight.requires_grad]
         self.output: Any = None
-        # The backward pass runs without the default device and the modes that the forward pass had.
-        self.device, self.guard = current_device(), copy.copy(running.guard)
+        self.conditions = Conditions(for_replay=False)
 
 
 class _Bprop(torch.autograd.Function):
@@ -127,7 +123,7 @@ class _Bprop(torch.autograd.Function):
         call: _BpropCall = ctx.call
         pending = iter(output_grads)
         dout = map_tensors(lambda _: next(pending), call.output)
-        with call.device, call.guard.in_force() if call.guard else contextlib.nullcontext():
+        with call.conditions.restored():
             grads = call.module.bprop(*call.args, call.output, dout, **call.kwargs)
         grads = tuple(grads) if isinstance(grads, tuple | list) else (grads,)
         by_weight: dict[int, torch.Tensor] = {}

@@ -23,6 +23,7 @@ from ._parallel.running import running
 from ._parameters import name_of
 from ._recompute.calls import releasing_outputs
 from ._records import all_current, marked
+from ._replay import carry_attributes
 from ._reuse import record_next_call
 from ._rewind import repeated_pass, rewound
 from ._tensors import as_tensor, leaves, map_tensors
@@ -38,6 +39,7 @@ class _Nesting(threading.local):
 
 
 _nesting = _Nesting()
+carry_attributes(_nesting, "depth", "in_graph")
 # Each is called with the output and the gradients of every backward pass.
 observers: list[Callable[[Any], None]] = []
 
@@ -82,7 +84,8 @@ def recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
     try:
         for weight in frozen:
             weight.requires_grad_(True)
-        with torch.enable_grad():
+        # Autograd numbers nodes by thread, so those that a backward pass makes must be made on this one, also on CUDA.
+        with torch.enable_grad(), torch.autograd.set_multithreading_enabled(False):
             yield
     finally:
         _nesting.depth -= 1

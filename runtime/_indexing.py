@@ -14,7 +14,7 @@ from ._parameters import CAST_FROM, is_parameter, write
 from ._records import current
 from ._rewind import before_write
 from ._shards import is_distributed, readable, whole
-from ._tensors import leaves, tensor
+from ._tensors import as_arrays, leaves, tensor
 
 # A list that holds one of these stands for a tuple of indices, as it did in old NumPy.
 _INDICES_OF_AN_AXIS = (list, tuple, slice, torch.Tensor, np.ndarray, EllipsisType, NoneType)
@@ -33,9 +33,36 @@ class _Indexed:
         assign_at(self._tensor, key, value)
 
 
+class _IndexedArray:
+    """NumPy reads a tensor by itself only on the CPU."""
+
+    __slots__ = ("_array",)
+
+    def __init__(self, array: np.ndarray[Any, Any]) -> None:
+        self._array = array
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._array[_array_key(key)]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._array[_array_key(key)] = value if self._array.dtype == object else _array_value(value)
+
+
+def _array_key(key: Any) -> Any:
+    if isinstance(key, tuple):
+        return tuple(map(_array_key, key))
+    is_number = isinstance(key, torch.Tensor) and key.numel() == 1  # NumPy asks it for `__index__`
+    return key if is_number else as_arrays(key)
+
+
+def _array_value(value: Any) -> Any:
+    """MindSpore runs on NumPy 1, where any tensor of one element fits a single place."""
+    return as_arrays(value.reshape(()) if isinstance(value, torch.Tensor) and value.numel() == 1 else value)
+
+
 def indexed(x: Any) -> Any:
-    """`indexed(x)[key]` reads and `indexed(x)[key] = value` writes. Anything but a tensor is returned as it is."""
-    return _Indexed(x) if isinstance(x, torch.Tensor) else x
+    """`indexed(x)[key]` reads and `indexed(x)[key] = value` writes. Only tensors and arrays are wrapped."""
+    return _Indexed(x) if isinstance(x, torch.Tensor) else _IndexedArray(x) if isinstance(x, np.ndarray) else x
 
 
 def select_at(x: torch.Tensor, key: Any) -> torch.Tensor:

@@ -1,4 +1,7 @@
-"""The conditions that recomputed code first ran under, which hold again when the backward pass replays it."""
+"""The conditions of a forward pass, which hold again when its backward pass runs the program's code.
+
+They travel with the graph, since on CUDA `backward()` runs that code on another thread.
+"""
 
 from __future__ import annotations
 
@@ -16,11 +19,12 @@ from ._devices import current_device
 Reentry = Callable[[], AbstractContextManager[Any]]
 _Capture = TypeVar("_Capture", bound=Callable[[], Reentry | None])
 
-_captures: list[Callable[[], Reentry | None]] = []
+_for_backward: list[Callable[[], Reentry | None]] = []
+_for_replays: list[Callable[[], Reentry | None]] = []
 
 
 class _Replays(threading.local):
-    depth = 0
+    is_replaying = False
 
 
 _replays = _Replays()
@@ -28,36 +32,59 @@ _replays = _Replays()
 
 def is_replaying() -> bool:
     """Whether recomputed code is running for the second time, when its effects must not repeat."""
-    return _replays.depth > 0
+    return _replays.is_replaying
 
 
-def carry_into_replays(capture: _Capture) -> _Capture:
-    """Register state that a replay must share with the first pass, such as a torch function mode.
+def carry_into_backward(capture: _Capture) -> _Capture:
+    """Register state that a replay or a `bprop` must share with the forward pass, such as a torch function mode.
 
-    `capture` is called before each recomputed cell or primitive. It returns None if there is nothing to carry, or a
-    function that makes a context manager. That is entered around every replay, perhaps on another thread.
+    `capture` is called during the forward pass. It returns None if there is nothing to carry, or a function that makes
+    a context manager. That is entered around every replay or `bprop`, perhaps on another thread.
     """
-    _captures.append(capture)
+    _for_backward.append(capture)
     return capture
 
 
+def carry_into_replays(capture: _Capture) -> _Capture:
+    """Likewise for state that a `bprop` does not share."""
+    _for_replays.append(capture)
+    return capture
+
+
+def carry_attributes(state: threading.local, *names: str) -> None:
+    """A replay or a `bprop` sees these attributes as the forward pass did."""
+    carry_into_backward(lambda: functools.partial(_holding, state, {name: getattr(state, name) for name in names}))
+
+
+@contextlib.contextmanager
+def _holding(state: threading.local, values: dict[str, Any]) -> Iterator[None]:
+    outer = {name: getattr(state, name) for name in values}
+    vars(state).update(values)
+    try:
+        yield
+    finally:
+        vars(state).update(outer)
+
+
 class Conditions:
-    def __init__(self) -> None:
-        self._reentries = [reentry for capture in _captures if (reentry := capture())]
+    def __init__(self, *, for_replay: bool) -> None:
+        captures = [*_for_backward, *_for_replays] if for_replay else _for_backward
+        self._reentries = [reentry for capture in captures if (reentry := capture())]
 
     @contextlib.contextmanager
     def restored(self) -> Iterator[None]:
-        _replays.depth += 1
-        try:
-            with contextlib.ExitStack() as stack:
-                for reentry in self._reentries:
-                    stack.enter_context(reentry())
-                yield
-        finally:
-            _replays.depth -= 1
+        with contextlib.ExitStack() as stack:
+            for reentry in self._reentries:
+                stack.enter_context(reentry())
+            yield
 
 
 @carry_into_replays
+def _replaying() -> Reentry:
+    return functools.partial(_holding, _replays, {"is_replaying": True})
+
+
+@carry_into_backward
 def _default_device() -> Reentry | None:
     device = current_device()
     return None if device.type == "cpu" else functools.partial(torch.device, device)

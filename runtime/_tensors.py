@@ -17,6 +17,7 @@ from ._unsupported import missing_names, reject
 Device = torch.device | str | None
 
 _SEQUENCE_DTYPES = {torch.float64: torch.float32, torch.int32: torch.int64}
+_NUMBERS = frozenset({bool, int, float})
 
 
 def tensor(
@@ -89,7 +90,7 @@ class Tensor(metaclass=_TensorType):
 
 def from_numpy(array: np.ndarray[Any, Any]) -> torch.Tensor:
     """A tensor on the default device. On the CPU it shares a contiguous array's memory."""
-    return torch.as_tensor(array if array.flags.c_contiguous else array.copy())
+    return constant(array if array.flags.c_contiguous else array.copy())
 
 
 def as_tensor(value: Any, like: torch.Tensor | None = None) -> torch.Tensor:
@@ -103,6 +104,18 @@ def to_numpy(x: torch.Tensor | np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
         return x
     x = whole(current(x).detach())
     return (x.float() if x.dtype == torch.bfloat16 else x).numpy(force=True)
+
+
+def as_arrays(value: Any) -> Any:
+    """`value` as NumPy reads it: with an array in the place of each tensor."""
+    return map_tensors(to_numpy, value) if _holds_tensor(value) else value
+
+
+def _holds_tensor(value: Any) -> bool:
+    if not isinstance(value, tuple | list | dict):
+        return isinstance(value, torch.Tensor)
+    items = value.values() if isinstance(value, dict) else value
+    return not _NUMBERS.issuperset(map(type, items)) and any(map(_holds_tensor, items))  # long lists hold numbers
 
 
 def leaves(value: Any) -> list[Any]:

@@ -10,7 +10,7 @@ import torch
 
 import mstorch.runtime as mst
 from benchmarks.recompute_memory import measure
-from mstorch.runtime._replay import _captures, carry_into_replays
+from mstorch.runtime._replay import _for_replays, carry_into_replays
 
 from .support import ROOT, convert, converted_program, load_module, mstorch
 
@@ -217,7 +217,7 @@ def test_contexts_hold_around_their_own_pass():
         net.recompute(use_reentrant=False, context_fn=lambda: (noting("first"), noting("second")))
         gradients(net)
     finally:
-        _captures.remove(capture)
+        _for_replays.remove(capture)
     assert entered == ["first", "carried", "second"]
 
 

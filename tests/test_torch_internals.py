@@ -41,6 +41,15 @@ def test_saved_tensors_can_be_listed_in_the_order_of_their_nodes_and_replaced():
     assert torch.autograd.grad(y.sum(), x)[0].tolist() == [5.0, 5.0]
 
 
+def test_the_default_device_is_the_outermost_function_mode():
+    assert _autograd.function_modes() == []
+    with torch.overrides.BaseTorchFunctionMode():
+        torch.set_default_device("meta")
+        modes = _autograd.function_modes()
+        torch.set_default_device(None)
+    assert len(modes) == 2 and modes[0].device == torch.device("meta")
+
+
 def test_global_module_hooks_are_noticed():
     assert not _autograd.has_global_module_hooks()
     with torch.nn.modules.module.register_module_forward_pre_hook(lambda module, args: None):

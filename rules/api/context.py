@@ -20,8 +20,8 @@ MAPPINGS = [
     ),
     note(
         "set_context",
-        "`device_target` and `device_id` choose the device. The other settings tune MindSpore's compiler and "
-        "allocator, and are only stored; the mode's meaning is settled during conversion.",
+        "The device, TF32 and determinism take effect; see [devices.md](devices.md). The other settings tune "
+        "MindSpore's compiler and allocator, and are only stored; the mode's meaning is settled during conversion.",
     ),
     note("set_seed manual_seed", "Runs repeat, but torch draws other random numbers than MindSpore."),
     note("__version__", "The dialect's version, written as a string."),

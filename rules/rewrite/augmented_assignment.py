@@ -6,6 +6,7 @@ from typing import Any
 import libcst as cst
 
 from .. import syntax
+from ..arrays import adds_tensor_to_array
 from ..checks.writes import NEVER_WITH_TENSORS, can_repeat, is_in_place_anyway
 from ..context import Context, Statements, rewrite
 from ..receivers import holds_settings
@@ -24,9 +25,16 @@ def augmented_assignment(
     return after_copies(ctx, _rebinding(node, origin, ctx), origin)
 
 
+def _augmented(node: cst.AugAssign, ctx: Context) -> cst.Call:
+    symbol = cst.Module([]).code_for_node(type(node.operator)()).strip()
+    return syntax.call(ctx.code("mst.augmented"), node.target, ctx.parse(f'"{symbol}"'), node.value)
+
+
 def _rebinding(node: cst.AugAssign, origin: ast.AugAssign, ctx: Context) -> cst.BaseSmallStatement:
     facts = ctx.facts
     target, value = facts.values(origin.target), facts.values(origin.value)
+    if adds_tensor_to_array(ctx, origin) and can_repeat(origin.target):
+        return cst.Assign([cst.AssignTarget(node.target)], _augmented(node, ctx), semicolon=node.semicolon)
     if is_in_place_anyway(ctx, origin):
         return node
     may_be_tensor = target.may_be(Kind.TENSOR) or (target.include(Kind.NUMBER) and value.include(Kind.TENSOR))
@@ -43,8 +51,7 @@ def _rebinding(node: cst.AugAssign, origin: ast.AugAssign, ctx: Context) -> cst.
     operator: Any = getattr(cst, type(node.operator).__name__.removesuffix("Assign"))()
     result: cst.BaseExpression
     if target.include(*_MUTABLE) or (target.may_be() and not is_model_code):
-        symbol = cst.Module([]).code_for_node(type(node.operator)()).strip()
-        result = syntax.call(ctx.code("mst.augmented"), node.target, ctx.parse(f'"{symbol}"'), node.value)
+        result = _augmented(node, ctx)
     elif function := runtime_operator(ctx, origin.target, origin.op, origin.value):
         result = syntax.call(function, node.target, node.value)
     else:

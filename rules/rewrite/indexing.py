@@ -5,6 +5,7 @@ import ast
 import libcst as cst
 
 from .. import syntax
+from ..arrays import meets_tensor
 from ..context import Context, rewrite
 from ..guards import NOT_LITERAL, literal_of
 from ..receivers import may_be_tensor
@@ -15,7 +16,10 @@ from .item_assignment import is_overwritten_input
 
 @rewrite(cst.Subscript)
 def tensor_index(node: cst.Subscript, origin: ast.Subscript, ctx: Context) -> cst.BaseExpression:
-    """Negative steps, mixed indices, and writes that torch would refuse, go through `mst.indexed`."""
+    """Negative steps, mixed indices, and writes that torch would refuse, go through `mst.indexed`.
+
+    So does an array's subscript that is given a tensor, since NumPy cannot read one from a device.
+    """
     parts = origin.slice.elts if isinstance(origin.slice, ast.Tuple) else [origin.slice]
     is_write = isinstance(origin.ctx, ast.Store)
     if _is_written_through(ctx, origin):
@@ -25,9 +29,8 @@ def tensor_index(node: cst.Subscript, origin: ast.Subscript, ctx: Context) -> cs
     differs = any(_may_step_backwards(ctx, part) for part in parts) or _may_reorder_axes(ctx, parts)
     if not (is_write or differs) and is_overwritten_input(ctx, origin):
         return cst.Call(cst.Attribute(node.with_changes(lpar=[], rpar=[]), cst.Name("clone")))
-    if not (is_write or differs) or not may_be_tensor(ctx, origin.value):
-        return node
-    if not differs and _is_plain_write(ctx, origin, parts):
+    is_refused = (is_write or differs) and may_be_tensor(ctx, origin.value)
+    if not (is_refused and (differs or not _is_plain_write(ctx, origin, parts))) and not meets_tensor(ctx, origin):
         return node
     return node.with_changes(value=syntax.call(ctx.code("mst.indexed"), node.value))
 

@@ -5,34 +5,38 @@ import ast
 import libcst as cst
 
 from .. import syntax
+from ..arrays import holds_tensors
 from ..context import Context, rewrite
-from ..sharing import is_computed
-from ..values import Items, Kind
+from ..members import words
+from ..values import Kind
+
+# These read their arguments through NumPy.
+_LIBRARIES = ("numpy.", "scipy.", "sklearn.metrics.", "matplotlib.pyplot.")
+_ARRAY_METHODS = words("choose clip compress dot fill put repeat searchsorted take")
+_WRITES_TO_A_LIST = "numpy.random.shuffle"
 
 
 @rewrite(cst.Call)
 def numpy_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     """NumPy is handed arrays. It cannot read a CUDA tensor, and its functions give a torch tensor back."""
-    if not origin.args:
+    if not (origin.args or origin.keywords) or not _reads_arrays(ctx, origin.func):
         return node
-    if not any(str(path).startswith("numpy.") for path in ctx.facts.values(origin.func).details(Kind.EXTERNAL)):
-        return node
-    positions = [position for position, given in enumerate(origin.args) if _holds_tensors(ctx, given)]
-    if not positions:
+    positions = [position for position, given in enumerate(origin.args) if holds_tensors(ctx, given)]
+    names = [each.arg for each in origin.keywords if each.arg and holds_tensors(ctx, each.value)]
+    if not (positions or names):
         return node
     args = [
-        arg.with_changes(value=syntax.call(ctx.code("mst.as_arrays"), arg.value)) if position in positions else arg
+        arg.with_changes(value=syntax.call(ctx.code("mst.as_arrays"), arg.value))
+        if (arg.keyword.value in names if arg.keyword else position in positions)
+        else arg
         for position, arg in enumerate(node.args)
     ]
     return node.with_changes(args=args)
 
 
-def _holds_tensors(ctx: Context, node: ast.expr) -> bool:
-    if isinstance(node, ast.List | ast.Tuple):
-        return any(_holds_tensors(ctx, item) for item in node.elts)
-    # What `construct` is handed passes for a tensor, but NumPy is mostly given sizes there.
-    if isinstance(node, ast.Starred) or (ctx.facts.in_construct(node) and not is_computed(ctx, node)):
-        return False
-    values = ctx.facts.values(node)
-    held = [value.detail.any for value in values if value.kind is not Kind.DICT and isinstance(value.detail, Items)]
-    return any(each.are(Kind.TENSOR) for each in (values, *held))
+def _reads_arrays(ctx: Context, function: ast.expr) -> bool:
+    is_method = isinstance(function, ast.Attribute) and function.attr in _ARRAY_METHODS
+    if is_method and ctx.facts.values(getattr(function, "value", function)).are(Kind.NUMPY):
+        return True
+    paths = map(str, ctx.facts.values(function).details(Kind.EXTERNAL))
+    return any(path.startswith(_LIBRARIES) and path != _WRITES_TO_A_LIST for path in paths)

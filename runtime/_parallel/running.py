@@ -6,6 +6,8 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from .._replay import carry_attributes
+
 if TYPE_CHECKING:
     from .._sharded.guard import Guard
 
@@ -19,6 +21,7 @@ class _Running(threading.local):
 
 
 running = _Running()
+carry_attributes(running, "in_program")
 
 
 def is_tracing() -> bool:

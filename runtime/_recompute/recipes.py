@@ -113,7 +113,7 @@ class Recipe:
         with journal() as self._journal:
             self._start = len(self._journal.entries)
             self.arguments = Packed((args, kwargs), current_saver())
-            self._conditions, self._random = Conditions(), RandomState()
+            self._conditions, self._random = Conditions(for_replay=True), RandomState()
             with (hooks or FirstPass(self)).installed(), self._contexts[0]:
                 output = self._function(*args, **kwargs)
         self._random.forget_unused()

@@ -12,7 +12,7 @@ from torch.overrides import TorchFunctionMode
 
 from .._parallel.running import running
 from .._records import current
-from .._replay import Reentry, carry_into_replays
+from .._replay import Reentry, carry_into_backward
 from .._tensors import map_tensors, tensors_in
 from .cuts import Cut
 from .fakes import is_fake, read_on_host, without_modes
@@ -213,7 +213,7 @@ def _is_fake_assignment(name: str, args: Sequence[Any]) -> bool:
     return name == "__set__" and isinstance(args[1], torch.Tensor) and is_fake(args[1]) and not is_fake(args[0])
 
 
-@carry_into_replays
+@carry_into_backward
 def _as_it_is_now() -> Reentry | None:
     guard = copy.copy(running.guard)
     return None if guard is None else lambda: copy.copy(guard).in_force()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from .._tensors import from_numpy, map_tensors, to_numpy
+from .._tensors import as_arrays, from_numpy
 
 Array = np.ndarray[Any, Any]
 Row = tuple[Any, ...]
@@ -37,18 +37,10 @@ def as_cell(value: Any) -> Any:
     """What user code produced, as a column's value. It is copied, since the code may reuse or later change it."""
     if isinstance(value, dict):
         return dict(value)
-    if not isinstance(value, np.ndarray) and isinstance(_first_leaf(value), torch.Tensor):
-        value = map_tensors(to_numpy, value)
-    array = np.array(value, order="C")
+    array = np.array(as_arrays(value), order="C")
     if array.dtype == object:
         raise TypeError(f"A column holds numbers, strings or a dict, not {value!r:.80}")
     return array
-
-
-def _first_leaf(value: Any) -> Any:
-    while isinstance(value, list | tuple) and value:
-        value = value[0]
-    return value
 
 
 def as_row(value: Any, columns: Sequence[str]) -> Row:
@@ -63,7 +55,7 @@ def as_row(value: Any, columns: Sequence[str]) -> Row:
 def stack(cells: Sequence[Any], column: str) -> Any:
     first = cells[0]
     if isinstance(first, dict):
-        return {key: np.array([map_tensors(to_numpy, cell[key]) for cell in cells]) for key in first}
+        return {key: np.array([as_arrays(cell[key]) for cell in cells]) for key in first}
     for cell in cells:
         if cell.shape != first.shape:
             raise RuntimeError(f"Cannot batch column {column!r}: its rows have shapes {first.shape} and {cell.shape}")

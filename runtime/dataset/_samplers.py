@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from .._tensors import as_arrays
 from .._unsupported import reject
 from . import config
 from ._shuffling import Twister
@@ -201,7 +202,7 @@ class WeightedRandomSampler(BuiltinSampler):
         return True
 
     def _pick(self, rows: int) -> Epochs:
-        weights, count = np.asarray(self.weights, float), min(rows, self.num_samples or rows)
+        weights, count = np.asarray(as_arrays(self.weights), float), min(rows, self.num_samples or rows)
         if len(weights) > rows:
             raise ValueError(f"WeightedRandomSampler has {len(weights)} weights for {rows} rows")
         generator, chances = np.random.default_rng(config._seed_for_run()), weights / weights.sum()

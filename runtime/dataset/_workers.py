@@ -17,7 +17,7 @@ import numpy as np
 import torch
 from torch.utils import data
 
-from .._devices import current_device
+from .._devices import current_device, use_in_this_thread
 from . import config
 from ._rows import Row
 
@@ -83,8 +83,7 @@ def in_threads(work: Work, tickets: Iterable[Any], workers: int) -> Iterator[Row
 def _start_thread(device: torch.device, grad_mode: bool) -> None:
     """torch keeps both settings for each thread."""
     torch.set_grad_enabled(grad_mode)
-    if device.type != "cpu":
-        torch.set_default_device(device)
+    use_in_this_thread(device)
 
 
 class _Chunks(data.Dataset[list[Row]]):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from .._tensors import to_numpy
+from .._tensors import as_arrays
 
 __all__ = ["MAE", "MSE", "Dice", "Loss", "Metric", "Perplexity", "rearrange_inputs"]
 
@@ -56,7 +56,7 @@ class Metric(abc.ABC):
     def _convert_data(self, data: Any) -> Array:
         if not isinstance(data, torch.Tensor | list | np.ndarray):
             raise TypeError(f"A metric takes tensors, lists or arrays, not {type(data).__name__}")
-        return to_numpy(data) if isinstance(data, torch.Tensor) else np.asarray(data)
+        return np.asarray(as_arrays(data))
 
 
 def arrays(metric: Metric, inputs: tuple[Any, ...], count: int = 2) -> list[Array]:

@@ -11,9 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
 
 import numpy as np
-import torch
 
-from ..._tensors import to_numpy
+from ..._tensors import as_arrays
 
 _row = threading.local()
 
@@ -43,9 +42,7 @@ def is_pil(value: Any) -> bool:
 
 
 def as_array(value: Any) -> np.ndarray[Any, Any]:
-    if isinstance(value, torch.Tensor):
-        return to_numpy(value)
-    return np.array(value) if is_pil(value) else np.asarray(value)
+    return np.array(value) if is_pil(value) else np.asarray(as_arrays(value))
 
 
 class Engine(enum.Enum):

@@ -1,0 +1,1 @@
+"""Run scripts on a device other than the CPU, without a GPU."""
