@@ -10,12 +10,11 @@ import torch
 
 from ._compiling import has_compiled, requested_backend
 from ._devices import OVERRIDE, device_for, notice, use_device
-from .communication._startup import RANK_VARIABLES
 
 
 def main() -> None:
-    for name, source in RANK_VARIABLES.items():
-        os.environ[name] = os.environ.get(source) or os.environ.get(name, "1" if name == "RANK_SIZE" else "0")
+    for name, value in {"RANK_ID": "0", "RANK_SIZE": "1", "DEVICE_ID": "0"}.items():  # if no launcher has set them
+        os.environ.setdefault(name, value)
     # Chosen before the script's imports run, so that their constants land on the device too.
     if torch.cuda.is_available() or os.environ.get(OVERRIDE):
         use_device(device_for("GPU", int(os.environ["DEVICE_ID"])))

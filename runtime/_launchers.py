@@ -20,6 +20,7 @@ class Launch:
     port: int | None = None
     unset: tuple[str, ...] = ()  # the variables without which several ranks cannot meet
     is_scheduler: bool = False  # msrun starts the script once more, and that process is no rank
+    knows_rank: bool = True
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def current_launch() -> Launch:
             return _read(launcher)
     # A script that srun starts may start more ranks. One that calls srun only passes its own variables down.
     found = [_read(launcher) for launcher in (_SLURM, *_SCRIPTS) if launcher.is_present()]
-    return max(found, key=lambda launch: launch.size, default=Launch())
+    return max(found, key=lambda launch: launch.size, default=Launch(local_rank=_number("LOCAL_RANK") or 0))
 
 
 def _number(name: str) -> int | None:
@@ -94,5 +95,6 @@ def _read(launcher: _Launcher) -> Launch:
         address=address,
         port=port,
         unset=tuple(name for name, value in needed.items() if value is None and size > 1),
+        knows_rank=rank is not None,
         is_scheduler=launcher.sign == "MS_ROLE" and os.environ["MS_ROLE"] == "MS_SCHED",
     )

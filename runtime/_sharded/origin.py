@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import torch
 
+from .._devices import local_rank
+
 _LIBRARIES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, os.path.dirname(torch.__file__) + os.sep)
 
 
@@ -38,5 +40,5 @@ _shown: dict[str | tuple[str, type[Warning], int], int] = {}
 
 def warn_at_users_line(message: str) -> None:
     """Once for each line, on the first rank of each machine."""
-    if os.environ.get("LOCAL_RANK", "0") == "0":
+    if local_rank() == 0:
         warnings.warn_explicit(message, ParallelWarning, *users_line(), registry=_shown)

@@ -13,6 +13,7 @@ import torch
 import torch.distributed as dist
 
 from .._devices import OVERRIDE, device_for, local_rank
+from .._launchers import TORCHRUN, current_launch
 from .._unsupported import reject
 from ..communication._startup import start
 from .constructors import after_constructors
@@ -71,7 +72,7 @@ class zero_init:
             builder.finish()
 
     def _builder(self) -> Builder | None:
-        if not dist.is_initialized() and "RANK" not in os.environ:
+        if not dist.is_initialized() and current_launch().size == 1 and current_launch().launcher != TORCHRUN:
             return None
         from torch.distributed.device_mesh import DeviceMesh
 

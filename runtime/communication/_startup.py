@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import os
+import socket
 import sys
 import time
 from typing import Any
@@ -14,13 +15,12 @@ from torch.distributed.rendezvous import rendezvous
 
 from .._context import get_context, set_context
 from .._devices import current_device
+from .._launchers import TORCHRUN, Launch, current_launch
 from . import _failures
-from ._groups import GlobalComm, timeout
+from ._groups import GlobalComm, connect, timeout
 
 __all__ = ["init", "release"]
 
-# MindSpore programs read the first name, and torch's launcher sets the second.
-RANK_VARIABLES = {"RANK_ID": "RANK", "RANK_SIZE": "WORLD_SIZE", "DEVICE_ID": "LOCAL_RANK"}
 _BACKENDS = {"Ascend": "hccl", "Davinci": "hccl", "GPU": "nccl", "CPU": "mccl"}
 _SETTLE_SECONDS = 0.2
 
@@ -46,15 +46,38 @@ def start(device: torch.device) -> None:
     """Start the default process group for tensors on `device`, unless there is one."""
     if dist.is_initialized():
         return
-    backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
+    backend, launch = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", current_launch()
+    if launch.is_scheduler:
+        sys.exit(0)  # rank 0 does its work
     with torch.device("cpu"):
-        if "RANK" in os.environ:
+        if launch.launcher == TORCHRUN:
             dist.init_process_group(backend, timeout=timeout(), **_after_restart())
-            _failures.watch()
         else:
-            dist.init_process_group(backend, store=dist.HashStore(), rank=0, world_size=1)  # type: ignore[attr-defined]
+            place: dict[str, Any] = {"rank": launch.rank, "world_size": launch.size}
+            dist.init_process_group(backend, timeout=timeout(), store=_meeting_place(launch), **place)
+    if launch.size > 1:
+        _failures.watch()
+        connect(dist.group.WORLD)
     _Group.is_ours = True
     atexit.register(_at_exit)
+
+
+def _meeting_place(launch: Launch) -> Any:
+    if launch.size == 1:
+        return dist.HashStore()  # type: ignore[attr-defined]
+    if launch.unset:
+        raise RuntimeError(
+            f"This is one of {launch.size} ranks that {launch.launcher} started, but they cannot meet: set "
+            f"{' and '.join(launch.unset)} for each, or start them with `mstorch run --nproc {launch.size}`. "
+            "The address is that of rank 0's machine, and the port a free one there."
+        )
+    if launch.rank >= launch.size:
+        raise RuntimeError(f"{launch.launcher} gives this process the rank {launch.rank}, of only {launch.size} ranks")
+    store: Any = dist.TCPStore  # type: ignore[attr-defined]
+    store = store(launch.address, launch.port, launch.size, is_master=launch.rank == 0, timeout=timeout())
+    store.set(f"machine of {launch.rank}", socket.gethostname())
+    GlobalComm._meeting_place = store
+    return store
 
 
 def _after_restart() -> dict[str, Any]:
@@ -72,17 +95,25 @@ def release() -> None:
     if _Group.is_ours and dist.is_initialized():
         dist.destroy_process_group()
     _Group.is_ours = GlobalComm.INITED = False
+    GlobalComm._meeting_place = None
 
 
 def _at_exit() -> None:
     # After an error NCCL would wait here for the other ranks, which are waiting for this one.
     if not (hasattr(sys, "last_value") and dist.is_initialized() and "nccl" in dist.get_backend()):
         release()
-    if "RANK" in os.environ:
+    if current_launch().size > 1:
         # A gloo thread needs the GIL to free its last tensors, and asking for it during finalization aborts.
         time.sleep(_SETTLE_SECONDS)
 
 
-# On import, because scripts read these before they call `init`.
-if "TORCHELASTIC_RUN_ID" in os.environ:
-    os.environ.update({name: os.environ[source] for name, source in RANK_VARIABLES.items() if source in os.environ})
+def _set_rank_variables() -> None:
+    """MindSpore programs read these, whatever started them."""
+    launch = current_launch()
+    card = launch.local_rank if launch.device_id is None else launch.device_id
+    os.environ.update(RANK_ID=str(launch.rank), RANK_SIZE=str(launch.size), DEVICE_ID=str(card))
+
+
+# On import, because scripts read them before they call `init`.
+if (_launch := current_launch()).launcher == TORCHRUN or (_launch.size > 1 and _launch.knows_rank):
+    _set_rank_variables()
