@@ -24,7 +24,7 @@ class Boundary:
 
     def __init__(self, slots: Sequence[Slot], stage: Stage) -> None:
         self.slots, self._mesh = slots, stage.mesh
-        exact = [slot.dtype if slot.dtype.is_floating_point else torch.float64 for slot in slots]
+        exact = [slot.dtype for slot in slots if slot.dtype.is_floating_point]
         self.dtype = functools.reduce(torch.promote_types, exact, exact[0]) if exact else torch.float32
 
     def _spread(self, slot: Slot) -> Spread:
@@ -34,21 +34,37 @@ class Boundary:
     def _part_shape(self, slot: Slot) -> tuple[int, ...]:
         return slot.shape if None in self._spread(slot) else (slot.shape[0] // self._mesh.size(), *slot.shape[1:])
 
+    def _length(self, slot: Slot) -> int:
+        """Integers travel as their bytes, so that they need no wider buffer."""
+        count = math.prod(self._part_shape(slot))
+        return count if slot.dtype.is_floating_point else -(-count * slot.dtype.itemsize // self.dtype.itemsize)
+
+    def _encoded(self, part: torch.Tensor, slot: Slot) -> torch.Tensor:
+        if slot.dtype.is_floating_point:
+            return part.reshape(-1).to(self.dtype)
+        raw = part.contiguous().view(-1).view(torch.uint8)
+        return torch.cat([raw, raw.new_zeros(-len(raw) % self.dtype.itemsize)]).view(self.dtype)
+
+    def _decoded(self, piece: torch.Tensor, slot: Slot) -> torch.Tensor:
+        shape = self._part_shape(slot)
+        if slot.dtype.is_floating_point:
+            return piece.reshape(shape).to(slot.dtype, copy=True)
+        raw = piece.detach().view(torch.uint8)[: math.prod(shape) * slot.dtype.itemsize]
+        return raw.clone().view(slot.dtype).reshape(shape)
+
     def blank(self) -> torch.Tensor:
-        size = 1 + sum(math.prod(self._part_shape(slot)) for slot in self.slots)
-        return torch.zeros(size, dtype=self.dtype, device=self._mesh.device_type)
+        return torch.zeros(1 + sum(map(self._length, self.slots)), dtype=self.dtype, device=self._mesh.device_type)
 
     def packed(self, values: dict[Slot, torch.Tensor], link: torch.Tensor) -> torch.Tensor:
-        parts = [part_of(values[slot], self._mesh, self._spread(slot)) for slot in self.slots]
-        return torch.cat([part.reshape(-1).to(self.dtype) for part in (link, *parts)])
+        parts = [self._encoded(part_of(values[slot], self._mesh, self._spread(slot)), slot) for slot in self.slots]
+        return torch.cat([link.reshape(-1).to(self.dtype), *parts])
 
     def unpacked(self, flat: torch.Tensor) -> tuple[dict[Slot, torch.Tensor], torch.Tensor]:
         """The first element is a zero that links every stage's result to its input."""
-        shapes = [self._part_shape(slot) for slot in self.slots]
-        link, *parts = flat.split([1, *map(math.prod, shapes)])
+        link, *pieces = flat.split([1, *map(self._length, self.slots)])
         return {
-            slot: joined_parts(part.reshape(shape).to(slot.dtype, copy=True), self._mesh, self._spread(slot))
-            for slot, shape, part in zip(self.slots, shapes, parts, strict=True)
+            slot: joined_parts(self._decoded(piece, slot), self._mesh, self._spread(slot))
+            for slot, piece in zip(self.slots, pieces, strict=True)
         }, link
 
 
