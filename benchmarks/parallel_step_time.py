@@ -1,11 +1,14 @@
-"""A data-parallel step against hand-written `fully_shard`: mstorch run --nproc 2 [--device cpu] THIS_FILE.
+"""A data-parallel step against a hand-written one: mstorch run --nproc 2 [--device cpu] THIS_FILE.
 
-It is measured with replicated weights, which is `data_parallel` alone, and with split ones.
+Whole weights are compared with `DistributedDataParallel`, and split ones with `fully_shard` on each block.
 """
 
 import argparse
 import functools
-from collections import Counter
+import gc
+import itertools
+import os
+import warnings
 
 import step_models
 import torch
@@ -14,53 +17,78 @@ import turns
 from step_models import by_hand
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import fully_shard
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.nn.parallel import DistributedDataParallel
+from torch.profiler import ProfilerActivity, profile, record_function
 
 import mstorch.runtime as mst
 
-
-class Collectives(TorchDispatchMode):
-    """Counts each collective by its name and the sizes of its tensors."""
-
-    def __init__(self, step):
-        super().__init__()
-        self.seen = Counter()
-        with self:
-            step()
-
-    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
-        if "c10d" in func.namespace:
-            tensors = [x for arg in args for x in (arg if isinstance(arg, list) else [arg]) if torch.is_tensor(x)]
-            self.seen[func._opname, tuple(x.numel() for x in tensors)] += 1
-        return func(*args, **(kwargs or {}))
+os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # the profiler would log each start and stop
+warnings.filterwarnings("ignore", "`broadcast_buffers`")  # its new name is not in torch 2.11
 
 
-def compare(converted, name, splits, turn_count):
-    device, ranks = torch.get_default_device().type, dist.get_world_size()
-    arguments, shape = step_models.SIZES[device][name]
+def our_step(converted, name, arguments):
+    mst.set_seed(0)
+    return converted.training_step(getattr(converted, name)(*arguments))
+
+
+def their_step(name, arguments, state, splits):
+    net = getattr(by_hand, name)(*arguments)
+    net.load_state_dict(state)
+    if not splits:
+        return by_hand.training_step(DistributedDataParallel(net, broadcast_buffers=False))  # as in MindSpore
+    device = torch.get_default_device().type
+    with torch.device("cpu"):
+        mesh = init_device_mesh(device, (dist.get_world_size(),))
+    for unit in (*net.blocks, net):
+        fully_shard(unit, mesh=mesh)
+    return by_hand.training_step(net)
+
+
+def peak_memory(build, batch):
+    """All that the model, its optimizer and its third step hold, at their peak."""
+    gc.collect()
+    if batch[0].is_cuda:
+        before, step = torch.cuda.memory_allocated(), build()
+        step(*batch), step(*batch)
+        torch.cuda.reset_peak_memory_stats()
+        step(*batch)
+        return torch.cuda.max_memory_allocated() - before
+    with profile(activities=[ProfilerActivity.CPU], profile_memory=True) as profiler:
+        step = build()
+        step(*batch), step(*batch)
+        with record_function("measured"):
+            step(*batch)
+    events = [event for event in profiler.profiler.kineto_results.events() if event.name() in ("[memory]", "measured")]
+    events.sort(key=lambda event: event.start_ns())
+    totals = list(itertools.accumulate(event.nbytes() for event in events))
+    return max(totals[[event.name() for event in events].index("measured") :])
+
+
+def compare(converted, name, splits, options):
+    arguments, shape = step_models.SIZES[options.size or torch.get_default_device().type][name]
     batch = [torch.as_tensor(array).roll(dist.get_rank()) for array in step_models.batch(shape)]
     mst.set_auto_parallel_context(parallel_mode="data_parallel", gradients_mean=True, enable_parallel_optimizer=splits)
     mst.set_seed(0)
-    ours, theirs = getattr(converted, name)(*arguments), getattr(by_hand, name)(*arguments)
-    theirs.load_state_dict(ours.state_dict())
-    mesh_shape, names = ((ranks,), None) if splits else ((ranks, 1), ("replicate", "shard"))
-    with torch.device("cpu"):
-        mesh = init_device_mesh(device, mesh_shape, mesh_dim_names=names)
-    fully_shard(theirs, mesh=mesh)
-    steps = [functools.partial(side.training_step(net), *batch) for side, net in ((converted, ours), (by_hand, theirs))]
-    steps[1] = turns.without_modes(steps[1])
+    state = getattr(converted, name)(*arguments).state_dict()
+    builds = (
+        functools.partial(our_step, converted, name, arguments),
+        lambda: turns.without_modes(their_step(name, arguments, state, splits)),
+    )
+    steps = [functools.partial(build(), *batch) for build in builds]
     for _ in range(3):  # a ratio means nothing unless both sides train alike
         torch.testing.assert_close(*(step() for step in steps), rtol=1e-3, atol=0)
-    figures = turns.in_turns(*steps, at_least=turn_count)
-    mine, other = (Collectives(step).seen for step in steps)
-    traffic = f"the same {mine.total()} collectives" if mine == other else f"OTHER COLLECTIVES: {mine} against {other}"
+    line = turns.row(f"{name}, {'split' if splits else 'whole'}", turns.in_turns(*steps, at_least=options.turns), 1.05)
+    del steps
+    ours, theirs = (peak_memory(build, batch) / 2**20 for build in builds)
+    verdict = "holds" if round(ours / theirs, 2) <= 1.1 else "MISSED"
     if dist.get_rank() == 0:
-        print(f"{turns.row(name + (', split' if splits else ', replicated'), figures, 1.05)}, {traffic}", flush=True)
+        print(f"{line}; {ours:.0f} MB / {theirs:.0f} MB = {ours / theirs:.2f} (target 1.1, {verdict})", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=40, help="a count, since the ranks must take as many")
+    parser.add_argument("--size", choices=step_models.SIZES, help="by default that of the device")
     options = parser.parse_args()
     mst.communication.init()
     torch.set_grad_enabled(False)  # as a converted script does
@@ -68,7 +96,7 @@ def main():
     converted = step_models.converted()
     for splits in (False, True):
         for name in step_models.SIZES["cpu"]:
-            compare(converted, name, splits, options.turns)
+            compare(converted, name, splits, options)
 
 
 if __name__ == "__main__":

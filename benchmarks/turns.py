@@ -21,9 +21,9 @@ def keep_freed_memory():
 def without_modes(run):
     """For hand-written code, which would not have the runtime's default device or its watch over sharded weights."""
 
-    def plain():
+    def plain(*args):
         with torch._C.DisableTorchFunction():
-            return run()
+            return run(*args)
 
     return plain
 

@@ -11,7 +11,9 @@ from ._checkpoint import *
 from ._context import *
 from ._export import *
 from ._extras import *
-from ._gradients import grad, value_and_grad
+from ._fsdp.choosing import *
+from ._fsdp.set_up import *
+from ._gradients import grad, reducing, value_and_grad
 from ._indexing import indexed
 from ._lazy import submodules as _submodules
 from ._marks import *

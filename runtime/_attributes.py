@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
+from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -43,7 +44,14 @@ def register_hook(value: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not isinstance(value, torch.Tensor):
         return value.register_hook(*args, **kwargs)
     (hook,) = (*args, *kwargs.values())  # tensors and parameters have different names for it
-    return value.register_hook(functools.partial(_beside_gradient, hook))  # type: ignore[no-untyped-call]
+    beside = functools.partial(_beside_gradient, hook)
+    if value.requires_grad:
+        return value.register_hook(beside)
+    if not (isinstance(value, torch.nn.Parameter) and value.is_floating_point()):
+        return torch.utils.hooks.RemovableHandle(OrderedDict())  # no gradient will come; MindSpore lets that pass
+    handle = value.requires_grad_().register_hook(beside)
+    value.requires_grad_(False)
+    return handle
 
 
 def _beside_gradient(hook: Callable[[Any], Any], grad: torch.Tensor | None) -> Any:

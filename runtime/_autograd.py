@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
@@ -24,6 +25,30 @@ def gradients(
         return list(found)
     pending = iter(found)
     return [next(pending) if target.requires_grad else None for target in targets]
+
+
+def gradients_under_modes(
+    roots: Sequence[torch.Tensor], seeds: Sequence[torch.Tensor], targets: Sequence[torch.Tensor], keep_graph: bool
+) -> list[torch.Tensor | None]:
+    """Likewise, but hooks and replays run under the torch function modes, which `torch.autograd.grad` lifts."""
+    with torch._C.DisableTorchFunction():
+        are_wanted = [target.requires_grad for target in targets]
+    wanted = tuple(itertools.compress(targets, are_wanted))
+    if not roots or not wanted:
+        return [None] * len(targets)
+    run = torch.autograd.graph._engine_run_backward
+    found = iter(run(tuple(roots), tuple(seeds), keep_graph, keep_graph, wanted, True, accumulate_grad=False))
+    return [next(found) if is_wanted else None for is_wanted in are_wanted]
+
+
+def running_backward() -> int:
+    """A number that tells the backward pass which calls a hook from any other."""
+    return torch._C._current_graph_task_id()
+
+
+def hooks_of(x: torch.Tensor) -> list[Callable[[torch.Tensor], torch.Tensor | None]]:
+    with torch._C.DisableTorchFunction():
+        return list((x._backward_hooks or {}).values())
 
 
 def or_zeros(grads: Sequence[torch.Tensor | None], targets: Sequence[torch.Tensor]) -> list[torch.Tensor]:
@@ -115,8 +140,8 @@ def function_modes() -> list[Any]:
     return list(torch.overrides._get_current_function_mode_stack())
 
 
-def has_global_module_hooks() -> bool:
-    return bool(torch.nn.modules.module._global_forward_pre_hooks)
+def has_global_module_hooks(besides: object = None) -> bool:
+    return any(hook is not besides for hook in torch.nn.modules.module._global_forward_pre_hooks.values())
 
 
 def replace_next_call(module: torch.nn.Module, replacement: Callable[..., Any]) -> None:

@@ -20,6 +20,7 @@ from ._recompute.calls import CellOptions
 from ._recompute.holders import note_mark
 from ._records import authored_name, claim, own_parameters
 from ._rewind import watch
+from ._shards import shown
 from ._unsupported import reject
 
 __all__ = [
@@ -66,7 +67,7 @@ def named_parameters(cell: _Cell, prefix: str = "", recurse: bool = True) -> Ite
     seen: set[int] = set()
     for path, module in _named_cells(cell, None, prefix) if recurse else [(prefix, cell)]:
         held: dict[str, tuple[int, ParameterTuple]] = module.__dict__.get(HELD, {})
-        stored = [(leaf, param) for leaf, param, _ in own_parameters(module)]
+        stored = [(leaf, shown(param)) for leaf, param, _ in own_parameters(module)]
         if held:
             stored = _with_held(stored, held)
         for leaf, param in stored:

@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from ._autograd import has_global_module_hooks, never_compiled
+from ._autograd import never_compiled
 from ._devices import notice
 from ._parallel.running import running
 
@@ -68,8 +68,6 @@ def has_compiled() -> bool:
 def call_compiled(function: Callable[..., Any], backend: Backend, /, *args: Any, **kwargs: Any) -> Any:
     if running.guard is not None:
         notice("cells are not compiled in the semi-automatic and automatic modes")
-    # The first step of data parallelism watches every module call, and would leave a graph that is never used again.
-    if running.guard is not None or has_global_module_hooks():
         return function(*args, **kwargs)
     before, _state.backend = _state.backend, backend
     try:

@@ -108,7 +108,7 @@ def current_device() -> torch.device:
 class _AtThreadStart:
     """Python's only call at the start of a thread is to its profiler. This one gives way to the real one at once."""
 
-    profiler: Callable[[FrameType, str, Any], object] | None
+    profiler: Callable[..., object] | None
 
     def __call__(self, frame: FrameType, event: str, argument: Any) -> None:
         sys.setprofile(self.profiler)

@@ -15,6 +15,7 @@ from ._precision import attributes_cast, cast_floats, operands_cast
 from ._recompute.calls import CellOptions, call_cell, call_scope
 from ._records import current
 from ._replay import Conditions
+from ._shards import usable
 from ._tensors import leaves, map_tensors, tensors_in
 
 
@@ -103,9 +104,9 @@ def has_own_forward(module: torch.nn.Module) -> bool:
 
 class _BpropCall:
     def __init__(self, module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.module, self.args, self.kwargs = module, args, kwargs
-        self.inputs = tensors_in(args)
-        self.weights = [weight for weight in module.parameters() if weight.requires_grad]
+        self.module, self.args, self.kwargs = module, map_tensors(usable, args), kwargs
+        self.inputs = tensors_in(self.args)
+        self.weights = [usable(weight) for weight in module.parameters() if weight.requires_grad]
         self.output: Any = None
         self.conditions = Conditions(for_replay=False)
 

@@ -15,22 +15,28 @@ from . import log
 from ._autograd import cut_older_than, next_node_number
 from ._cells import trainable_params
 from ._compiling import compiled_apart, eagerly
+from ._fsdp.agreement import Scope
+from ._fsdp.passes import Now
 from ._journal import Journal, journal
-from ._parallel import data_parallel, mixing
+from ._parallel import data_parallel
 from ._parallel.backward import backward_pass
 from ._parallel.entry import begins_program, run_program
+from ._parallel.reducing import Reduction
 from ._parallel.running import running
 from ._parameters import name_of
 from ._recompute.calls import releasing_outputs
-from ._records import all_current, marked
+from ._records import all_current, current, marked
 from ._replay import carry_attributes
 from ._reuse import record_next_call
 from ._rewind import repeated_pass, rewound
+from ._shards import Splitting
 from ._tensors import as_tensor, leaves, map_tensors
 from ._unsupported import reject
 
 Positions = int | Sequence[int] | None
 Weights = torch.Tensor | Sequence[torch.Tensor] | None
+
+_PARTS = "_mstorch_gradient_function"
 
 
 class _Nesting(threading.local):
@@ -80,6 +86,8 @@ def recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
             if isinstance(weight, torch.nn.Parameter) and (record := marked(weight)):
                 _explain_frozen(record.name)
         frozen = []
+    if Now.running and (_nesting.depth or Now.running.scope is Scope.INFERENCE):
+        Now.running.holds_all = True
     _nesting.depth += 1
     try:
         for weight in frozen:
@@ -102,11 +110,15 @@ def differentiate(
     *,
     has_aux: bool = False,
     sens: Any = None,
+    reduction: Reduction | None = None,
     in_eager_code: bool = True,
 ) -> Derivatives:
-    """Call `function`, and differentiate the sum of its outputs, each weighted by its `sens`."""
+    """Call `function`, and differentiate the sum of its outputs, each weighted by its `sens`.
+
+    Give `reduction` only if the weights' gradients go straight to its reducer.
+    """
     if torch.compiler.is_compiling():
-        options = {"has_aux": has_aux, "sens": sens, "in_eager_code": False}
+        options = {"has_aux": has_aux, "sens": sens, "reduction": reduction, "in_eager_code": False}
         found: Derivatives = eagerly(
             differentiate, compiled_apart(function), args, kwargs, positions, weights, **options
         )
@@ -116,6 +128,8 @@ def differentiate(
     nested, ambient = _nesting.depth > 0, torch.is_grad_enabled()
     # A gradient penalty in a module that PyTorch code trains must stay differentiable for its `backward()`.
     keep_graph = ambient and (nested or not weights)
+    if not nested:
+        data_parallel.prepare(weights)
     weights = all_current(weights)
     sources: dict[int, torch.Tensor] = {}
 
@@ -133,7 +147,7 @@ def differentiate(
     recorded = repeated.take_graph(weights if may_reuse else None) if repeated else None
     with (
         rewound(None if recorded else repeated),
-        backward_pass(weights, not keep_graph, sens) as backward,
+        backward_pass(weights, not keep_graph, sens, None if nested else reduction) as backward,
         recording(weights),
     ):
         first_node = next_node_number() if ambient and not keep_graph else None
@@ -158,7 +172,8 @@ def differentiate(
     for observe in observers:
         observe((output, source_grads, weight_grads))
     inputs = _by_position(args, positions, dict(zip(sources, source_grads, strict=True))) if positions else ()
-    return Derivatives(output if keep_graph else map_tensors(torch.Tensor.detach, output), inputs, tuple(weight_grads))
+    grads = weight_grads if isinstance(weight_grads, tuple) else tuple(weight_grads)
+    return Derivatives(output if keep_graph else map_tensors(torch.Tensor.detach, output), inputs, grads)
 
 
 def _by_position(args: Sequence[Any], positions: Sequence[int], grads: dict[int, torch.Tensor]) -> tuple[Any, ...]:
@@ -172,13 +187,13 @@ def _by_position(args: Sequence[Any], positions: Sequence[int], grads: dict[int,
 def _can_record_ahead(weights: Sequence[torch.Tensor]) -> bool:
     """Whether the forward pass needs nothing that only the gradient function can set up."""
     thaws = _nesting.in_graph and any(weight.is_floating_point() and not weight.requires_grad for weight in weights)
-    return not (thaws or running.in_program or data_parallel.is_undecided(weights))
+    return not (thaws or running.in_program or Splitting.access)
 
 
 @contextlib.contextmanager
 def _recording_ahead(in_graph: bool) -> Iterator[Journal]:
     mode = as_graph() if in_graph else contextlib.nullcontext()
-    with mode, mixing.suspended(), recording(()), journal() as writes, releasing_outputs(in_graph):
+    with mode, recording(()), journal() as writes, releasing_outputs(in_graph):
         yield writes
 
 
@@ -232,8 +247,8 @@ def value_and_grad(
         raise ValueError("`grad_position` and `weights` cannot both be None")
     positions, weight_list = as_list(grad_position), as_list(weights)
 
-    def run(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        found = differentiate(fn, args, kwargs, positions, weight_list, has_aux=has_aux)
+    def run(reduction: Reduction | None, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        found = differentiate(fn, args, kwargs, positions, weight_list, has_aux=has_aux, reduction=reduction)
         of_inputs: Any = found.inputs
         of_weights: Any = found.weights
         if return_ids:
@@ -247,7 +262,8 @@ def value_and_grad(
             return found.output, of_inputs
         return found.output, of_weights if grad_position is None else (of_inputs, of_weights)
 
-    return run
+    gives_one_tuple = grad_position is None and not return_ids and not isinstance(weights, torch.Tensor)
+    return _gradient_function(run, weight_list if gives_one_tuple else [])
 
 
 def grad(
@@ -257,13 +273,42 @@ def grad(
     has_aux: bool = False,
     return_ids: bool = False,
 ) -> Callable[..., Any]:
-    with_value = value_and_grad(fn, grad_position, weights, has_aux, return_ids)
+    inner, reducible = vars(value_and_grad(fn, grad_position, weights, has_aux, return_ids))[_PARTS]
 
-    def run(*args: Any, **kwargs: Any) -> Any:
-        output, grads = with_value(*args, **kwargs)
+    def run(reduction: Reduction | None, /, *args: Any, **kwargs: Any) -> Any:
+        output, grads = inner(reduction, *args, **kwargs)
         return (grads, output[1:]) if has_aux else grads
 
-    return run
+    return _gradient_function(run, reducible)
+
+
+def _gradient_function(run: Callable[..., Any], reducible: Sequence[torch.Tensor]) -> Callable[..., Any]:
+    def gradient_function(*args: Any, **kwargs: Any) -> Any:
+        return run(None, *args, **kwargs)
+
+    vars(gradient_function)[_PARTS] = run, reducible
+    return gradient_function
+
+
+def reduction_by(reducer: object, weights: Sequence[torch.Tensor]) -> Reduction | None:
+    """What `reducer` is certain to do with the gradients of `weights`."""
+    reduction: Reduction | None = getattr(reducer, "_certain_reduction", lambda: None)()
+    if reduction is None or len(reduction.weights) != len(weights):
+        return None
+    pairs = zip(reduction.weights, weights, strict=True)
+    return reduction if all(one is other or current(one) is current(other) for one, other in pairs) else None
+
+
+def reducing(gradient_function: Callable[..., Any], reducer: object) -> Callable[..., Any]:
+    """`gradient_function`, for a call whose gradients go straight to `reducer`, and nowhere else.
+
+    They are then summed during the backward pass, and `reducer` lets them through. Any other pair is left as it is.
+    """
+    # A wrapper may have copied the attribute.
+    if torch.compiler.is_compiling() or hasattr(gradient_function, "__wrapped__"):
+        return gradient_function
+    run, weights = getattr(gradient_function, _PARTS, (gradient_function, []))
+    return functools.partial(run, reduction_by(reducer, weights)) if weights else gradient_function
 
 
 @dataclass
@@ -278,16 +323,18 @@ class GradOperation:
                 reject("GradOperation(get_by_list=True) of a function, without its weights,")
             weights = trainable_params(fn)
 
-        def run(*args: Any, **kwargs: Any) -> Any:
+        wanted = as_list(weights) if self.get_by_list else []
+
+        def run(reduction: Reduction | None, /, *args: Any, **kwargs: Any) -> Any:
             sens = None
             if self.sens_param:
                 sens, args = (kwargs.pop("sens"), args) if "sens" in kwargs else (args[-1], args[:-1])
             tensors = [index for index, arg in enumerate(args) if isinstance(arg, torch.Tensor)]
             positions = tensors if self.get_all else [] if self.get_by_list else tensors[:1]
-            found = differentiate(fn, args, kwargs, positions, as_list(weights) if self.get_by_list else [], sens=sens)
+            found = differentiate(fn, args, kwargs, positions, wanted, sens=sens, reduction=reduction)
             of_weights = found.weights[0] if isinstance(weights, torch.Tensor) and self.get_by_list else found.weights
             if self.get_by_list:
                 return (found.inputs, of_weights) if self.get_all else of_weights
             return found.inputs if self.get_all or not positions else found.inputs[0]
 
-        return run
+        return _gradient_function(run, [] if self.get_all or isinstance(weights, torch.Tensor) else wanted)

@@ -13,7 +13,7 @@ from ._journal import note_write
 from ._records import Record, are_current, current, mark, marked, record_of
 from ._replay import is_replaying
 from ._rewind import before_write, is_watching
-from ._shards import is_distributed, is_split, local, local_like
+from ._shards import Splitting, is_distributed, is_part, is_split, local, local_like, shown, usable, whole
 from ._snapshots import snapshot
 from ._tensors import Device, as_tensor, tensor
 from ._unsupported import reject
@@ -98,12 +98,16 @@ def write(target: torch.Tensor, value: Any) -> torch.Tensor:
         if is_replaying():
             return target
         value = snapshot(as_tensor(value, target).detach())
+    target = usable(target)
     before_write(target)
     with torch.no_grad():
-        local(target).copy_(local_like(as_tensor(value, target), target))
+        if is_part(target):
+            Splitting.access.store(target, as_tensor(value, target))
+        else:
+            local(target).copy_(local_like(as_tensor(value, target), target))
     if (master := getattr(target, CAST_FROM, None)) is not None:
         write(master, value)
-    return target
+    return shown(target)
 
 
 def set_data(param: Any, data: Any, slice_shape: bool = False) -> Any:
@@ -117,15 +121,17 @@ def set_data(param: Any, data: Any, slice_shape: bool = False) -> Any:
     if data.shape == param.shape:
         _leave_readers_behind(param)
         return write(param, data)
-    if local(param) is not param:
+    if local(param) is not param and shown(param) is param:
         raise ValueError(f"Cannot give the sharded parameter {name_of(param)} the new shape {tuple(data.shape)}")
     param.data = data.detach().to(param.device, param.dtype, copy=True)
-    return param
+    return shown(param)
 
 
 def _leave_readers_behind(param: torch.Tensor) -> None:
     """Move to new memory, so that an earlier `asnumpy()` or view keeps the old values. FSDP2's memory must stay."""
-    if torch.compiler.is_compiling() or is_distributed(param) or param.grad_fn or not is_parameter(param):
+    if torch.compiler.is_compiling() or (Splitting.access and Splitting.access.leave_readers_behind(param)):
+        return
+    if is_distributed(param) or param.grad_fn or not is_parameter(param):
         return
     record = marked(param)
     if not getattr(record.module() if record else None, "_is_fsdp_managed_module", False):
@@ -138,7 +144,8 @@ def clone_parameter(param: torch.Tensor, init: Any = "same") -> torch.nn.Paramet
     from .init import initializer
 
     param = current(param)
-    result = torch.nn.Parameter(param.detach().clone(), param.requires_grad)
+    values = whole(param.detach()) if is_part(param) else param.detach()
+    result = torch.nn.Parameter(values.clone(), param.requires_grad)
     mark(result, dataclasses.replace(record_of(param) or Record(), owner=None))
     if not (isinstance(init, str) and init == "same"):
         write(result, initializer(init, param.shape, param.dtype))
@@ -147,8 +154,8 @@ def clone_parameter(param: torch.Tensor, init: Any = "same") -> torch.nn.Paramet
 
 def _usable(held: torch.Tensor) -> torch.Tensor:
     """The current object. For a weight that FSDP2 only replicates, the held one, which mixes with plain tensors."""
-    found = current(held)
-    if found is held or not is_distributed(found) or is_split(found) or is_distributed(held):
+    found = shown(current(held))
+    if found is held or is_part(found) or not is_distributed(found) or is_split(found) or is_distributed(held):
         return found
     held.data = local(found.detach() if torch.is_grad_enabled() else found)
     return held
@@ -164,8 +171,11 @@ class ParameterTuple(tuple[torch.Tensor, ...]):
                 raise TypeError(f"A ParameterTuple holds parameters, not {type(item).__name__}")
         return super().__new__(cls, items)
 
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return (tuple(self),)  # a copy holds the parameters of now
+
     def __iter__(self) -> Iterator[torch.Tensor]:
-        if not torch.compiler.is_compiling() and are_current(super().__iter__()):
+        if not (torch.compiler.is_compiling() or Splitting.access) and are_current(super().__iter__()):
             return super().__iter__()
         return map(_usable, super().__iter__())
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import torch
 
-from ._autograd import gradients, or_zeros
+from ._autograd import gradients, gradients_under_modes, or_zeros
 from ._gradients import Weights, as_list, observers, recording, seeds_for
 from ._records import current
-from ._shards import is_distributed
+from ._shards import Splitting, is_distributed, usable
 from ._tensors import map_tensors
 from ._unsupported import reject
 
@@ -24,6 +24,10 @@ def _forward(fn: Callable[..., Any], inputs: list[torch.Tensor], has_aux: bool) 
     return sources, output[0], (output[1] if len(output) == 2 else output[1:],)
 
 
+def _pulled(roots: Any, seeds: Any, targets: Any) -> list[torch.Tensor | None]:
+    return (gradients_under_modes if Splitting.access else gradients)(roots, seeds, targets, keep_graph=True)
+
+
 def _released(value: Any) -> Any:
     return value if torch.is_grad_enabled() else map_tensors(torch.Tensor.detach, value)
 
@@ -31,7 +35,7 @@ def _released(value: Any) -> Any:
 def vjp(
     fn: Callable[..., Any], *inputs: torch.Tensor, weights: Weights = None, has_aux: bool = False
 ) -> tuple[Any, ...]:
-    targets = [current(weight) for weight in as_list(weights)]
+    targets = [usable(current(weight)) for weight in as_list(weights)]
     if any(map(is_distributed, targets)):
         reject("vjp with respect to sharded weights")
     with recording(targets):
@@ -40,7 +44,7 @@ def vjp(
     def pull_back(*cotangents: torch.Tensor) -> Any:
         everything = [*sources, *targets]
         with recording(targets):
-            grads = or_zeros(gradients(*seeds_for(output, cotangents), everything, keep_graph=True), everything)
+            grads = or_zeros(_pulled(*seeds_for(output, cotangents), everything), everything)
         for observe in observers:
             observe((output, grads))
         of_inputs, of_weights = tuple(grads[: len(sources)]), tuple(grads[len(sources) :])
@@ -56,8 +60,6 @@ def jvp(fn: Callable[..., Any], inputs: Any, v: Any, has_aux: bool = False) -> t
     with recording([]):
         sources, output, aux = _forward(fn, as_list(inputs), has_aux)
         seeds = map_tensors(lambda y: torch.zeros_like(y, requires_grad=True), output)
-        pulled = or_zeros(gradients(*seeds_for(output, seeds), sources, keep_graph=True), sources)
-        found = iter(
-            or_zeros(gradients(*seeds_for(pulled, as_list(v)), as_list(seeds), keep_graph=True), as_list(seeds))
-        )
+        pulled = or_zeros(_pulled(*seeds_for(output, seeds), sources), sources)
+        found = iter(or_zeros(_pulled(*seeds_for(pulled, as_list(v)), as_list(seeds)), as_list(seeds)))
     return tuple(_released((output, map_tensors(lambda _: next(found), seeds), *aux)))

@@ -144,9 +144,9 @@ def are_current(parameters: Iterable[torch.Tensor]) -> bool:
     try:
         for parameter in parameters:
             record = parameter._mstorch_record  # type: ignore[attr-defined]
-            if record.owner()._parameters[record.key] is not parameter:
+            if record.owner()._parameters.get(record.key) is not parameter:
                 return False
-    except (AttributeError, KeyError, TypeError):  # no mark, no live owner, or a buffer
+    except (AttributeError, TypeError):  # no mark, or no live owner
         return False
     return True
 

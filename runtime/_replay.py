@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 import torch
 
+from ._autograd import is_checkpoint_hook, saved_tensor_hooks
 from ._devices import current_device
 
 Reentry = Callable[[], AbstractContextManager[Any]]
@@ -25,6 +26,7 @@ _for_replays: list[Callable[[], Reentry | None]] = []
 
 class _Replays(threading.local):
     is_replaying = False
+    region: object = None
 
 
 _replays = _Replays()
@@ -33,6 +35,16 @@ _replays = _Replays()
 def is_replaying() -> bool:
     """Whether recomputed code is running for the second time, when its effects must not repeat."""
     return _replays.is_replaying
+
+
+def recomputed_region() -> object:
+    """The outermost call of recomputed code that is running, if any."""
+    pack, _ = saved_tensor_hooks() or (None, None)
+    return _replays.region or (pack if is_checkpoint_hook(pack) else None)
+
+
+def in_region(region: object) -> AbstractContextManager[None]:
+    return _holding(_replays, {"region": recomputed_region() or region})
 
 
 def carry_into_backward(capture: _Capture) -> _Capture:

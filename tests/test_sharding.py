@@ -32,11 +32,10 @@ def saved(tmp_path):
     return tmp_path / "state"
 
 
-def test_what_stays_whole_is_explained(four_ranks):
+def test_no_way_to_write_a_step_keeps_weights_whole(four_ranks):
     _, messages = four_ranks
-    assert "gradients stay whole, because the program changes them" in messages
-    assert "keeps the whole of 2.weight, because it uses a weight outside the cell" in messages
-    assert "keeps whole weights" not in messages
+    assert "FSDP2 splits the weights between 4 ranks" in messages
+    assert "whole" not in messages
 
 
 def test_one_process_resumes_what_four_ranks_saved(four_ranks):

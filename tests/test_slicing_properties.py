@@ -154,6 +154,12 @@ def test_too_many_indices_are_refused():
         mst.indexed(torch.zeros(2))[0, ::-1]
 
 
-@pytest.mark.parametrize("value", [[1, 2], "ab", {"key": 1}, np.zeros(2)])
+@pytest.mark.parametrize("value", [[1, 2], "ab", {"key": 1}])
 def test_other_values_keep_their_own_subscripts(value):
     assert mst.indexed(value) is value
+
+
+def test_an_array_keeps_numpys_subscripts_and_takes_tensors():
+    array = np.arange(4.0)
+    mst.indexed(array)[torch.tensor([0, 1])] = torch.tensor(7.0)
+    assert mst.indexed(array)[::-1].base is array and array.tolist() == [7, 7, 2, 3]

@@ -1,4 +1,4 @@
-"""The global modes on real ranks. Each program under ranks/ is started once, and each of its checks is a test."""
+"""The parallel modes on real ranks. Each program under ranks/ is started once, and each of its checks is a test."""
 
 import functools
 import importlib
@@ -12,7 +12,10 @@ import pytest
 from .support import FIXTURES, ROOT, converted_tree, mstorch, read_tree, write_tree
 
 RANKS = ROOT / "tests" / "ranks"
-PROGRAMS = ("torch_functions", "strategies", "networks", "pipelines", "recomputed_shards", "plans")
+PROGRAMS = (
+    "torch_functions", "strategies", "networks", "pipelines", "recomputed_shards", "plans", "whole_weights",
+    "split_weights",
+)  # fmt: skip
 
 
 def checks_of(program):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import hashlib
 import os
 import shutil
@@ -15,10 +16,12 @@ import torch
 import torch.distributed as dist
 
 from .._cells import get_parameters
+from .._parallel import mixing
 from .._parameters import name_of, write
 from .._records import current
 from .._shards import is_distributed
-from ..communication._groups import get_group_size, get_rank
+from ..communication._differentiable import announce
+from ..communication._groups import WORLD, get_group_size, get_rank
 from .disk import PathLike
 from .stored import CheckpointError
 
@@ -27,6 +30,17 @@ Cells = torch.nn.Module | Sequence[torch.nn.Module]
 _INDEX, _PARTS = ".metadata", ".distcp"
 
 
+def _on_parts(function: Callable[[Cells, PathLike], None]) -> Callable[[Cells, PathLike], None]:
+    @functools.wraps(function)
+    def run(cells: Cells, folder: PathLike) -> None:
+        announce(WORLD)
+        with mixing.suspended():
+            function(cells, folder)
+
+    return run
+
+
+@_on_parts
 def save_sharded(cells: Cells, folder: PathLike) -> None:
     """Save the parameters of a cell, or of several such as `[net, optimizer]`. Every rank must call this.
 
@@ -60,6 +74,7 @@ def save_sharded(cells: Cells, folder: PathLike) -> None:
     _on_first_rank(commit)
 
 
+@_on_parts
 def load_sharded(cells: Cells, folder: PathLike) -> None:
     """Restore what `save_sharded` saved, on any number of ranks. Every rank must call this.
 

@@ -11,16 +11,19 @@ import torch
 
 from .._tensors import leaves
 from . import accumulators, data_parallel, settings
+from .reducing import Reduction
 from .running import is_tracing, running
 
 Tensors = Sequence[torch.Tensor]
 
 
-def backward_pass(weights: Tensors, is_final: bool, sens: Any) -> AbstractContextManager[data_parallel.Backward]:
+def backward_pass(
+    weights: Tensors, is_final: bool, sens: Any, reduction: Reduction | None
+) -> AbstractContextManager[data_parallel.Backward]:
     """Around a forward pass. The function it gives takes roots, seeds and inputs, and returns their gradients."""
     if running.in_program:
         return _in_program(weights, is_final, sens)
-    return data_parallel.backward_pass(weights, is_final)
+    return data_parallel.backward_pass(weights, is_final, reduction)
 
 
 @contextlib.contextmanager
@@ -29,7 +32,9 @@ def _in_program(weights: Tensors, is_final: bool, sens: Any) -> Iterator[data_pa
 
     accumulations = running.accumulations
     inner = (
-        on_parts(running.guard, weights, is_final) if running.guard else data_parallel.backward_pass(weights, is_final)
+        on_parts(running.guard, weights, is_final)
+        if running.guard
+        else data_parallel.backward_pass(weights, is_final, None)
     )
 
     def accumulating(roots: Tensors, seeds: Tensors, sources: Tensors) -> tuple[Tensors, Tensors]:

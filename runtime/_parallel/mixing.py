@@ -1,4 +1,4 @@
-"""Let the weights and gradients that FSDP2 holds meet plain tensors between steps, as in a moving average.
+"""Let the weights and gradients of a global program meet plain tensors between steps, as in a moving average.
 
 DTensor refuses such an operation, and its `implicit_replication` would be silently wrong for a tensor that differs
 between ranks. So the operation is tried first, and repeated on gathered operands if it was refused.
@@ -10,14 +10,14 @@ import contextlib
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch.overrides import TorchFunctionMode, _get_current_function_mode_stack, _pop_mode, _push_mode
 from torch.utils._device import DeviceContext
 
 from .._records import current
-from .._shards import is_distributed, local, local_like, whole
+from .._shards import is_distributed, is_part, local, local_like, part_meshes, whole
 from .._tensors import leaves, map_tensors
 from .operations import needs_values
 
@@ -36,7 +36,7 @@ _NOTHING = contextlib.nullcontext()
 
 
 class _State:
-    is_allowed = False
+    modes: ClassVar[list[type[TorchFunctionMode]]] = []  # on from the time that they were added, unless suspended
 
 
 def _is_mixed(values: Any) -> bool:
@@ -52,6 +52,8 @@ class _GatherWhenMixed(TorchFunctionMode):
         kwargs = dict(kwargs or {})
         if any(id(x) in _retired for x in leaves([args, kwargs])) and needs_values(func):
             args, kwargs = map_tensors(lambda x: current(x).detach() if id(x) in _retired else x, (tuple(args), kwargs))
+        if part_meshes and any(map(is_part, leaves([args, kwargs]))):  # data parallelism has a mode of its own
+            return func(*args, **kwargs)
         name = getattr(func, "__name__", "")
         if name in _READERS and is_distributed(args[0]):
             return func(whole(args[0]), *args[1:], **kwargs)
@@ -87,30 +89,43 @@ def _needs_gradient(values: Any) -> bool:
 def allow(replaced: Sequence[torch.Tensor]) -> None:
     """From now on."""
     _retired.update({id(weight): weight for weight in replaced})
-    _State.is_allowed = True
+    keep_on(_GatherWhenMixed)
+
+
+def keep_on(mode: type[TorchFunctionMode]) -> None:
+    if mode not in _State.modes:
+        _State.modes.append(mode)
     _switch(True)
 
 
 def suspended() -> AbstractContextManager[None]:
     """Inside, nothing is gathered or swapped, and torch calls cost no more than usual."""
-    return _suspension() if not torch.compiler.is_compiling() and _State.is_allowed else _NOTHING
+    return _switched(False) if not torch.compiler.is_compiling() and _State.modes else _NOTHING
+
+
+def switch_off() -> None:
+    _switch(False)
+
+
+def resumed() -> AbstractContextManager[None]:
+    """Also in a thread that has not had the modes."""
+    return _switched(True)
 
 
 @contextlib.contextmanager
-def _suspension() -> Iterator[None]:
-    was_on = _switch(False)
+def _switched(on: bool) -> Iterator[None]:
+    was_on, known = _switch(on), len(_State.modes)
     try:
         yield
     finally:
-        if was_on:
-            _switch(True)
+        _switch(was_on or len(_State.modes) > known)
 
 
 def _switch(on: bool) -> bool:
-    """Returns whether the mode was on. It goes beneath those of open `with` blocks, which each remove the top one."""
+    """Returns whether the modes were on. They go beneath those of open `with` blocks, which each remove the top one."""
     stack: list[Any] = _get_current_function_mode_stack()
     popped = [_pop_mode() for mode in stack if not isinstance(mode, DeviceContext)]
-    others = [mode for mode in reversed(popped) if not isinstance(mode, _GatherWhenMixed)]
-    for mode in [_GatherWhenMixed()] * on + others:
+    others = [mode for mode in reversed(popped) if type(mode) not in _State.modes]
+    for mode in [kind() for kind in _State.modes if on] + others:
         _push_mode(mode)
     return len(others) < len(popped)

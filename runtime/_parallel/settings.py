@@ -136,9 +136,11 @@ def changed(**kwargs: Any) -> Iterator[None]:
 
 
 def _follow_mode() -> None:
+    from .._fsdp.inference import watch_calls
     from .entry import watch_cells
 
     watch_cells(_get_parallel_mode() in GLOBAL_MODES)
+    watch_calls(reduces_gradients() and wants_sharded_weights())
 
 
 def get_auto_parallel_context(attr_key: str) -> Any:
@@ -167,8 +169,16 @@ def _get_parallel_mode() -> Any:
     return _settings.get("parallel_mode", ParallelMode.STAND_ALONE)
 
 
-def is_data_parallel() -> bool:
-    return _get_parallel_mode() == ParallelMode.DATA_PARALLEL and dist.is_initialized() and dist.get_world_size() > 1
+def reduces_gradients() -> bool:
+    """Whether each rank runs the program on its own batch, and a reducer joins the gradients."""
+    return _get_parallel_mode() in (ParallelMode.DATA_PARALLEL, ParallelMode.HYBRID_PARALLEL)
+
+
+def has_peers() -> bool:
+    """Whether it does, and other ranks are really running."""
+    return (
+        reduces_gradients() and dist.is_initialized() and dist.get_world_size() > 1 and "fake" not in dist.get_backend()
+    )
 
 
 def wants_sharded_weights() -> bool:

@@ -1,20 +1,13 @@
-"""Decide which modules FSDP2 wraps, and watch one step to learn whether wrapping would change the program.
-
-FSDP2 shows a weight in full only while its unit's `forward` runs, and only through the module's attributes. The trial
-imitates that with stand-ins: a gradient that reaches an original shows that the program used it in some other way.
-"""
+"""Decide which modules FSDP2 wraps in the semi-automatic and automatic modes."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from collections.abc import Collection
 
 import torch
-from torch.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
 
 from .._marks import is_block
-from .._records import mark, marked
 
 Module = torch.nn.Module
 
@@ -53,69 +46,3 @@ def plan_units(
 
 def _use_counts(module: Module) -> Counter[int]:
     return Counter(id(weight) for _, weight in module.named_parameters(remove_duplicate=False))
-
-
-def _places(unit: Module, weights: Sequence[torch.Tensor]) -> Iterator[tuple[dict[str, Any], str]]:
-    wanted = set(map(id, weights))
-    for module in unit.modules():
-        yield from ((module._parameters, key) for key, weight in module._parameters.items() if id(weight) in wanted)
-
-
-class Trial:
-    def __init__(self, weights: Sequence[torch.Tensor]) -> None:
-        candidates = [weight for weight in weights if _can_be_sharded(weight)]
-        usual_dtype = Counter(weight.dtype for weight in candidates).most_common(1)
-        self._unplanned = {id(weight) for weight in candidates if weight.dtype == usual_dtype[0][0]}
-        self.units: dict[Module, list[torch.nn.Parameter]] = {}
-        self.stand_ins: dict[int, torch.nn.Parameter] = {}
-        self.obstacle: str | None = None
-        self.left_out: dict[int, str] = {}  # why FSDP2 cannot take a weight, by its id
-        self._depth = 0
-        self._swapped: dict[Module, list[tuple[dict[str, Any], str, torch.Tensor]]] = {}
-        self._versions = [(weight, weight._version) for weight in candidates]
-        self._hooks = [
-            register_module_forward_pre_hook(self._enter),
-            register_module_forward_hook(self._leave, always_call=True),
-        ]
-
-    def _enter(self, module: Module, args: Any) -> None:
-        if self._depth == 0:
-            fresh = plan_units(module, self._unplanned)
-            self._unplanned -= {id(weight) for weights in fresh.values() for weight in weights}
-            self.units |= fresh
-        self._depth += 1
-        if module in self.units and module not in self._swapped:
-            places = list(_places(module, self.units[module]))
-            self._swapped[module] = [(store, key, store[key]) for store, key in places]
-            for store, key in places:
-                store[key] = self._stand_in(store[key])
-
-    def _stand_in(self, weight: torch.Tensor) -> torch.nn.Parameter:
-        if id(weight) not in self.stand_ins:
-            stand_in = self.stand_ins[id(weight)] = torch.nn.Parameter(weight.detach())
-            if record := marked(weight):
-                mark(stand_in, record)
-        return self.stand_ins[id(weight)]
-
-    def _leave(self, module: Module, args: Any, output: Any) -> None:
-        self._depth -= 1
-        for store, key, weight in self._swapped.pop(module, ()):
-            store[key] = weight
-
-    def end(self, obstacle: str | None = None) -> None:
-        """Stop watching, and put the originals back."""
-        for hook in self._hooks:
-            hook.remove()
-        for module in list(self._swapped):
-            self._leave(module, (), None)
-        for weight, version in self._versions:
-            if weight._version != version:
-                self.left_out[id(weight)] = "it assigns to a trainable weight during the forward pass"
-        self._versions = []
-        self.obstacle = self.obstacle or obstacle
-
-
-def _can_be_sharded(weight: torch.Tensor) -> bool:
-    record = marked(weight)
-    is_plain = type(weight) is torch.nn.Parameter and weight.requires_grad and weight.ndim > 0
-    return is_plain and not (record and record.layerwise_parallel)

@@ -13,6 +13,7 @@ import torch
 
 from .._blocks import blocks_of
 from .._devices import current_device
+from .._fsdp.choosing import blocks
 from .._parallel import settings
 from .._parallel.units import plan_units
 from .._parameters import ParameterTuple, name_of
@@ -100,7 +101,7 @@ def _describe_model(report: Report, graph: Graph) -> dict[int, str]:
     """Name the model and its FSDP2 units, and give the torch path of each of its weights."""
     wanted = set(graph.weights)
     roots = (
-        plan_units(root, wanted, set(blocks_of(root)) if settings.is_global() else ())
+        plan_units(root, wanted, set(blocks_of(root) if settings.is_global() else blocks(root)))
         for root in graph.differentiated or graph.called
     )
     units = list(max(roots, key=lambda found: sum(map(len, found.values())), default={}))

@@ -14,6 +14,7 @@ import torch
 from .._autograd import never_compiled
 from . import traced
 from .exemptions import call_exempt
+from .foreign import call_through
 from .handles import innermost_hooks
 from .recipes import Contexts, Pass, Recipe
 from .scopes import Scope, marked, scope
@@ -26,6 +27,7 @@ class CellOptions:
     output_recompute: bool = False
     early_stop: bool = True
     context_fn: Callable[[], Contexts] | None = None
+    through: Function | None = None  # what `parallelize` has chosen
 
 
 class _Differentiation(threading.local):
@@ -78,6 +80,9 @@ def _call_cell(options: CellOptions, function: Function, cell: object, args: Any
     # Graph mode runs a cell twice however many of its parents are recomputed. PyNative mode adds a run for each.
     if isinstance(hooks, Pass) and hooks.recipe.flat:
         return function(*args, **kwargs)
+    # torch's checkpoint knows none of the finer marks.
+    if options.through and not (marked or options.output_recompute or options.context_fn) and options.early_stop:
+        return call_through(options.through, function, args, kwargs)
     name = getattr(cell, "__name__", type(cell).__name__)
     flat = _differentiation.in_graph and not isinstance(hooks, Pass)
     recipe = Recipe(function, name, early_stop=options.early_stop, flat=flat)

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from .._journal import journal
-from .._replay import Conditions, RandomState
+from .._replay import Conditions, RandomState, in_region
 from .._tensors import map_tensors
 from .._views import View, storage_of
 from .handles import Handle, Hooks, current_saver
@@ -114,7 +114,7 @@ class Recipe:
             self._start = len(self._journal.entries)
             self.arguments = Packed((args, kwargs), current_saver())
             self._conditions, self._random = Conditions(for_replay=True), RandomState()
-            with (hooks or FirstPass(self)).installed(), self._contexts[0]:
+            with in_region(object()), (hooks or FirstPass(self)).installed(), self._contexts[0]:
                 output = self._function(*args, **kwargs)
         self._random.forget_unused()
         return output

@@ -18,9 +18,9 @@ from torch.distributed.tensor import DTensor, distribute_tensor
 
 from .._blocks import blocks_of
 from .._parallel import settings
-from .._parallel.sharding import _forward_reads
 from .._parallel.units import plan_units
 from .._records import current, mark, marked
+from .._shards import is_split, local, retire
 from . import fsdp
 from .cuts import Shape, Spread, edges_of, mesh_through, share
 from .fakes import as_parameter, fake_like
@@ -193,3 +193,11 @@ def _share_constants(modules: Sequence[torch.nn.Module]) -> None:
             is_own = getattr(marked(x), "layerwise_parallel", False)
             if not (isinstance(x, DTensor) or is_own) and x.is_floating_point() and x.is_contiguous() and x.numel():
                 dist.broadcast(x.detach(), 0)
+
+
+def _forward_reads(old: torch.Tensor, new: torch.Tensor) -> None:
+    """Programs keep lists of the objects that FSDP2 replaced. Reading one must never give stale values."""
+    if is_split(new):
+        retire(old)
+    else:
+        old.data = local(new.detach())

@@ -18,8 +18,8 @@ import torch
 import torch.distributed as dist
 from torch.nn import Module, Parameter
 
-from .._parallel.sharding import retire, without_views
-from .._shards import is_distributed, local
+from .._shards import is_distributed, local, retire
+from .._tensors import leaves, map_tensors
 from .gathering import SUCCESSOR, OnWholeWeights, gather_in_forward, is_split_weight, successor
 
 _AVERAGED = "_mstorch_averaged"
@@ -165,7 +165,7 @@ class Builder:
         fully_shard(module, mesh=self._mesh, reshard_after_forward=True, ignored_params=others)
         module._parameters.update(own)
         module.register_forward_pre_hook(_adopt_children, prepend=True)
-        module.register_forward_hook(without_views, prepend=True)
+        module.register_forward_hook(_without_views, prepend=True)
         gather_in_forward(module)
 
 
@@ -186,3 +186,23 @@ def _adopt_children(module: Any, args: Any) -> None:
         for child in module.modules():
             if hasattr(child, "_get_fsdp_state"):
                 child._get_fsdp_state()._is_root = None
+
+
+def _without_views(unit: torch.nn.Module, args: Any, output: Any) -> Any:
+    """Copy the outputs that FSDP2 would spoil.
+
+    A write into a view would drop the hook with which it gathers the unit for the backward pass. And it is about to
+    free the gathered weights, which a cell may return, as for a penalty.
+    """
+    freed = set(map(_memory, unit.parameters()))
+
+    def is_unsafe(x: torch.Tensor) -> bool:
+        return (x.requires_grad and x._is_view()) or _memory(x) in freed
+
+    if not any(isinstance(x, torch.Tensor) and is_unsafe(x) for x in leaves(output)):
+        return output
+    return map_tensors(lambda x: x.clone() if is_unsafe(x) else x, output)
+
+
+def _memory(x: torch.Tensor) -> torch.UntypedStorage | None:
+    return local(x).untyped_storage() if x.layout is torch.strided else None

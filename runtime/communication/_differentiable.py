@@ -12,7 +12,8 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from .._shards import plain_operand
+from .._shards import Splitting, plain_operand
+from . import _transfers
 from ._groups import get_group_size, get_rank, get_world_rank_from_group_rank, process_group
 from ._groups import is_dry_run as is_dry_run
 
@@ -48,8 +49,15 @@ def reduction(op: str) -> Any:
     return getattr(dist.ReduceOp, _OPERATIONS[op])
 
 
+def announce(group: str) -> None:
+    if Splitting.access and get_group_size(group) == get_group_size():
+        Splitting.access.announce_collective()
+
+
 def _filled(result: Tensor, collective: Callable[..., Any], *args: Any, group: str, **options: Any) -> Tensor:
     if not result.is_meta:
+        if collective not in (_transfers.send, _transfers.recv):
+            announce(group)
         collective(*args, group=process_group(group), **options)
     return result
 
@@ -181,7 +189,7 @@ def send(x: Tensor, peer: int, tag: int, group: str, group_back: str) -> Tensor:
     """Gives `x` back. Its gradient is what the peer sends in its own backward pass."""
     target = get_world_rank_from_group_rank(group, peer)
     return _apply(
-        lambda x: _filled(x.clone(), dist.send, x, target, group=group, tag=tag),
+        lambda x: _filled(x.clone(), _transfers.send, x, target, group=group, tag=tag),
         lambda grad: receive(grad, grad.shape, grad.dtype, peer, tag, group_back, group),
         x,
     )
@@ -192,7 +200,9 @@ def receive(anchor: Tensor, shape: Shape, dtype: torch.dtype, peer: int, tag: in
     source, anchor = get_world_rank_from_group_rank(group, peer), operand(anchor)
 
     def compute(anchor: Tensor) -> Tensor:
-        return _filled(y := anchor.new_empty(tuple(shape), dtype=dtype), dist.recv, y, source, group=group, tag=tag)
+        return _filled(
+            y := anchor.new_empty(tuple(shape), dtype=dtype), _transfers.recv, y, source, group=group, tag=tag
+        )
 
     def adjoint(grad: Tensor) -> Tensor:
         send(grad, peer, tag, back, group)
@@ -237,4 +247,5 @@ def exchange(
 
 def barrier(group: str) -> None:
     if not is_dry_run():
+        announce(group)
         dist.barrier(process_group(group))

@@ -14,7 +14,8 @@ import torch
 import torch.distributed as dist
 from torch.distributed import distributed_c10d as c10d
 
-from .._devices import local_rank
+from .._devices import current_device, local_rank
+from .._launchers import current_launch
 from .._parallel import settings
 from .._unsupported import reject
 
@@ -36,6 +37,7 @@ class GlobalComm:
     WORLD_COMM_GROUP = WORLD
     INITED = False
     CHECK_ENVS = True  # MindSpore's check for Ascend's variables, which nothing here needs
+    _meeting_place: Any = None  # the store, if torchrun did not start the ranks
 
 
 class _ExistingGroup:
@@ -134,7 +136,14 @@ def _new_group(ranks: list[int], identity: object, backend: str | None = None) -
     with torch.device("cpu"):
         group, _ = create(len(ranks), ranks.index(dist.get_rank()), ranks, backend, store, label, timeout=timeout())
     c10d._world.pg_group_ranks[group] = {rank: index for index, rank in enumerate(ranks)}
+    connect(group)
     return group
+
+
+def connect(group: Any) -> None:
+    """NCCL connects a group at its first use, which needs all members. A batch of transfers may have only two."""
+    if "nccl" in dist.get_backend(group) and current_device().type == "cuda" and group.size() > 1:
+        dist.all_reduce(torch.zeros(1, device=current_device()), group=group)
 
 
 def create_group(group: str, rank_ids: list[int], options: Any = None) -> None:
@@ -198,9 +207,11 @@ def get_world_rank_from_group_rank(group: str, group_rank_id: int) -> int:
 
 
 def _on_this_machine(group: str) -> list[int]:
-    """torch's launcher numbers a machine's ranks consecutively."""
-    first = get_rank() - local_rank()
-    here = range(first, first + int(os.environ.get("LOCAL_WORLD_SIZE", local_rank() + 1)))
+    first, count, store = get_rank() - local_rank(), current_launch().local_size, GlobalComm._meeting_place
+    here: Any = range(first, first + (count or local_rank() + 1))  # torchrun numbers a machine's ranks consecutively
+    if store is not None:
+        machines = store.multi_get([f"machine of {rank}" for rank in get_process_group_ranks()])
+        here = {rank for rank, machine in enumerate(machines) if machine == machines[get_rank()]}
     return [rank for rank in get_process_group_ranks(group) if rank in here]
 
 

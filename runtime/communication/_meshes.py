@@ -11,7 +11,7 @@ import torch
 import torch.distributed as dist
 from torch.distributed import distributed_c10d as c10d
 
-from ._groups import is_dry_run, timeout
+from ._groups import connect, is_dry_run, timeout
 
 if TYPE_CHECKING:
     from torch.distributed.device_mesh import DeviceMesh
@@ -23,8 +23,9 @@ def timeout_on_new_groups() -> Iterator[None]:
     earlier = set(c10d._world.pg_map)
     yield
     if not is_dry_run():
-        for group in c10d._world.pg_map.keys() - earlier:
+        for group in [group for group in c10d._world.pg_map if group not in earlier]:
             c10d._set_pg_timeout(timeout(), group)
+            connect(group)
 
 
 def device_mesh(device_type: str, shape: Sequence[int], names: Sequence[str], first_rank: int = 0) -> DeviceMesh:

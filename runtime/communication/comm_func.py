@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-import torch.distributed as dist
 from torch import Tensor
 
 from .._unsupported import missing_names as _missing_names
 from . import _differentiable as _collective
+from . import _transfers
 from ._groups import WORLD, get_group_rank_from_world_rank, get_group_size, process_group
 
 __all__ = [
@@ -75,12 +75,12 @@ def barrier(group: str = WORLD) -> None:
 
 def isend(tensor: Tensor, dst: int = 0, group: str = WORLD, tag: int = 0) -> Any:
     x = _collective.operand(tensor).detach().contiguous()
-    return _Finished() if x.is_meta else dist.isend(x, dst, process_group(group), tag)
+    return _Finished() if x.is_meta else _transfers.isend(x, dst, process_group(group), tag)
 
 
 def irecv(tensor: Tensor, src: int = 0, group: str = WORLD, tag: int = 0) -> tuple[Tensor, Any]:
     result = _collective.operand(tensor).new_empty(tensor.shape)
-    return result, _Finished() if result.is_meta else dist.irecv(result, src, process_group(group), tag)
+    return result, _Finished() if result.is_meta else _transfers.irecv(result, src, process_group(group), tag)
 
 
 def send(tensor: Tensor, dst: int = 0, group: str = WORLD, tag: int = 0) -> None:

@@ -15,7 +15,8 @@ from .. import communication
 from .._parameters import is_parameter, write
 from .._unsupported import missing_names as _missing_names
 from .._unsupported import reject as _reject
-from ..communication import comm_func
+from ..communication import _transfers, comm_func
+from ..communication._differentiable import announce
 from ..communication._groups import WORLD, is_world, process_group
 
 __all__ = [
@@ -203,12 +204,14 @@ def isend(tensor: Tensor, dst: int = 0, group: Group = None, tag: int = 0) -> An
 
 
 def irecv(tensor: Tensor, src: int = 0, group: Group = None, tag: int = 0) -> Any:
-    return dist.irecv(tensor.detach(), src, process_group(group or WORLD), tag)
+    return _transfers.irecv(tensor.detach(), src, process_group(group or WORLD), tag)
 
 
 def all_gather_object(object_list: list[Any], obj: Any, group: Group = None) -> None:
+    announce(group or WORLD)
     dist.all_gather_object(object_list, obj, process_group(group or WORLD))
 
 
 def broadcast_object_list(object_list: list[Any], src: int = 0, group: Group = None, device: Any = None) -> None:
+    announce(group or WORLD)
     dist.broadcast_object_list(object_list, src, process_group(group or WORLD))

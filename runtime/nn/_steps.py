@@ -8,10 +8,14 @@ from typing import Any
 import torch
 
 from .. import communication, ops
+from .._autograd import has_global_module_hooks
 from .._cells import set_grad
-from .._gradients import GradOperation, differentiate
+from .._fsdp.inference import before_call
+from .._fsdp.set_up import keep_whole
+from .._gradients import Derivatives, GradOperation, differentiate, reduction_by
 from .._module import Module
-from .._parallel import data_parallel, settings
+from .._parallel import settings
+from .._parallel.reducing import Reduction
 from .._parallel.running import running
 from .._parameters import name_of, parameter, set_data
 from .._shards import local
@@ -39,13 +43,22 @@ class DistributedGradReducer(Module):
         if communication.get_group_size(group) == communication.get_group_size():
             self._group = communication.GlobalComm.WORLD_COMM_GROUP
         else:
-            data_parallel.keep_own(self._weights)
+            keep_whole(self._weights)
 
     def forward(self, grads: Sequence[torch.Tensor]) -> tuple[torch.Tensor, ...]:
         if (mode := settings._get_parallel_mode()).endswith("auto_parallel"):
             raise RuntimeError(f"Gradients are reduced already in {mode} mode, so it takes no DistributedGradReducer")
+        return self._reduction()(grads)
+
+    def _reduction(self) -> Reduction:
         scale = 1 / (self._degree or communication.get_group_size()) if self.mean else 1.0
-        return data_parallel.reduce(self._weights, grads, scale, self._group)
+        return Reduction(self, self._weights, scale, self._group)
+
+    def _certain_reduction(self) -> Reduction | None:
+        """None if other code would see the gradients first."""
+        is_watched = self._forward_pre_hooks or self._forward_hooks or has_global_module_hooks(besides=before_call)
+        is_own = type(self) is DistributedGradReducer and "forward" not in vars(self)
+        return self._reduction() if is_own and not is_watched else None
 
 
 class TrainOneStepCell(Module):
@@ -64,15 +77,14 @@ class TrainOneStepCell(Module):
         self.grad = GradOperation(get_by_list=True, sens_param=True)
         self.grad_no_sens = GradOperation(get_by_list=True)
         self.parallel_mode = settings._get_parallel_mode()
-        self.reducer_flag = data_parallel.is_active()
+        self.reducer_flag = settings.reduces_gradients()
         self.mean, self.degree = settings._get_gradients_mean(), settings._get_device_num()
         self.grad_reducer = (
             DistributedGradReducer(self.weights, self.mean, self.degree) if self.reducer_flag else torch.nn.Identity()
         )
 
     def forward(self, *inputs: Any) -> Any:
-        inputs = self._on_device(inputs)
-        found = differentiate(self.network, inputs, {}, (), self.weights, sens=None if self.sens == 1 else self.sens)
+        found = self._differentiate(inputs, None if self.sens == 1 else self.sens)
         reducer = self.grad_reducer
         grads = found.weights if type(reducer) is torch.nn.Identity else reducer(found.weights)
         self.optimizer(grads)
@@ -80,8 +92,11 @@ class TrainOneStepCell(Module):
             return found.output, dict(zip(map(name_of, self.weights), grads, strict=True))
         return found.output
 
-    def _on_device(self, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
-        return tuple(map_tensors(lambda x: x.to(self.device), inputs))
+    def _differentiate(self, inputs: tuple[Any, ...], sens: Any) -> Derivatives:
+        """For gradients that go straight to the reducer."""
+        inputs = map_tensors(lambda x: x.to(self.device), inputs)
+        reduction = None if torch.compiler.is_compiling() else reduction_by(self.grad_reducer, self.weights)
+        return differentiate(self.network, inputs, {}, (), self.weights, sens=sens, reduction=reduction)
 
 
 class TrainOneStepWithLossScaleCell(TrainOneStepCell):
@@ -102,7 +117,7 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
 
     def forward(self, *inputs: Any) -> Any:
         scale = self.scale_sense.detach().clone()
-        found = differentiate(self.network, self._on_device(inputs), {}, (), self.weights, sens=scale.reshape(()))
+        found = self._differentiate(inputs, scale.reshape(()))
         grads = [grad * scale.reshape(()).reciprocal().to(grad.dtype) for grad in self.grad_reducer(found.weights)]
         overflow = self.get_overflow_status(None, grads)
         if not self.process_loss_scale(overflow):

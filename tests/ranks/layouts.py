@@ -3,7 +3,6 @@
 import json
 import sys
 
-import pytest
 import torch
 from torch.distributed.fsdp import FSDPModule
 
@@ -37,7 +36,7 @@ def trained(optimizer_class, **settings):
 def layout(net, optimizer):
     return {
         "units": [name for name, module in net.named_modules() if isinstance(module, FSDPModule)],
-        "weight": list(net[0].dense.weight.to_local().shape),
+        "weight": list(local(next(net.parameters())).shape),
         "slot": list(local(optimizer.moments[0]).shape),
         "names": [mst.name_of(param) for param in optimizer.parameters][:2],
     }
@@ -51,16 +50,14 @@ with torch.no_grad():
         torch.testing.assert_close(trained(optimizer_class, **SHARDED)[0](probe), trained(optimizer_class)[0](probe))
     alone = trained(mst.nn.Momentum)[0]
     replicated, sharded = trained(mst.nn.Momentum, parallel_mode="data_parallel"), trained(mst.nn.Momentum, **SHARDED)
-    net, optimizer = trained(mst.nn.Momentum, parallel_mode="data_parallel")
-    with pytest.raises(RuntimeError, match="through a list"):
-        mst.grad(lambda: net(probe).sum() + optimizer.parameters[0].sum(), None, optimizer.parameters)()
-    mst.save_checkpoint(sharded[0], f"{path}/sharded_{rank}")
     if rank == 0:
         torch.testing.assert_close(replicated[0](probe), alone(probe))
         torch.testing.assert_close(replicated[0][0].dense(probe), alone[0].dense(probe))
         assert torch.allclose(replicated[1].parameters[0] + probe, alone[0].dense.weight + probe)  # as an average does
         mst.save_checkpoint(replicated[0], f"{path}/replicated")
-        for name in ("replicated", "sharded_0"):
+        mst.save_checkpoint(sharded[0], f"{path}/sharded")  # the other rank helps, though its program has ended
+        for name in ("replicated", "sharded"):
             torch.testing.assert_close(mst.load_checkpoint(f"{path}/{name}.ckpt"), dict(alone.parameters_dict()))
         print(json.dumps({"replicated": layout(*replicated), "sharded": layout(*sharded)}), flush=True)
-        sharded[0](probe)  # needs both ranks, and must say so
+        torch.testing.assert_close(sharded[0](probe), alone(probe))
+        mst.grad(sharded[0])(probe)  # needs both ranks, and must say so

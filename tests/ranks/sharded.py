@@ -51,7 +51,7 @@ def loss_then_gradients(run):
     for batch in run.batches(0, 4):
         run.loss(*batch)
         run.optimizer(run.cell.grad_reducer(run.gradients(*batch)))
-    assert len(calls) == 2 + 2 + 1 + 1  # the trial, the step that shows the pattern, and two that reuse their pass
+    assert len(calls) in (2 + 1 + 1 + 1, 2 * 4)  # with whole weights, the steps after the first reuse their pass
 
 
 def loss_scaled(run):
@@ -87,7 +87,7 @@ def check_steps():
             run = Run(**settings)
             results.append((program(run), run.state()))
         torch.testing.assert_close(*results, msg=lambda text, name=program.__name__: f"{name}: {text}")
-        assert local(run.net[0].dense.weight).shape == local(run.optimizer.moment1[0]).shape == (2, 4), program
+        assert local(next(run.net.parameters())).shape == local(run.optimizer.moment1[0]).shape == (2, 4), program
 
 
 def check_replicated_weights_mix_too():
@@ -100,8 +100,8 @@ def check_the_network_is_gathered_once():
     with torch.profiler.profile() as traffic:
         run.cell(*run.batches()[0])
     gathers = sum(event.name.startswith("c10d::_allgather") for event in traffic.events())
-    assert gathers == 2 + 2 + 1  # each block forwards and backwards, and the rest of the network once
-    assert isinstance(run.net[2].weight, DTensor)
+    assert gathers == 2 + 1 + 1  # the first block forwards and backwards, and the last one and the rest once
+    assert all(isinstance(weight, DTensor) for weight in run.net.parameters())
 
 
 def check_what_only_a_later_step_does():
@@ -113,18 +113,20 @@ def check_what_only_a_later_step_does():
     def reads_outside(run, x, y):
         return run.loss(x, y).detach() + run.net[2].bias.sum()
 
-    for loss, message in ((assigns, "assigns to 2.bias"), (reads_outside, "reads 2.bias outside its cell")):
-        run = Run(**SPLIT).train(0, 2)
-        with pytest.raises(RuntimeError, match=message):
-            mst.grad(functools.partial(loss, run), None, run.weights)(*run.batches()[0])
-        assert isinstance(run.net[2].bias, DTensor)
-        run.train(0, 1)  # the error is not raised again
+    for loss in (assigns, reads_outside):
+        results = []
+        for settings in ({"parallel_mode": "data_parallel"}, SPLIT):
+            run = Run(**settings).train(0, 2)
+            grads = mst.grad(functools.partial(loss, run), None, run.weights)(*run.batches()[0])
+            results.append((grads, run.train(0, 1).state()))
+        torch.testing.assert_close(*results)
+        assert all(isinstance(weight, DTensor) for weight in run.net.parameters())
 
 
 def check_shard_size():
     alone, run = Run().train().state(), Run(**SPLIT, optimizer_weight_shard_size=2).train()
     torch.testing.assert_close(run.state(), alone)
-    assert local(run.net[0].dense.weight).shape == (4, 4)
+    assert local(next(run.net.parameters())).shape == (4, 4)
 
 
 def check_saved_state(folder):
@@ -135,6 +137,10 @@ def check_saved_state(folder):
         run = Run(seed=1, **SPLIT, optimizer_weight_shard_size=2).train(0, steps_before)
         mst.load_sharded([run.net, run.optimizer], folder / "state")
         torch.testing.assert_close(run.train(2, 4).state(), expected)
+
+    run = Run(seed=1, **SPLIT).train(0, 1)
+    mst.load_sharded(run.cell, Path(__file__).parents[2] / "fixtures/released/sharded_state")  # from two ranks
+    torch.testing.assert_close(run.train(2, 4).state(), expected)
 
     def mixed(shift):
         cell, mesh = mst.Module(), init_device_mesh("cpu", (2, 2))

@@ -34,7 +34,7 @@ class Run:
 
     def batches(self, first=0, last=3):
         ranks, rank = (mst.communication.get_group_size(), mst.communication.get_rank()) if self.is_parallel else (1, 0)
-        mine = [batch.chunk(ranks)[rank].flatten(0, 1) for batch in BATCHES[first:last]]
+        mine = [batch.chunk(ranks)[rank].flatten(0, 1).to(self.optimizer.device) for batch in BATCHES[first:last]]
         return [(batch[:, :4], batch[:, 4:]) for batch in mine]
 
     def train(self, first=0, last=3):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -13,11 +14,13 @@ import torch
 from torch import Tensor
 
 from ..._compiling import eagerly
+from ..._fsdp import access
+from ..._fsdp.between import updating
 from ..._module import Module, alias
 from ..._parallel import mixing
 from ..._parameters import ParameterTuple, name_of, parameter
-from ..._records import current, record_of
-from ..._shards import any_distributed, local
+from ..._records import all_current, current, record_of
+from ..._shards import Splitting, any_distributed, local
 from ...ops._control import AssignAdd, HyperMap, Map
 from ...ops._control._assign import fitted
 from ...ops._control._layout import aligned, spread_like
@@ -33,6 +36,7 @@ Gradients = Sequence[Tensor]
 
 # MindSpore centralises only the gradients whose second axis is a multiple of this.
 _CENTRALIZATION_BLOCK = 16
+_serials = itertools.count()
 
 
 class Optimizer(Module):
@@ -80,6 +84,7 @@ class Optimizer(Module):
         self._unique = True
         self._followed: list[Any] = []
         self._is_sharded = False
+        self._serial = next(_serials)
 
     def _set_rates(self, default: Any, groups: Sequence[dict[str, Any]], indices: Sequence[int]) -> None:
         default = make_rate(default, "learning_rate", self.device)
@@ -116,11 +121,19 @@ class Optimizer(Module):
         if torch.compiler.is_compiling():  # a `jit` training step; which object each parameter is cannot be traced
             return eagerly(self, *args, **kwargs)
         state = self.__dict__
-        state["_of_this_call"] = self._current_parameters()
+        params = self._current_parameters()
+        grads = args[0] if args and isinstance(args[0], tuple | list) else ()
+        if self._is_sharded and Splitting.access and access.before_update(params, grads):
+            params = self._current_parameters()
+        state["_of_this_call"] = params
         try:
             if not (self._is_sharded or torch.is_grad_enabled()):
                 return super().__call__(*args, **kwargs)
-            with torch.no_grad(), plain_tensors_replicated() if self._is_sharded else contextlib.nullcontext():
+            with (
+                torch.no_grad(),
+                plain_tensors_replicated() if self._is_sharded else contextlib.nullcontext(),
+                updating(),
+            ):
                 return super().__call__(*args, **kwargs)
         finally:
             state["_of_this_call"] = None
@@ -128,7 +141,7 @@ class Optimizer(Module):
     def _current_parameters(self) -> list[Tensor]:
         """The parameters as they are now, with the optimizer's state moved and sharded to match."""
         with mixing.suspended():
-            params = list(self.parameters)
+            params = all_current(self.parameters)
             seen = [params[0].device, *map(id, params)]
             if seen != self._followed:
                 if self.global_step.device != params[0].device:
@@ -159,7 +172,7 @@ class Optimizer(Module):
     def get_lr_parameter(self, param: Tensor | list[Tensor]) -> Any:
         if isinstance(param, list):
             return [self.get_lr_parameter(each) for each in param]
-        index = next((index for index, own in enumerate(self.parameters) if own is current(param)), None)
+        index = next((index for index, own in enumerate(self.parameters) if current(own) is current(param)), None)
         if index is None:
             raise ValueError("The optimizer does not hold this parameter")
         rate = self.learning_rate[index] if self.is_group_lr else self.learning_rate
@@ -189,7 +202,7 @@ class Optimizer(Module):
     def decay_weight(self, gradients: Gradients) -> Gradients:
         if not self.exec_weight_decay:
             return gradients
-        results, params = self._checked(gradients), list(self.parameters)
+        results, params = self._checked(gradients), all_current(self.parameters)
         for (decay,), indices in batches(self._decays()):
             if decay is None:
                 continue

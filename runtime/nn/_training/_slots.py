@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 import torch
 
 from ..._parameters import ParameterTuple
-from ..._records import mark, record_of
-from ..._shards import local_like
+from ..._records import all_current, mark, record_of
+from ..._shards import is_part, local_like, sliced_like, whole
 from ...ops._control._layout import same_layout, spread_like
 
 
@@ -28,7 +28,7 @@ def follow_parameters(optimizer: torch.nn.Module, params: Sequence[torch.Tensor]
     """Give every slot its parameter's layout. Slots are the parameter tuples that mirror `params`."""
     for slots in list(vars(optimizer).values()):
         if isinstance(slots, ParameterTuple) and len(slots) == len(params):
-            for slot, param in zip(slots, params, strict=True):
+            for slot, param in zip(all_current(slots), params, strict=True):
                 if slot.shape == param.shape:
                     lay_out(optimizer, slot, param)
 
@@ -37,7 +37,8 @@ def lay_out(optimizer: torch.nn.Module, slot: torch.Tensor, param: torch.Tensor)
     record = record_of(slot)
     if same_layout(slot, param) or record is None or record.module() is not optimizer:
         return
-    part = local_like(slot.detach().to(param.device), param).clone()
+    value = (whole(slot) if is_part(slot) else slot).detach().to(param.device)
+    part = (sliced_like if is_part(param) else local_like)(value, param).clone()
     replacement = torch.nn.Parameter(spread_like(part, param), slot.requires_grad)
     mark(replacement, record)
     optimizer._parameters[record.key] = replacement

@@ -8,7 +8,7 @@ import torch
 
 from ..._parameters import CAST_FROM, write
 from ..._records import current
-from ..._shards import local
+from ..._shards import is_part, local, usable
 from ..._tensors import as_tensor
 from .._primitive import primitive
 from ._layout import aligned, spread_like
@@ -31,8 +31,10 @@ def assign(variable: torch.Tensor, value: Any) -> torch.Tensor:
 
 
 def _accumulate(variable: torch.Tensor, value: Any, sign: int) -> torch.Tensor:
-    variable = current(variable)
+    variable = usable(current(variable))
     change = fitted(value, variable)
+    if is_part(variable):
+        return write(variable, variable.add(change, alpha=sign))
     exact = getattr(variable, CAST_FROM, variable)
     with torch.no_grad():
         total = spread_like(local(exact).add(aligned(change, exact), alpha=sign), exact)

@@ -8,12 +8,12 @@ from typing import Any
 
 import torch
 
-from ..._shards import is_distributed, is_split, local, local_like, whole
+from ..._shards import Splitting, is_distributed, is_part, is_split, local, local_like, whole
 
 
 def same_layout(x: torch.Tensor, y: torch.Tensor) -> bool:
     if is_distributed(x) and is_distributed(y):
-        return x.device_mesh == y.device_mesh and x.placements == y.placements
+        return (x.device_mesh, x.placements) == (y.device_mesh, y.placements)
     return not is_distributed(x) and not is_distributed(y) and x.device == y.device
 
 
@@ -26,6 +26,8 @@ def spread_like(part: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
     """The tensor with the layout of `target`, of which this rank holds `part`."""
     if not is_distributed(target):
         return part
+    if is_part(target):
+        return Splitting.access.derived(part, target)  # type: ignore[no-any-return]
     return type(target).from_local(
         part, target.device_mesh, target.placements, shape=target.shape, stride=target.stride()
     )

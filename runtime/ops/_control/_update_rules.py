@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from ..._shards import PLAIN_TYPES, local
+from ..._shards import PLAIN_TYPES, Splitting, is_part, local
 from ._assign import fitted
 from ._layout import aligned, widen
 
@@ -33,9 +33,13 @@ def run_rule(
 ) -> None:
     """Run a rule on this rank's parts of the tensors, with gradients off. Half precision is computed in float32."""
     scalars = {name: scalar(value) for name, value in settings.items()}
+    if Splitting.access:
+        params = Splitting.access.to_update(params)
     if _are_ready(params, grads, slots):
         rule(params, grads, *slots, **scalars)
         return
+    if any(map(is_part, params)):
+        Splitting.access.note_settings(*scalars.values())
     stored = [list(map(local, column)) for column in (params, *slots)]
     weights, *state = working = [list(map(widen, column)) for column in stored]
     parts = [
