@@ -52,11 +52,12 @@ class ConversionDisplay:
             self._progress.refresh()
             self._refreshed = time.monotonic()
 
-    def changed(self, path: PurePosixPath, original: Path, data: bytes, encoding: str) -> None:
+    def changed(self, path: PurePosixPath, original: Path | None, data: bytes, encoding: str) -> None:
         if self._show_diff:
             # A terminal gets text, and a patch the file's own bytes.
             codec = (encoding, "replace") if sys.stdout.isatty() else ("utf-8", "surrogateescape")
-            print_diff(path, original.read_bytes().decode(*codec), data.decode(*codec))
+            before = original.read_bytes().decode(*codec) if original else ""
+            print_diff(path, before, data.decode(*codec), is_new=original is None)
 
 
 def _place(path: PurePosixPath, finding: Finding) -> str:
@@ -102,5 +103,7 @@ def print_summary(report: Report, to_stderr: bool = False) -> None:
     line("Dialect   ", report.dialect, reasons, style="bold")
     line("Files     ", files, style="bold")
     line("API uses  ", f"{torch} plain torch, {runtime} call the runtime, {unsupported} unsupported", style="bold")
+    if report.set_up_file:
+        line("FSDP2     ", f"{report.set_up_file} splits the weights. Your edits to it are kept.", style="bold")
     if report.with_severity("todo"):
         line("Each unsupported line has a TODO(mstorch) comment, and raises an error if it runs.")

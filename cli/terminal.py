@@ -25,12 +25,13 @@ def _patch_name(name: str) -> str:
     return name if escaped == name else f'"{escaped}"'
 
 
-def print_diff(name: object, before: str, after: str) -> None:
+def print_diff(name: object, before: str, after: str, is_new: bool = False) -> None:
     """Anywhere but in a terminal, the patch is exact."""
     import difflib
 
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
-    for line in difflib.unified_diff(old, new, _patch_name(f"a/{name}"), _patch_name(f"b/{name}")):
+    old_name = "/dev/null" if is_new else _patch_name(f"a/{name}")
+    for line in difflib.unified_diff(old, new, old_name, _patch_name(f"b/{name}")):
         line = line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
         if sys.stdout.isatty():
             for part in line.rstrip("\r\n").split("\n"):

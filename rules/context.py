@@ -38,6 +38,7 @@ class Context(Analysis):
     uses: Counter[tuple[str, Tier]] = field(default_factory=Counter)
     imports: dict[str, str] = field(default_factory=dict)
     origin: Any = None  # the `ast` node being rewritten
+    set_up_file: str | None = None  # the way from this file's folder to `parallelize.py`
 
     def library(self, name: str) -> cst.BaseExpression:
         """An expression for one of `LIBRARIES` that clashes with none of the file's own names."""

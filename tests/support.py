@@ -33,7 +33,7 @@ def read_tree(path):
 def converted_tree(sources, **options):
     results = convert_sources(sources, Options(**options))
     assert [finding for each in results.values() for finding in each.findings if finding.code.severity == "error"] == []
-    return {name: results[name].text or text for name, text in sources.items()}
+    return {name: result.text or sources[name] for name, result in results.items()}
 
 
 def convert(source, **options):

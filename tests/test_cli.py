@@ -150,6 +150,22 @@ def test_diff_alone_writes_nothing_and_applies_as_a_patch(src, tmp_path):
     assert contents(src) == contents(tmp_path / "out")
 
 
+def test_parallelize_is_written_shown_and_never_overwritten(src, tmp_path):
+    setting = "import mindspore as ms\nms.set_auto_parallel_context(enable_parallel_optimizer=True)\n"
+    write_tree(src, {"train.py": setting})
+    patch = convert(src, "--diff").stdout
+    assert "parallelize.py splits the weights" in convert(src, "-o", "out").stdout
+    written = contents(tmp_path / "out")
+    assert b"fully_shard(model" in written["parallelize.py"]
+    (tmp_path / "out/parallelize.py").write_text("edited")
+    assert convert(src, "-o", "out", "--force").exit_code == 0
+    assert contents(tmp_path / "out") == {**written, "parallelize.py": b"edited"}
+    assert convert(src / "train.py", "-o", "alone.py").exit_code == 0
+    assert "parallelize" not in (tmp_path / "alone.py").read_text()
+    subprocess.run(["git", "apply"], input=patch, text=True, cwd=src, check=True)
+    assert contents(src) == written
+
+
 def test_exclusions_come_from_flags_and_settings(src, tmp_path):
     write_tree(src, {"pyproject.toml": '[tool.mstorch]\nexclude = ["*.bin"]\n', ".git/HEAD": "", "env/pyvenv.cfg": ""})
     assert convert(src, "-o", "out", "--exclude", "pkg/").exit_code == 0

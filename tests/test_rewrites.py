@@ -28,5 +28,5 @@ def test_output(tree, request):
     assert after == read_tree(tree / "after")
     for name, text in after.items():
         compile(text, name, "exec")
-        assert comments(before[name]) <= comments(text)
+        assert comments(before.get(name, "")) <= comments(text)
     assert converted_tree(after) == after

@@ -7,7 +7,7 @@ import contextlib
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 import libcst as cst
@@ -15,6 +15,7 @@ import libcst as cst
 from ..rules.catalog import catalog
 from ..rules.context import Context, all_rules
 from ..rules.findings import Code, Finding, Tier
+from ..rules.splitting import skippable_blocks
 from .alignment import realign
 from .deepspeed import ZERO_INIT, convert_deepspeed
 from .folding import Folded
@@ -23,6 +24,7 @@ from .index.project import Module
 from .notebook import is_notebook
 from .preamble import add_imports
 from .scouting import Changes, scout
+from .set_up import SetUp, free_name
 from .source import Source, parse
 from .stack import with_deep_stack
 from .walk import Walk
@@ -42,6 +44,7 @@ class Converted:
     text: str | None = None  # None: the file needs no change, or could not be converted
     findings: list[Finding] = field(default_factory=list)
     uses: Counter[tuple[str, Tier]] = field(default_factory=Counter)
+    set_up: SetUp = field(default_factory=SetUp)
 
     @classmethod
     def failed(cls, path: PurePosixPath, error: Exception) -> Converted:
@@ -53,6 +56,8 @@ Rewriting = Callable[[], Converted]
 
 class Conversion(Workspace):
     """Call `survey` first."""
+
+    set_up_path: PurePosixPath | None = None  # where the output can have `parallelize.py`
 
     def results(self) -> Iterator[Converted]:
         yield from self.refusals()
@@ -87,21 +92,30 @@ class Conversion(Workspace):
             return
         checked, failed = with_deep_stack(lambda: self.check(index, project))
 
+        may_split = any(self.surveys[path].may_split for path in project)
+
         def analyse(path: PurePosixPath) -> Rewriting:
             module = index.project.modules[path]
             if path in failed:
                 return lambda: Converted(path, module.source, findings=[failed[path]])
             ctx, found = Context(FileFacts(index, module), self.dialect, self.options.lower), checked[module]
+            if self.set_up_path and not is_notebook(path):
+                ctx.set_up_file = "../" * (len(path.parts) - 1) + self.set_up_path.name
             commented = [node for node, each in found.items() if any(x.code.severity == "todo" for x in each)]
             try:
                 changes = with_deep_stack(lambda: scout(ctx, commented))
+                set_up = with_deep_stack(lambda: self._set_up(ctx, path)) if may_split else SetUp()
             except Exception as error:  # a fault in a rule costs this one file
                 result = _failed_at(ctx, module, error)
                 return lambda: result
-            return self._guarded(path, lambda: self._file(ctx, module, changes, found))
+            return self._guarded(path, lambda: replace(self._file(ctx, module, changes, found), set_up=set_up))
 
         yield analyse
         index.release()
+
+    def _set_up(self, ctx: Context, path: PurePosixPath) -> SetUp:
+        is_named = ctx.set_up_file is not None and self.surveys[path].may_split and path in self.reaching
+        return SetUp(is_named, ctx.facts.mentions("recompute"), skippable_blocks(ctx))
 
     def _guarded(self, path: PurePosixPath, convert: Rewriting) -> Rewriting:
         def run() -> Converted:
@@ -120,7 +134,7 @@ class Conversion(Workspace):
         text = convert_deepspeed(result.text).text if result.text else found.text
         result.uses.update((api, Tier.RUNTIME if api == ZERO_INIT else Tier.UNSUPPORTED) for api in found.apis)
         findings = sorted([*result.findings, *found.findings], key=lambda each: (each.line, each.column))
-        return Converted(result.path, source, text, findings, result.uses)
+        return Converted(result.path, source, text, findings, result.uses, result.set_up)
 
     def _file(self, ctx: Context, module: Module, changes: Changes, found: Checked) -> Converted:
         source = module.source
@@ -175,4 +189,8 @@ def convert_sources(texts: dict[str, str], options: Options | None = None) -> di
         map(PurePosixPath, texts), lambda path: Source(path, texts[str(path)]), options or Options()
     )
     conversion.survey()
-    return {str(result.path): result for result in conversion.results()}
+    path = conversion.set_up_path = free_name(list(map(PurePosixPath, texts)))
+    results, set_up = {str(result.path): result for result in conversion.results()}, SetUp()
+    for result in results.values():
+        set_up.add(result.set_up)
+    return results | ({str(path): Converted(path, text=set_up.text())} if set_up.is_named else {})

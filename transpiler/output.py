@@ -82,6 +82,11 @@ class Output:
 
         self._put(self.path(relative), fill)
 
+    def add(self, relative: PurePosixPath, data: bytes) -> None:
+        """A file that has no source and is the user's to edit, so that one which exists is never replaced."""
+        if not os.path.lexists(self.path(relative)):
+            self._put(self.path(relative), lambda partial: partial.write_bytes(data))
+
     def link(self, relative: PurePosixPath, original: Path) -> None:
         """A link into the tree leads to the converted file, and any other to where it led before."""
         destination = Path(os.path.normpath(original.parent / os.readlink(original)))

@@ -24,6 +24,7 @@ class Report:
     uses: Counter[tuple[str, Tier]] = field(default_factory=Counter)
     left_out: set[PurePosixPath] = field(default_factory=set)  # failed files and folders that could not be copied
     findings: list[tuple[PurePosixPath, Finding]] = field(default_factory=list)
+    set_up_file: PurePosixPath | None = None
 
     def file_count(self, status: Status) -> int:
         return sum(each == status for each in self.files.values())
@@ -45,6 +46,7 @@ class Report:
             "format_version": FORMAT_VERSION,
             "dialect": {"version": self.dialect.version_text, "mode": self.dialect.mode},
             "files": [{"path": readable_name(path), "status": status} for path, status in sorted(self.files.items())],
+            **({"set_up_file": str(self.set_up_file)} if self.set_up_file else {}),
             "uses": {tier.value: self.use_count(tier) for tier in Tier},
             "apis": [{"api": public_name(api), **{tier.value: self.uses[api, tier] for tier in Tier}} for api in apis],
             "findings": [

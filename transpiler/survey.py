@@ -13,6 +13,7 @@ from pathlib import PurePosixPath
 from ..rules import names
 from ..rules.dialect import REMOVED_APIS, Dialect, Mode
 from ..rules.nodes import children
+from ..rules.splitting import SETTER, may_ask_to_split
 from .layout import TORCH_LIBRARIES, Layout, Parts
 from .notebook import is_notebook
 from .source import Source, split_lines
@@ -34,6 +35,7 @@ class Survey:
     uses_deepspeed: bool = False
     modes: Counter[Mode] = field(default_factory=Counter)
     uses_new_api: bool = False
+    may_split: bool = False
     removed_api: tuple[str, int] | None = None
 
 
@@ -43,6 +45,7 @@ def survey(source: Source, tree: ast.Module, layout: Layout) -> Survey:
     for statement in statements(tree):
         if isinstance(statement, ast.Import | ast.ImportFrom):
             _note_import(found, aliases, statement, source.path, layout)
+    found.may_split = SETTER in source.text and any(map(may_ask_to_split, statements(tree)))
     if aliases and any(word in source.text for word in _DIALECT_WORDS):
         spellings = _DIALECT_WORDS | {name for name, api in aliases.items() if _DIALECT_WORDS & {*api.split(".")}}
         lines = enumerate(split_lines(source.text), 1)

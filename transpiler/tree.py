@@ -15,6 +15,7 @@ from .notebook import is_notebook
 from .output import Output
 from .report import Report
 from .requirements import convert_requirements, is_requirements
+from .set_up import SetUp, free_name
 from .source import MOST_SOURCE_BYTES, Source, cannot_read
 from .workspace import failure
 
@@ -24,7 +25,7 @@ class Observer(Protocol):
 
     def advance(self) -> None: ...
 
-    def changed(self, path: PurePosixPath, original: Path, data: bytes, encoding: str) -> None: ...
+    def changed(self, path: PurePosixPath, original: Path | None, data: bytes, encoding: str) -> None: ...
 
 
 def convert_path(
@@ -56,6 +57,8 @@ def convert_path(
     observer.start(len(python) + len(tree.files))
     conversion = Conversion(python, read, options, tree.root.name)
     conversion.survey(observer.advance)
+    if source.is_dir():
+        conversion.set_up_path = free_name([*tree.files, *tree.folders, *tree.links])
     writer = _Writer(tree, output, observer, Report(conversion.dialect, conversion.dialect_reasons))
     if output:
         output.begin(tree)
@@ -68,6 +71,8 @@ def convert_path(
         writer.other(path)
     for path in tree.links:
         writer.link(path)
+    if conversion.set_up_path:
+        writer.set_up(conversion.set_up_path)
     if output:
         output.end()
     return writer.report
@@ -76,6 +81,7 @@ def convert_path(
 class _Writer:
     def __init__(self, tree: Tree, output: Output | None, observer: Observer, report: Report) -> None:
         self._root, self._output, self._observer, self.report = tree.root, output, observer, report
+        self._set_up = SetUp()
 
     def python(self, result: Converted) -> None:
         if not self._is_readable(result.path):
@@ -87,6 +93,7 @@ class _Writer:
             except Exception as error:
                 findings = [failure(error)]
             findings = source.located(findings)
+        self._set_up.add(result.set_up)
         self.report.uses.update(result.uses)
         self.report.findings += [(result.path, finding) for finding in findings]
         if data is None and any(finding.code.severity == "error" for finding in findings):
@@ -101,6 +108,13 @@ class _Writer:
             before = file.read_bytes()
             data = None if (after := convert_requirements(before)) == before else after
         self._write(path, data, "utf-8")
+
+    def set_up(self, path: PurePosixPath) -> None:
+        if self._set_up.is_named:
+            data, self.report.set_up_file = self._set_up.text().encode(), path
+            self._observer.changed(path, None, data, "utf-8")
+            if self._output:
+                self._output.add(path, data)
 
     def link(self, path: PurePosixPath) -> None:
         self.report.files[path] = "copied"
