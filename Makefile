@@ -10,8 +10,8 @@ BIN := $(VENV)/bin
 DEMO := build/demo
 # A MindSpore source tree for `make bench` to convert and lint.
 TREE ?= fixtures/programs
-RANK_TESTS ?= $(wildcard $(addprefix tests/test_,$(addsuffix .py,\
-	data_parallel sharding strategies communication launching zero_init generated_ranks torch_internals))) \
+RANK_TESTS ?= $(addprefix tests/test_,$(addsuffix .py,\
+	data_parallel sharding strategies communication launching zero_init torch_internals)) \
 	tests/test_programs.py::test_on_several_ranks
 on_tree = $(foreach flag,$(1),$(flag) "$(TREE)")
 
@@ -23,6 +23,13 @@ test: $(VENV)/ready
 # The rank tests, on the lowest torch that we support.
 test-oldest: .venv-oldest/ready
 	CUDA_VISIBLE_DEVICES= .venv-oldest/bin/python -m pytest -q -n 2 --dist loadgroup $(RANK_TESTS)
+
+# With the torch that is installed. See docs/devices.md.
+gpu:
+	$(PYTHON) scripts/gpu.py
+
+gpu-on-cpu: $(VENV)/ready
+	$(BIN)/python scripts/gpu.py --device cpu
 
 check: $(VENV)/ready
 	$(BIN)/ruff check .
