@@ -86,7 +86,7 @@ class StageModule(torch.nn.Module):
         self.totals: list[torch.Tensor] = []
 
     def blank_result(self) -> torch.Tensor:
-        return torch.zeros(1, device=self.stage.mesh.device_type) if self.is_last else self.outbound.blank()
+        return torch.zeros(1, device=self.stage.mesh.device_type).float() if self.is_last else self.outbound.blank()
 
     def forward(self, flat: torch.Tensor) -> torch.Tensor:
         """Schedules call this for the micro-batches in order."""
