@@ -88,7 +88,7 @@ def main():
         source, converted = Path(folder, "source.py"), Path(folder, "converted.py")
         source.write_text(f"BLOCKS = {options.blocks}\n{PROGRAM}", encoding="utf-8")
         measured("-m", "mstorch", "convert", source, "-o", converted)
-        _, *floor = measured("-c", "import mstorch.runtime._plan.script, torch._dynamo")
+        _, *floor = measured("-c", "import mstorch.runtime._sharded.reporting.script, torch._dynamo")
         output, *cost = measured("-m", "mstorch", "plan", converted, "--devices", options.devices, "--format", "json")
     plan = json.loads(output)
     count = sum(math.prod(each["shape"]) for each in plan["parameters"])

@@ -16,7 +16,7 @@ import click
 from .settings import Failure
 
 if TYPE_CHECKING:
-    from .runtime._plan.report import Operator, Report
+    from .runtime._sharded.reporting.report import Operator, Report
 
 _UNITS = ("B", "kB", "MB", "GB", "TB")
 _MEMORY_LABELS = {"optimizer": "optimizer state", "activations": "held for the backward pass"}
@@ -47,8 +47,8 @@ def plan(
         raise Failure("planning needs PyTorch; install mstorch with the [torch] extra")
     if rank >= devices:
         raise click.BadParameter(f"there are only {devices} ranks", param_hint="--rank")
-    from .runtime._plan.emit import CannotEmit, as_source
-    from .runtime._plan.script import NoStep, plan_script
+    from .runtime._sharded.reporting.emit import CannotEmit, as_source
+    from .runtime._sharded.reporting.script import NoStep, plan_script
 
     try:
         report = plan_script(script, args, devices, rank, memory and memory * 1e9)

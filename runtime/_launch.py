@@ -8,8 +8,8 @@ import sys
 
 import torch
 
-from ._compiling import has_compiled, requested_backend
-from ._devices import OVERRIDE, device_for, notice, use_device
+from ._base.devices import OVERRIDE, device_for, notice, use_device
+from ._state.compiling import has_compiled, requested_backend
 
 
 def main() -> None:

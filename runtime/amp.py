@@ -8,11 +8,11 @@ from typing import Any
 import torch
 
 from . import legacy
-from ._auto_precision import auto_mixed_precision, mix
-from ._parameters import parameter, write
-from ._shards import local
-from ._tensors import as_tensor, leaves, map_tensors
-from ._unsupported import missing_names as _missing_names
+from ._base.unsupported import missing_names as _missing_names
+from ._compat.auto_precision import auto_mixed_precision, mix
+from ._state.parameters import parameter, write
+from ._state.shards import local
+from ._state.tensors import as_tensor, leaves, map_tensors
 from .ops._control._debug import any_overflow
 from .ops._control._layout import spread_like, widen
 from .train._network import build_train_network

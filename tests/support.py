@@ -14,7 +14,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import mstorch.runtime as mst
-from mstorch.runtime._tensors import leaves
+from mstorch.runtime._state.tensors import leaves
 from mstorch.transpiler.convert import Options, convert_sources
 
 ROOT = Path(__file__).parents[1]

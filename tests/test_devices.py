@@ -11,7 +11,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 import mstorch.runtime as mst
-from mstorch.runtime import _devices
+from mstorch.runtime._base import devices as _devices
 
 from .support import NoStrayTensors, convert, load_module
 

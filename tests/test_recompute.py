@@ -10,7 +10,7 @@ import torch
 
 import mstorch.runtime as mst
 from benchmarks.recompute_memory import measure
-from mstorch.runtime._replay import _for_replays, carry_into_replays
+from mstorch.runtime._state.replay import _for_replays, carry_into_replays
 
 from .support import ROOT, convert, converted_program, load_module, mstorch
 

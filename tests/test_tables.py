@@ -11,7 +11,7 @@ from mstorch.rules import names
 from mstorch.rules.catalog import catalog
 from mstorch.rules.context import all_rules
 from mstorch.rules.guards import NOT_LITERAL, literal_of
-from mstorch.runtime._stock import _runtime_classes
+from mstorch.runtime._compat.stock import _runtime_classes
 from scripts import api_reference
 
 from .coverage import exercised

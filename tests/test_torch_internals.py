@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from mstorch.runtime import _autograd
+from mstorch.runtime._base import autograd as _autograd
 
 
 def test_the_innermost_saved_tensor_hooks_can_be_read():

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..runtime._tensors import map_tensors
+from ..runtime._state.tensors import map_tensors
 from .checks import Check, relative_error, some_of
 from .probe.drawing import draw_other_input
 from .probe.tracing import Visit, tracing

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 
 from .. import runtime as mst
-from ..runtime._module import Module
-from ..runtime._parameters import is_parameter, name_of
-from ..runtime._tensors import to_numpy
+from ..runtime._cell.module import Module
+from ..runtime._state.parameters import is_parameter, name_of
+from ..runtime._state.tensors import to_numpy
 from .probe.recording import Array
 from .probe.side import MOMENTUM, Gradients, Side, cotangent, joined
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import torch
 
-from .._cells import parameters_dict
-from .._parallel.settings import get_auto_parallel_context
-from .._parameters import name_of, parameter
-from .._unsupported import reject
+from .._base.settings import get_auto_parallel_context
+from .._base.unsupported import reject
+from .._cell.cells import parameters_dict
+from .._state.parameters import name_of, parameter
 from .disk import PathLike, check_format, open_parts, replacing, write_checkpoint
 from .files import as_stored, read_parameters
 from .loading import load_param_into_net

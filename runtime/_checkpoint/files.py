@@ -11,13 +11,13 @@ from typing import Any
 
 import torch
 
-from .._cells import get_parameters
-from .._devices import current_device
-from .._parameters import name_of
-from .._records import Record, current, mark, marked
-from .._shards import whole
-from .._tensors import tensor
-from .._unsupported import reject
+from .._base.devices import current_device
+from .._base.unsupported import reject
+from .._cell.cells import get_parameters
+from .._state.parameters import name_of
+from .._state.records import Record, current, mark, marked
+from .._state.shards import whole
+from .._state.tensors import tensor
 from .disk import PathLike, check_format, open_checkpoint, write_checkpoint
 from .loading import load_param_into_net
 from .stored import CheckpointError, Contents, Filter, Stored

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 
 from .. import log
-from .._cells import get_parameters
-from .._parameters import name_of, set_data
-from .._unsupported import reject
+from .._base.unsupported import reject
+from .._cell.cells import get_parameters
+from .._state.parameters import name_of, set_data
 
 # An optimizer's state has the names and shapes of the weights, behind these prefixes.
 _SLOT_PREFIXES = frozenset(

@@ -15,11 +15,11 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from .._cells import get_parameters
-from .._parallel import mixing
-from .._parameters import name_of, write
-from .._records import current
-from .._shards import is_distributed
+from .._cell.cells import get_parameters
+from .._state import mixing
+from .._state.parameters import name_of, write
+from .._state.records import current
+from .._state.shards import is_distributed
 from ..communication._differentiable import announce
 from ..communication._groups import WORLD, get_group_size, get_rank
 from .disk import PathLike

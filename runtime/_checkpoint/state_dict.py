@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import torch
 
-from .._cells import named_parameters
-from .._parameters import name_of
+from .._cell.cells import named_parameters
+from .._state.parameters import name_of
 from .files import as_stored
 from .loading import MismatchError, check_fit, match_names
 from .stored import Contents, Stored

@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from .._records import all_current, marked
-from .._shards import PLAIN_TYPES, Splitting, is_part, sliced_like
+from .._state.records import all_current, marked
+from .._state.shards import PLAIN_TYPES, Splitting, is_part, sliced_like
 from . import joining
 from .agreement import ADVICE, History, Want, checksums, digest, fingerprint
 from .passes import Now, all_agree, gather, meet, read

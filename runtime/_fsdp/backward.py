@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from .._autograd import gradients_under_modes, or_zeros, running_backward
-from .._parameters import name_of
-from .._recompute.handles import Saving, current_saver
-from .._shards import local
+from .._base.autograd import gradients_under_modes, or_zeros, running_backward
+from .._cell.recompute.handles import Saving, current_saver
+from .._state.parameters import name_of
+from .._state.shards import local
 from . import access, half
 from .agreement import History, Scope, digest
 from .mode import running_pass
@@ -20,7 +20,7 @@ from .passes import Now, Pass
 from .weights import Weight, as_part, split_weight_of
 
 if TYPE_CHECKING:
-    from .._parallel.reducing import Reduction
+    from .._grad.reducing import Reduction
 
 Tensors = Sequence[torch.Tensor]
 Backward = Callable[[Tensors, Tensors, Tensors], tuple[Tensors, Tensors]]

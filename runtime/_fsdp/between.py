@@ -13,10 +13,10 @@ from typing import Any, NoReturn
 
 import torch
 
-from .._autograd import version_of
-from .._records import mark, marked
-from .._shards import is_part
-from .._tensors import map_tensors, tensors_in
+from .._base.autograd import version_of
+from .._state.records import mark, marked
+from .._state.shards import is_part
+from .._state.tensors import map_tensors, tensors_in
 from . import access, functions
 from .agreement import History, Want
 from .passes import meet

@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 import torch
 
-from .._marks import is_block
-from .._records import Record, marked, owners
-from .._shards import is_distributed
+from .._cell.marks import is_block
+from .._state.records import Record, marked, owners
+from .._state.shards import is_distributed
 
 __all__ = ["blocks", "whole_weights"]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from .._parallel import mixing
+from .._state import mixing
 
 Module = torch.nn.Module
 

@@ -11,9 +11,9 @@ from typing import Any
 
 import torch
 
-from .._autograd import version_of
-from .._recompute.handles import Handle, Kept
-from .._views import View
+from .._base.autograd import version_of
+from .._cell.recompute.handles import Handle, Kept
+from .._state.views import View
 from .agreement import digest
 from .weights import Unit, Weight
 

@@ -11,7 +11,8 @@ import torch
 import torch.distributed as dist
 from torch.distributed import distributed_c10d as c10d
 
-from .._parallel import mixing, settings
+from .._base import settings
+from .._state import mixing
 from . import choosing, joining, set_up
 from .agreement import Want, digest, fingerprint
 from .passes import Now, all_agree

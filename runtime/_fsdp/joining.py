@@ -6,8 +6,8 @@ import gc
 
 import torch
 
-from .._devices import notice
-from .._records import marked, owners
+from .._base.devices import notice
+from .._state.records import marked, owners
 from .agreement import Want
 from .engine import forget, own_class
 from .passes import Now, gather, meet

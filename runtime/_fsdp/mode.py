@@ -9,12 +9,12 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-from .._autograd import function_modes
-from .._compiling import eagerly
-from .._parallel import mixing
-from .._replay import Reentry, carry_into_backward
-from .._shards import IDLE, Splitting, is_part
-from .._tensors import map_tensors, tensors_in
+from .._base.autograd import function_modes
+from .._state import mixing
+from .._state.compiling import eagerly
+from .._state.replay import Reentry, carry_into_backward
+from .._state.shards import IDLE, Splitting, is_part
+from .._state.tensors import map_tensors, tensors_in
 from . import between, functions, half, joining
 from .passes import Now, Pass
 from .weights import Weight, memory_note, shares_memory, split_weight_of, weight_of

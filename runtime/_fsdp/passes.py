@@ -16,10 +16,10 @@ from typing import Any
 
 import torch
 
-from .._autograd import hooks_of, running_backward, version_of
-from .._parameters import name_of
-from .._replay import recomputed_region
-from .._shards import sliced_like
+from .._base.autograd import hooks_of, running_backward, version_of
+from .._state.parameters import name_of
+from .._state.replay import recomputed_region
+from .._state.shards import sliced_like
 from . import half
 from .agreement import Note, Scope, Want, digest, exchange, fingerprint, has_lone_inference
 from .weights import Unit, Weight, numbered

@@ -17,11 +17,12 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from .._devices import notice
-from .._forward import existing_options
-from .._parallel import mixing, settings
-from .._records import Record, all_current, claim, marked, record_of
-from .._shards import IDLE, Splitting, is_distributed
+from .._base import settings
+from .._base.devices import notice
+from .._cell.forward import existing_options
+from .._state import mixing
+from .._state.records import Record, all_current, claim, marked, record_of
+from .._state.shards import IDLE, Splitting, is_distributed
 from ..communication._failures import Advice
 from ..communication._meshes import device_mesh
 from . import access, choosing, joining

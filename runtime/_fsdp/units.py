@@ -9,9 +9,9 @@ from typing import Any
 
 import torch
 
-from .._compiling import eagerly
-from .._parallel import mixing
-from .._precision import cast_floats
+from .._cell.precision import cast_floats
+from .._state import mixing
+from .._state.compiling import eagerly
 from . import joining
 from .agreement import Scope
 from .engine import own_class, without_state

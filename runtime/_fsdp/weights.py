@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from .._autograd import hooks_of
-from .._records import Record, mark, marked
-from .._shards import IDLE, PLAIN_TYPES, is_part, part_meshes, retire, shown
+from .._base.autograd import hooks_of
+from .._state.records import Record, mark, marked
+from .._state.shards import IDLE, PLAIN_TYPES, is_part, part_meshes, retire, shown
 
 if TYPE_CHECKING:
     from .engine import Engine

@@ -8,15 +8,15 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch.distributed.tensor import DTensor
 
-from .._autograd import gradients, or_zeros
-from .._parallel import settings
-from .._parallel.data_parallel import Backward
-from .._shards import stage_of
-from .._unsupported import reject
+from .._base import settings
+from .._base.autograd import gradients, or_zeros
+from .._base.origin import warn_at_users_line
+from .._base.unsupported import reject
+from .._grad.data_parallel import Backward
+from .._state.shards import stage_of
 from . import fsdp, storage
 from .execution import Execution
 from .guard import Guard, guard_set_aside
-from .origin import warn_at_users_line
 from .spreading import as_weight, laid_out_like, lifted, stored_on
 from .tracing import Tracing
 

@@ -9,12 +9,12 @@ from typing import Any
 import torch.distributed as dist
 
 from .. import communication
-from .._devices import current_device
-from .._parallel import settings
-from .._parallel.running import running
+from .._base import settings
+from .._base.devices import current_device
+from .._base.origin import warn_at_users_line
+from .._base.running import running
 from .fakes import NEEDS_VALUES, start_fake_group
 from .graph import Graph
-from .origin import warn_at_users_line
 from .program import Invocation, Program, ranks_per_stage
 from .tracing import without_effects
 

@@ -12,12 +12,12 @@ import torch
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor
 
-from .._shards import stage_of
+from .._base.origin import warn_at_users_line
+from .._state.shards import stage_of
 from . import randomness, writes
 from .cuts import Choice, Cut, Label, Shape, follow, parts, spread_of
 from .fakes import tree_map_only, unguarded
 from .guard import Guard
-from .origin import warn_at_users_line
 from .pipeline.routes import Route
 from .pipeline.stages import between_steps, involves_stages
 from .signatures import Call, Operand

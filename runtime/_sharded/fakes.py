@@ -22,7 +22,7 @@ from torch.overrides import _get_current_function_mode_stack, _pop_mode, _push_m
 from torch.utils._python_dispatch import TorchDispatchMode as DispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from .._shards import device_of
+from .._state.shards import device_of
 
 __all__ = ["NEEDS_VALUES", "DispatchMode", "tree_leaves", "tree_map_only"]
 

@@ -9,11 +9,11 @@ import torch
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor
 
-from .._parallel import settings
-from .._parallel.layout import Layout
-from .._parameters import is_parameter
-from .._shards import stage_of, whole
-from .._tensors import map_tensors, tensors_in
+from .._base import settings
+from .._base.layout import Layout
+from .._state.parameters import is_parameter
+from .._state.shards import stage_of, whole
+from .._state.tensors import map_tensors, tensors_in
 from .cuts import Cut, Shape, parts
 from .spreading import gathered, joined_parts, lifted, mesh_of_shape, part_of, stored_on
 from .strategies import Checker

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import torch
 
-from .._tensors import as_tensor, leaves
-from .._unsupported import reject
+from .._base.unsupported import reject
+from .._state.tensors import as_tensor, leaves
 from .cuts import Label, Labels, Shape
 from .signatures import dims_of
 

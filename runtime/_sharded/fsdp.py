@@ -15,7 +15,7 @@ from torch.distributed import fsdp
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Partial, Shard
 
-from .._records import claim
+from .._state.records import claim
 from ..communication._meshes import timeout_on_new_groups
 
 IS_AVAILABLE = "dp_mesh_dims" in inspect.signature(fsdp.fully_shard).parameters

@@ -10,10 +10,10 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-from .._parallel.running import running
-from .._records import current
-from .._replay import Reentry, carry_into_backward
-from .._tensors import map_tensors, tensors_in
+from .._base.running import running
+from .._state.records import current
+from .._state.replay import Reentry, carry_into_backward
+from .._state.tensors import map_tensors, tensors_in
 from .cuts import Cut
 from .fakes import is_fake, read_on_host, without_modes
 from .operators import BINARY_OPERATORS, rule_for, rule_for_writing

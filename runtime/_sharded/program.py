@@ -12,14 +12,15 @@ import torch.distributed as dist
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor
 
-from .._devices import current_device, notice
-from .._parallel import mixing, settings
-from .._parallel.entry import open_programs_at
-from .._records import current
-from .._tensors import map_tensors, tensors_in
+from .._base import settings
+from .._base.devices import current_device, notice
+from .._state import mixing
+from .._state.records import current
+from .._state.tensors import map_tensors, tensors_in
 from . import feeding, randomness, storage
 from .arrangement import Arrangement, as_written
 from .cuts import mesh_through
+from .entry import open_programs_at
 from .execution import Execution
 from .graph import Graph
 from .planning.planner import plan

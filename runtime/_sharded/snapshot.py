@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch.nn.modules.module import register_module_forward_pre_hook
 
-from .._records import claim, owners
+from .._state.records import claim, owners
 from .fakes import forget_fsdp
 
 

@@ -16,17 +16,17 @@ from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.fsdp import FSDPModule
 from torch.distributed.tensor import DTensor, distribute_tensor
 
-from .._blocks import blocks_of
-from .._parallel import settings
-from .._parallel.units import plan_units
-from .._records import current, mark, marked
-from .._shards import is_split, local, retire
+from .._base import settings
+from .._cell.blocks import blocks_of
+from .._state.records import current, mark, marked
+from .._state.shards import is_split, local, retire
 from . import fsdp
 from .cuts import Shape, Spread, edges_of, mesh_through, share
 from .fakes import as_parameter, fake_like
 from .graph import Graph, Weight
 from .pipeline.stages import stages_beside
 from .spreading import as_weight, lifted, placed_as, placements
+from .units import plan_units
 
 _HOME = "_mstorch_home"
 _placed: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()

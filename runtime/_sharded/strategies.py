@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 
 import torch
 
-from .._parallel.layout import VIRTUAL_AXIS, Layout
-from .._tensors import leaves
+from .._base.layout import VIRTUAL_AXIS, Layout
+from .._state.tensors import leaves
 from .cuts import Cut, Label, Labels, Shape, parts, spread_of
 from .forms import FORMS, MAY_SKIP, WRITTEN_INPUTS, Form, of_unknown, with_dims
 

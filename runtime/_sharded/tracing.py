@@ -12,11 +12,11 @@ import torch
 from torch.distributed.tensor import DTensor
 from torch.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
 
-from .._parallel.annotations import planned_layout
-from .._parallel.settings import ParallelMode, _get_parallel_mode, get_auto_parallel_context
-from .._records import marked
-from .._tensors import map_tensors, tensors_in
-from .._unsupported import UnsupportedError, reject
+from .._base.settings import ParallelMode, _get_parallel_mode, get_auto_parallel_context
+from .._base.unsupported import UnsupportedError, reject
+from .._cell.annotations import planned_layout
+from .._state.records import marked
+from .._state.tensors import map_tensors, tensors_in
 from . import fsdp
 from .cuts import Cut, Labels, parts, spread_of
 from .execution import KEEP_SUMS_PENDING

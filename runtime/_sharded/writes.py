@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.distributed.tensor import DTensor
 
-from .._shards import local
+from .._state.shards import local
 from .fakes import tree_leaves
 from .signatures import Call
 from .spreading import gathered, laid_out_like

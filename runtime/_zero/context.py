@@ -12,9 +12,9 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from .._devices import OVERRIDE, device_for, local_rank
-from .._launchers import TORCHRUN, current_launch
-from .._unsupported import reject
+from .._base.devices import OVERRIDE, device_for, local_rank
+from .._base.launchers import TORCHRUN, current_launch
+from .._base.unsupported import reject
 from ..communication._startup import start
 from .constructors import after_constructors
 from .shards import Builder

@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-from .._parallel.operations import needs_values
-from .._shards import is_distributed
-from .._tensors import leaves, map_tensors
+from .._base.operations import needs_values
+from .._state.shards import is_distributed
+from .._state.tensors import leaves, map_tensors
 
 # On a plain parameter that was split: what took its place.
 SUCCESSOR = "_mstorch_successor"

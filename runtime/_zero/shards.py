@@ -18,8 +18,8 @@ import torch
 import torch.distributed as dist
 from torch.nn import Module, Parameter
 
-from .._shards import is_distributed, local, retire
-from .._tensors import leaves, map_tensors
+from .._state.shards import is_distributed, local, retire
+from .._state.tensors import leaves, map_tensors
 from .gathering import SUCCESSOR, OnWholeWeights, gather_in_forward, is_split_weight, successor
 
 _AVERAGED = "_mstorch_averaged"

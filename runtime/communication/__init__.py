@@ -1,6 +1,6 @@
 """`mindspore.communication`, on torch.distributed."""
 
-from .._unsupported import missing_names as _missing_names
+from .._base.unsupported import missing_names as _missing_names
 from . import comm_func
 from ._groups import *
 from ._startup import *

@@ -12,7 +12,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from .._shards import Splitting, plain_operand
+from .._state.shards import Splitting, plain_operand
 from . import _transfers
 from ._groups import get_group_size, get_rank, get_world_rank_from_group_rank, process_group
 from ._groups import is_dry_run as is_dry_run

@@ -14,10 +14,10 @@ import torch
 import torch.distributed as dist
 from torch.distributed import distributed_c10d as c10d
 
-from .._devices import current_device, local_rank
-from .._launchers import current_launch
-from .._parallel import settings
-from .._unsupported import reject
+from .._base import settings
+from .._base.devices import current_device, local_rank
+from .._base.launchers import current_launch
+from .._base.unsupported import reject
 
 __all__ = [
     "HCCL_WORLD_COMM_GROUP", "MCCL_WORLD_COMM_GROUP", "NCCL_WORLD_COMM_GROUP", "GlobalComm", "_ExistingGroup",

@@ -13,9 +13,9 @@ import torch
 import torch.distributed as dist
 from torch.distributed.rendezvous import rendezvous
 
-from .._context import get_context, set_context
-from .._devices import current_device
-from .._launchers import TORCHRUN, Launch, current_launch
+from .._base.context import get_context, set_context
+from .._base.devices import current_device
+from .._base.launchers import TORCHRUN, Launch, current_launch
 from . import _failures
 from ._groups import GlobalComm, connect, timeout
 

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._unsupported import missing_names as _missing_names
+from .._base.unsupported import missing_names as _missing_names
 from . import _differentiable as _collective
 from . import _transfers
 from ._groups import WORLD, get_group_rank_from_world_rank, get_group_size, process_group

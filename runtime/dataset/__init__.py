@@ -1,6 +1,6 @@
 """`mindspore.dataset`, on `torch.utils.data`."""
 
-from .._lazy import submodules as _submodules
+from .._base.lazy import submodules as _submodules
 from . import config, transforms
 from ._batching import *
 from ._custom_samplers import *

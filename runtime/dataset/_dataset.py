@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from torch.utils import data
 
-from .._unsupported import missing_names
+from .._base.unsupported import missing_names
 from . import config
 from ._iterators import DictIterator, TupleIterator
 from ._rows import Names, PadInfo, Row, listed

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._unsupported import reject
+from .._base.unsupported import reject
 from . import config
 from ._dataset import Dataset
 from ._rows import Names, Row, as_cell, distinct, listed, positions

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from .._tensors import as_arrays, from_numpy
+from .._state.tensors import as_arrays, from_numpy
 
 Array = np.ndarray[Any, Any]
 Row = tuple[Any, ...]

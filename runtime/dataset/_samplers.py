@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from .._tensors import as_arrays
-from .._unsupported import reject
+from .._base.unsupported import reject
+from .._state.tensors import as_arrays
 from . import config
 from ._shuffling import Twister
 

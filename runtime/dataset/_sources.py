@@ -7,7 +7,7 @@ import copy
 from collections.abc import Sequence
 from typing import Any
 
-from .._unsupported import reject
+from .._base.unsupported import reject
 from . import config
 from ._custom_samplers import select_sampler
 from ._dataset import Dataset

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .._unsupported import reject
+from .._base.unsupported import reject
 from ._files import FileSource
 from ._mapping import DatasetCache
 from ._rows import Array, Row, positions

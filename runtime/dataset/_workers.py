@@ -17,7 +17,7 @@ import numpy as np
 import torch
 from torch.utils import data
 
-from .._devices import current_device, use_in_this_thread
+from .._base.devices import current_device, use_in_this_thread
 from . import config
 from ._rows import Row
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._context import DATA_SEED, _settings
-from .._unsupported import missing_names
+from .._base.context import DATA_SEED, _settings
+from .._base.unsupported import missing_names
 
 # The seed that MindSpore reports until one is set. It stands for "draw a fresh one".
 _UNSET = 5489

@@ -1,6 +1,6 @@
 """Initializers with the signatures of `mindspore.common.initializer`, and the private helpers that users import."""
 
-from .._unsupported import missing_names as _missing_names
+from .._base.unsupported import missing_names as _missing_names
 from ._base import Constant, Initializer, _assignment, _register, initializer
 from ._fixed import Dirac, Identity, One, Zero
 from ._random import (

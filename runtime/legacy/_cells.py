@@ -11,8 +11,11 @@ from typing import Any
 
 import torch
 
-from .. import _cells, _gradients, _products, nn
-from .._forward import existing_options
+from .. import nn
+from .._cell import cells as _cells
+from .._cell.forward import existing_options
+from .._grad import gradients as _gradients
+from .._grad import products as _products
 
 __all__ = [
     "GradOperation", "TrainOneStepCell", "TrainOneStepWithLossScaleCell", "add_flags", "add_flags_recursive", "grad",

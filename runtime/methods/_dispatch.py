@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from .._unsupported import reject
+from .._base.unsupported import reject
 
 
 def tensor_method(function: Callable[..., Any], name: str | None = None) -> Callable[..., Any]:

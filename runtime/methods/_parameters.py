@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import torch
 
-from .._parameters import set_data
+from .._state.parameters import set_data
 from ._dispatch import tensor_method
 
 __all__ = ["assign_value", "init_data"]

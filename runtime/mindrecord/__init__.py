@@ -1,6 +1,6 @@
 """`mindspore.mindrecord`."""
 
-from .._unsupported import missing_names as _missing_names
+from .._base.unsupported import missing_names as _missing_names
 from ._reader import *
 from ._writer import *
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._lazy import require
+from .._base.lazy import require
 
 Array = np.ndarray[Any, Any]
 

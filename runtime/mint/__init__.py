@@ -1,6 +1,6 @@
 """Functions with the signatures of `mindspore.mint`."""
 
-from .._unsupported import missing_names as _missing_names
+from .._base.unsupported import missing_names as _missing_names
 from . import distributed, nn
 from ._creation import *
 from ._functions import *

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._unsupported import reject
+from .._base.unsupported import reject
 from ..ops._math._operands import from_torch, named, same_as
 
 

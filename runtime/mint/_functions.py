@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._constants import constant
+from .._state.constants import constant
 from ..ops import _math
 from ..ops._math._extended import add_ext, mean_ext, sub_ext
 from ..ops._math._operands import from_torch, products_from_torch, same_as

@@ -12,9 +12,9 @@ import torch.distributed as dist
 from torch import Tensor
 
 from .. import communication
-from .._parameters import is_parameter, write
-from .._unsupported import missing_names as _missing_names
-from .._unsupported import reject as _reject
+from .._base.unsupported import missing_names as _missing_names
+from .._base.unsupported import reject as _reject
+from .._state.parameters import is_parameter, write
 from ..communication import _transfers, comm_func
 from ..communication._differentiable import announce
 from ..communication._groups import WORLD, is_world, process_group

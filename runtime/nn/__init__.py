@@ -1,6 +1,6 @@
 """Layers, losses, optimizers and wrappers with the signatures of `mindspore.nn`."""
 
-from .._unsupported import missing_names as _missing_names
+from .._base.unsupported import missing_names as _missing_names
 from . import _inner
 from ._containers import *
 from ._extras import *

@@ -8,9 +8,9 @@ from typing import Any
 
 import torch
 
-from .._cells import RUNNING, keep_running, named_parameters, rename_parameters
-from .._module import Module
-from .._parameters import name_of
+from .._cell.cells import RUNNING, keep_running, named_parameters, rename_parameters
+from .._cell.module import Module
+from .._state.parameters import name_of
 
 __all__ = ["Cell", "CellDict", "CellList", "SequentialCell"]
 

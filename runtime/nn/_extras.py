@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .._module import Module
+from .._cell.module import Module
 
 __all__ = ["_VirtualDatasetCell", "no_init_parameters"]
 

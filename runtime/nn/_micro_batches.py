@@ -7,12 +7,12 @@ from typing import Any
 
 import torch
 
-from .._cells import cells_and_names
-from .._module import Module
-from .._parallel import settings
-from .._parallel.running import running
-from .._parameters import parameter
-from .._tensors import leaves, map_tensors, tensors_in
+from .._base import settings
+from .._base.running import running
+from .._cell.cells import cells_and_names
+from .._cell.module import Module
+from .._state.parameters import parameter
+from .._state.tensors import leaves, map_tensors, tensors_in
 
 __all__ = ["GradAccumulationCell", "MicroBatchInterleaved", "PipelineCell", "PipelineGradReducer"]
 

@@ -8,18 +8,18 @@ from typing import Any
 import torch
 
 from .. import communication, ops
-from .._autograd import has_global_module_hooks
-from .._cells import set_grad
+from .._base import settings
+from .._base.autograd import has_global_module_hooks
+from .._base.running import running
+from .._cell.cells import set_grad
+from .._cell.module import Module
 from .._fsdp.inference import before_call
 from .._fsdp.set_up import keep_whole
-from .._gradients import Derivatives, GradOperation, differentiate, reduction_by
-from .._module import Module
-from .._parallel import settings
-from .._parallel.reducing import Reduction
-from .._parallel.running import running
-from .._parameters import name_of, parameter, set_data
-from .._shards import local
-from .._tensors import map_tensors, tensor
+from .._grad.gradients import Derivatives, GradOperation, differentiate, reduction_by
+from .._grad.reducing import Reduction
+from .._state.parameters import name_of, parameter, set_data
+from .._state.shards import local
+from .._state.tensors import map_tensors, tensor
 from ..ops._control._layout import reduce_over_ranks
 
 __all__ = ["DistributedGradReducer", "TrainOneStepCell", "TrainOneStepWithLossScaleCell"]

@@ -1,6 +1,6 @@
 """Functions with the signatures of `mindspore.numpy`."""
 
-from .._unsupported import missing_names as _missing_names
+from .._base.unsupported import missing_names as _missing_names
 from ._creation import *
 from ._dtypes import *
 from ._math import *

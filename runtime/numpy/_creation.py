@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from .._tensors import Device, leaves, tensor
+from .._state.tensors import Device, leaves, tensor
 from ..ops import _arrays as ops
 from ..ops._arrays._arguments import Sizes, as_ints, as_number
 from ..ops._arrays._creation import device_among

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._tensors import as_tensor
+from .._state.tensors import as_tensor
 from ..methods import _math as methods
 from ..ops import _math as ops
 from ..ops._math._operands import Axis, cast, is_integral, promoted, with_integers

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from .._tensors import as_tensor
+from .._state.tensors import as_tensor
 from ..ops import _arrays as ops
 from ..ops._arrays._arguments import positive_index
 from ..ops._arrays._creation import device_among

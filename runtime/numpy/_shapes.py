@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from .._constants import constant
-from .._unsupported import reject
+from .._base.unsupported import reject
+from .._state.constants import constant
 from ..ops import _arrays as ops
 from ..ops._arrays._arguments import Axes, Sizes, as_ints, positive_axis
 from ..ops._arrays._joins import Pieces, Sections, split_evenly

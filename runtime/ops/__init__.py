@@ -1,6 +1,6 @@
 """Functions and primitives with the signatures of `mindspore.ops`."""
 
-from .._unsupported import missing_names as _missing_names
+from .._base.unsupported import missing_names as _missing_names
 from ._arrays import *
 from ._collectives import *
 from ._control import *

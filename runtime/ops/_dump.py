@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from .._tensors import to_numpy
+from .._state.tensors import to_numpy
 from ._primitive import Primitive
 
 __all__ = ["TensorDump"]

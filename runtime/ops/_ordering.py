@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from .._gradients import GradOperation, grad, value_and_grad
-from .._products import jvp, vjp
+from .._grad.gradients import GradOperation, grad, value_and_grad
+from .._grad.products import jvp, vjp
 from ._primitive import primitive
 
 __all__ = [

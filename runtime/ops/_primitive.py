@@ -6,10 +6,10 @@ import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from .._parallel.shardable import Shardable
-from .._recompute.calls import call_primitive
-from .._recompute.holders import Markable, note_mark
-from .._unsupported import reject
+from .._base.shardable import Shardable
+from .._base.unsupported import reject
+from .._cell.recompute.calls import call_primitive
+from .._cell.recompute.holders import Markable, note_mark
 
 __all__ = ["Primitive"]
 

@@ -1,6 +1,6 @@
 """`mindspore.train`: the training loop, its callbacks and its metrics."""
 
-from .._unsupported import missing_names as _missing_names
+from .._base.unsupported import missing_names as _missing_names
 from . import boost
 from ._batches import *
 from ._callback import *

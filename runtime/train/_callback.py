@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from .._tensors import to_numpy
+from .._state.tensors import to_numpy
 
 __all__ = ["Callback", "LambdaCallback", "RunContext", "_CallbackManager", "_InternalCallbackParam"]
 

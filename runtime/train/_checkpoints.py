@@ -12,8 +12,8 @@ from typing import Any
 
 import torch
 
+from .._base.unsupported import reject
 from .._checkpoint import save_checkpoint
-from .._unsupported import reject
 from ._callback import Callback, RunContext, step_in_epoch
 
 __all__ = ["CheckpointConfig", "ModelCheckpoint"]

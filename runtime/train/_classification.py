@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._module import alias
+from .._cell.module import alias
 from ._metric import Array, Average, Metric, arrays, rearrange_inputs, require_data
 
 __all__ = [

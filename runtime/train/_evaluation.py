@@ -8,9 +8,9 @@ from typing import Any
 import torch
 
 from .. import nn
-from .._cells import set_train
-from .._context import get_context
-from .._unsupported import reject
+from .._base.context import get_context
+from .._base.unsupported import reject
+from .._cell.cells import set_train
 from ._callback import Callback, RunContext, _CallbackManager, _InternalCallbackParam, as_callbacks, loss_of
 from ._metric import Loss
 from ._metric_names import named_metrics

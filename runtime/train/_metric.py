@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from .._tensors import as_arrays
+from .._state.tensors import as_arrays
 
 __all__ = ["MAE", "MSE", "Dice", "Loss", "Metric", "Perplexity", "rearrange_inputs"]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from collections.abc import Set as AbstractSet
 from typing import Any
 
-from .._unsupported import reject
+from .._base.unsupported import reject
 from . import _classification as classes
 from . import _metric as averages
 from ._metric import Metric

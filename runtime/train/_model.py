@@ -10,10 +10,10 @@ from typing import Any, ClassVar, NoReturn
 import torch
 
 from .. import nn
-from .._module import Module
-from .._parallel import settings
-from .._tensors import to_numpy
-from .._unsupported import reject
+from .._base import settings
+from .._base.unsupported import reject
+from .._cell.module import Module
+from .._state.tensors import to_numpy
 from ._batches import DatasetHelper
 from ._callback import Callback, RunContext, _CallbackManager, _InternalCallbackParam
 from ._checkpoints import ModelCheckpoint

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from .._tensors import to_numpy
+from .._state.tensors import to_numpy
 from ._callback import Callback, RunContext, loss_of, step_in_epoch
 
 __all__ = ["History", "LossMonitor", "TimeMonitor"]

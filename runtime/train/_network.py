@@ -8,10 +8,12 @@ from typing import Any
 
 import torch
 
-from .. import _auto_precision, _cells, nn
-from .._parallel import settings
-from .._precision import cast_floats
-from .._unsupported import reject
+from .. import nn
+from .._base import settings
+from .._base.unsupported import reject
+from .._cell import cells as _cells
+from .._cell.precision import cast_floats
+from .._compat import auto_precision as _auto_precision
 from ._loss_scale import DynamicLossScaleManager
 
 _Cell = torch.nn.Module

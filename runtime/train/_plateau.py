@@ -10,11 +10,11 @@ import numpy as np
 import torch
 
 from .. import communication, log, ops
-from .._cells import get_parameters
-from .._parallel import settings
-from .._parameters import set_data
-from .._records import current
-from .._tensors import tensor, to_numpy
+from .._base import settings
+from .._cell.cells import get_parameters
+from .._state.parameters import set_data
+from .._state.records import current
+from .._state.tensors import tensor, to_numpy
 from ._callback import Callback, RunContext, loss_of
 
 __all__ = ["EarlyStopping", "LearningRateScheduler", "ReduceLROnPlateau"]

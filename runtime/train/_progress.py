@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Iterator
 
-from .._devices import local_rank
+from .._base.devices import local_rank
 
 _QUIET_SECONDS = 2.0
 _BAR_WIDTH = 20

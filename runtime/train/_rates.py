@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._unsupported import reject
+from .._base.unsupported import reject
 from ._metric import Array, Metric, arrays, rearrange_inputs
 
 __all__ = ["ConfusionMatrixMetric"]

@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from .._devices import local_rank
-from .._tensors import as_tensor, to_numpy
+from .._base.devices import local_rank
+from .._state.tensors import as_tensor, to_numpy
 from ..ops._control._debug import summary_listeners
 from ._callback import Callback, RunContext, loss_of
 

@@ -8,10 +8,10 @@ from typing import Any
 import torch
 
 from .. import ops
-from .._module import Module
-from .._parameters import parameter
-from .._tensors import tensor
-from .._unsupported import missing_names
+from .._base.unsupported import missing_names
+from .._cell.module import Module
+from .._state.parameters import parameter
+from .._state.tensors import tensor
 
 
 def gradient_accumulation_op(steps: int, total: torch.Tensor, grad: torch.Tensor) -> torch.Tensor:

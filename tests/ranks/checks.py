@@ -16,9 +16,9 @@ import torch
 import torch.distributed as dist
 
 import mstorch.runtime as mst
-from mstorch.runtime._devices import use_device
-from mstorch.runtime._shards import local, whole
-from mstorch.runtime._tensors import leaves
+from mstorch.runtime._base.devices import use_device
+from mstorch.runtime._state.shards import local, whole
+from mstorch.runtime._state.tensors import leaves
 
 TOLERANCE = {"rtol": 1e-4, "atol": 2e-5}
 FLOAT64_TOLERANCE = {"rtol": 1e-9, "atol": 1e-10}

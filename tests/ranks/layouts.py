@@ -7,7 +7,7 @@ import torch
 from torch.distributed.fsdp import FSDPModule
 
 import mstorch.runtime as mst
-from mstorch.runtime._shards import local
+from mstorch.runtime._state.shards import local
 
 
 class Block(mst.Module):

@@ -11,11 +11,11 @@ from networks import HandWritten, Mlp, Odd, batch, with_loss
 
 import mstorch.runtime as mst
 from mstorch.runtime import nn, ops
-from mstorch.runtime._plan.emit import as_source
-from mstorch.runtime._plan.report import report_on
 from mstorch.runtime._sharded import storage
 from mstorch.runtime._sharded.meter import Meter
 from mstorch.runtime._sharded.program import Invocation
+from mstorch.runtime._sharded.reporting.emit import as_source
+from mstorch.runtime._sharded.reporting.report import report_on
 
 AUTO = "auto_parallel"
 

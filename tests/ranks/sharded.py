@@ -12,7 +12,7 @@ from training import Run
 from zero import check_zero_init
 
 import mstorch.runtime as mst
-from mstorch.runtime._shards import local, whole
+from mstorch.runtime._state.shards import local, whole
 
 SPLIT = {"parallel_mode": "data_parallel", "enable_parallel_optimizer": True}
 

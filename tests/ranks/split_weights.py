@@ -19,7 +19,7 @@ from training import Block, Run
 import mstorch.runtime as mst
 from mstorch.runtime._fsdp import inference, set_up
 from mstorch.runtime._fsdp.passes import Now
-from mstorch.runtime._tensors import map_tensors
+from mstorch.runtime._state.tensors import map_tensors
 from mstorch.runtime.communication import get_rank
 
 WHOLE = {"parallel_mode": "data_parallel"}

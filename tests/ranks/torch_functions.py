@@ -11,7 +11,7 @@ from checks import assert_close, report
 
 from mstorch.runtime._sharded.execution import Execution
 from mstorch.runtime._sharded.spreading import gathered, mesh_of_shape, moved
-from mstorch.runtime._tensors import tensors_in
+from mstorch.runtime._state.tensors import tensors_in
 
 SPLITS_TRIED = 5
 

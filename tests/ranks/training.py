@@ -3,7 +3,7 @@
 import torch
 
 import mstorch.runtime as mst
-from mstorch.runtime._shards import whole
+from mstorch.runtime._state.shards import whole
 
 BATCHES = torch.randn(4, 4, 3, 6, generator=torch.Generator().manual_seed(0))  # step, rank, sample, feature
 

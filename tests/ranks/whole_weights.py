@@ -9,7 +9,7 @@ from checks import report
 from training import Run
 
 import mstorch.runtime as mst
-from mstorch.runtime._parallel import buckets
+from mstorch.runtime._grad import buckets
 from mstorch.runtime.communication import _transfers, comm_func, get_rank
 
 WHOLE = {"parallel_mode": "data_parallel"}

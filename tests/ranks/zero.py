@@ -9,7 +9,7 @@ from torch.distributed.fsdp import FSDPModule
 from torch.distributed.tensor import DTensor
 
 import mstorch.runtime as mst
-from mstorch.runtime._shards import whole
+from mstorch.runtime._state.shards import whole
 
 
 class Checked(nn.Linear):

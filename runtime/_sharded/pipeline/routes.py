@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from ..._cells import named_parameters
-from ..._parallel.running import running
-from ..._tensors import tensors_in
+from ..._base.running import running
+from ..._cell.cells import named_parameters
+from ..._state.tensors import tensors_in
 from ..cuts import Shape
 from ..fakes import tree_map_only
 from ..spreading import stored_on

@@ -11,13 +11,13 @@ import torch.distributed as dist
 from torch.distributed.pipelining import PipelineStage, Schedule1F1B, ScheduleGPipe
 from torch.distributed.tensor import DTensor
 
-from ..._devices import current_device
-from ..._parallel import settings
-from ..._parallel.running import running
-from ..._records import current
-from ..._shards import local
-from ..._tensors import map_tensors, tensors_in
-from ..._unsupported import reject
+from ..._base import settings
+from ..._base.devices import current_device
+from ..._base.running import running
+from ..._base.unsupported import reject
+from ..._state.records import current
+from ..._state.shards import local
+from ..._state.tensors import map_tensors, tensors_in
 from ...ops._control._layout import spread_like
 from .. import randomness
 from ..execution import Execution

@@ -9,8 +9,8 @@ from typing import Any
 
 import torch
 
-from ..._records import current
-from ..._tensors import tensors_in
+from ..._state.records import current
+from ..._state.tensors import tensors_in
 from ..cuts import Spread
 from ..execution import Execution
 from ..fakes import tree_leaves, tree_map_only, unguarded

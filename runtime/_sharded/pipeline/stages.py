@@ -12,7 +12,7 @@ import torch.distributed as dist
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor
 
-from ..._shards import STAGE, device_of, stage_of, whole
+from ..._state.shards import STAGE, device_of, stage_of, whole
 from ...communication._meshes import device_mesh
 from ..cuts import Shape
 from ..fakes import for_real, tree_map_only

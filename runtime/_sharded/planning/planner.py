@@ -6,8 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ..._blocks import blocks_of
-from ..._parallel import algorithm
+from ..._base import algorithm
+from ..._cell.blocks import blocks_of
 from .. import feeding, storage
 from ..arrangement import Arrangement
 from ..cuts import Choice, Shape, Spread, follow, spread_of

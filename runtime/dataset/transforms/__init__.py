@@ -1,6 +1,6 @@
 """`mindspore.dataset.transforms`."""
 
-from ..._lazy import submodules as _submodules
+from ..._base.lazy import submodules as _submodules
 from ._columns import *
 from ._compound import *
 

@@ -12,7 +12,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..._tensors import as_arrays
+from ..._state.tensors import as_arrays
 
 _row = threading.local()
 

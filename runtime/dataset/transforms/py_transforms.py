@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._unsupported import missing_names
+from ..._base.unsupported import missing_names
 from .._rows import Array
 from . import _compound
 from ._base import Engine, pinned

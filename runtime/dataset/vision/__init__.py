@@ -1,6 +1,6 @@
 """`mindspore.dataset.vision`. Arrays go through OpenCV and Pillow's images through Pillow, as in MindSpore."""
 
-from ..._lazy import submodules as _submodules
+from ..._base.lazy import submodules as _submodules
 from . import _libraries
 from ._base import Border, Inter
 from ._colours import *

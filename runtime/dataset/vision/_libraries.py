@@ -1,6 +1,6 @@
 """Imported first, so that a missing library is explained."""
 
-from ..._lazy import require
+from ..._base.lazy import require
 
 require("mindspore.dataset.vision", "data", "cv2")
 require("mindspore.dataset.vision", "data", "PIL")

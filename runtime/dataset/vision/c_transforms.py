@@ -1,6 +1,6 @@
 """`vision.c_transforms`, which MindSpore had until 2.2: the transforms that always work on arrays."""
 
-from ..._unsupported import missing_names, reject
+from ..._base.unsupported import missing_names, reject
 from .. import vision
 from ..transforms._base import Engine, pinned
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..._unsupported import missing_names
+from ..._base.unsupported import missing_names
 from .. import vision
 from .._rows import Array
 from ..transforms._base import Engine, pinned, rng

@@ -1,6 +1,6 @@
 """The helpers of MindSpore's Pillow transforms that projects build their own on."""
 
-from ..._unsupported import missing_names
+from ..._base.unsupported import missing_names
 from ..transforms._base import is_pil
 from ._colours import adjust_brightness, adjust_contrast, adjust_hue, adjust_saturation
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..._parameters import clone_parameter, is_parameter
-from ..._records import current
-from ..._shards import whole
-from ..._tensors import to_numpy
+from ..._state.parameters import clone_parameter, is_parameter
+from ..._state.records import current
+from ..._state.shards import whole
+from ..._state.tensors import to_numpy
 from ...dtypes import pytype_to_dtype
 from .._dispatch import tensor_method
 from ._shared import as_in_torch

@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 
-from ..._indexing import assign_at
-from ..._shards import readable
-from ..._unsupported import reject
+from ..._base.unsupported import reject
+from ..._state.indexing import assign_at
+from ..._state.shards import readable
 from ...ops import _arrays as ops
 from ...ops._arrays._arguments import Scalar, Sizes, as_dtype, as_ints
 from .._dispatch import tensor_method

@@ -7,8 +7,8 @@ from typing import Any
 
 from torch import Tensor
 
-from ..._parameters import is_parameter, write
-from ..._records import current
+from ..._state.parameters import is_parameter, write
+from ..._state.records import current
 from .._dispatch import tensor_method
 
 _NAMES = (

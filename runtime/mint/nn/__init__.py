@@ -1,6 +1,6 @@
 """Layers with the signatures of `mindspore.mint.nn`, which follow torch's."""
 
-from ..._unsupported import missing_names as _missing_names
+from ..._base.unsupported import missing_names as _missing_names
 from . import functional
 from ._stateless import *
 from ._weighted import *

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import torch
 
-from ..._module import Module
+from ..._cell.module import Module
 from . import functional
 
 __all__ = [

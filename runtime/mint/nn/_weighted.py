@@ -7,8 +7,8 @@ from typing import ClassVar
 
 import torch
 
-from ..._module import Module
-from ..._records import claim
+from ..._cell.module import Module
+from ..._state.records import claim
 from ...nn._layers._linear import Linear
 from ...ops._neural._normalization import with_contiguous_gradient
 

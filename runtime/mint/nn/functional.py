@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.nn import functional as _F
 
-from ..._unsupported import missing_names as _missing_names
+from ..._base.unsupported import missing_names as _missing_names
 from ...ops._neural._activations import gelu, hardshrink, hardsigmoid, hardswish, prelu, sigmoid, softplus, softshrink
 from ...ops._neural._adaptive_pooling import adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d
 from ...ops._neural._linear import dense as linear

@@ -8,9 +8,9 @@ from typing import ClassVar
 import torch
 
 from ... import ops
-from ..._module import Module, alias
-from ..._parameters import set_name
-from ..._tensors import tensor
+from ..._cell.module import Module, alias
+from ..._state.parameters import set_name
+from ..._state.tensors import tensor
 from ...ops._neural._activations import Axis, single_axis
 
 __all__ = [

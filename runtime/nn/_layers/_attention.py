@@ -7,7 +7,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 
-from ..._module import Module
+from ..._cell.module import Module
 from ...ops._neural._attention import additive_mask
 from ._linear import Dense
 

@@ -8,8 +8,8 @@ import torch
 import torch.nn.functional as F
 
 from ... import ops
-from ..._module import Module
-from ..._parameters import set_name
+from ..._cell.module import Module
+from ..._state.parameters import set_name
 from ...ops._neural._normalization import with_contiguous_gradient
 from ...ops._neural._windows import require_channels_first
 from ._synchronized import batch_norm_across, own_group

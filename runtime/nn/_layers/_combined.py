@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from ..._module import Module
+from ..._cell.module import Module
 from ...ops._neural._windows import Sizes
 from ._activations import Activation, LeakyReLU, as_activation
 from ._batch_norm import BatchNorm1d, BatchNorm2d

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from ... import ops
-from ..._module import Module, alias
+from ..._cell.module import Module, alias
 from ...ops._neural._convolution import Convolution
 from ...ops._neural._windows import Sizes, checked_pad_mode, pad_last_axes, per_axis, per_side, require_channels_first
 from ._weights import initial, new_weight

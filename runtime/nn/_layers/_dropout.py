@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 
 from ... import ops
-from ..._module import Module
+from ..._cell.module import Module
 
 __all__ = ["Dropout", "Dropout1d", "Dropout2d", "Dropout3d"]
 

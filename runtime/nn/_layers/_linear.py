@@ -8,9 +8,9 @@ import torch
 import torch.nn.functional as F
 
 from ... import ops
-from ..._module import Module, alias
-from ..._parallel import settings
-from ..._unsupported import reject
+from ..._base import settings
+from ..._base.unsupported import reject
+from ..._cell.module import Module, alias
 from ...ops._neural._linear import rows_or_zeros
 from ._activations import Activation, as_activation
 from ._weights import initial, new_weight

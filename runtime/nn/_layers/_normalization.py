@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import torch
 
 from ... import ops
-from ..._module import Module, alias
+from ..._cell.module import Module, alias
 from ...ops._neural._normalization import normalize_from
 from ._weights import new_weight
 

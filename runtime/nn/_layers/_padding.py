@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import torch
 
-from ..._module import Module
+from ..._cell.module import Module
 from ...ops._neural._padding import Pairs, pad_every_axis
 
 __all__ = [

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from ... import ops
-from ..._module import Module
+from ..._cell.module import Module
 from ...ops._neural._pooling import Pooling
 from ...ops._neural._windows import Sizes, require_channels_first
 

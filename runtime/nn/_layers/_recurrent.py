@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from ..._module import Module, alias
-from ..._parameters import ParameterTuple
-from ..._tensors import map_tensors
+from ..._cell.module import Module, alias
+from ..._state.parameters import ParameterTuple
+from ..._state.tensors import map_tensors
 
 __all__ = ["GRU", "LSTM", "RNN", "GRUCell", "LSTMCell", "RNNCell"]
 

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 
 from ... import ops
-from ..._module import Module, alias
+from ..._cell.module import Module, alias
 from ...ops._arrays._arguments import as_dtype
 from ...ops._neural._resize import resize_linear
 from ...ops._neural._windows import checked_pad_mode, pad_last_axes, same_pads, spans

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from ... import ops
-from ..._module import Module
+from ..._cell.module import Module
 from .._containers import CellList
 from ._activations import Activation
 from ._attention import MultiheadAttention

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from ..._parameters import ParameterTuple
+from ..._state.parameters import ParameterTuple
 from ...ops._control import _update_rules as rules
 from ...ops._control._layout import norms
 from ._rule_optimizer import RuleOptimizer, require_fractions, single_precision

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..._parameters import ParameterTuple
+from ..._state.parameters import ParameterTuple
 from ...ops._control import _update_rules as rules
 from ._rule_optimizer import RuleOptimizer, require_fractions, require_non_negative
 from ._schedules import require_positive

@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 
-from ..._autograd import assert_on_device, version_of
-from ..._parameters import ParameterTuple, name_of, parameter
-from ..._shards import local
+from ..._base.autograd import assert_on_device, version_of
+from ..._state.parameters import ParameterTuple, name_of, parameter
+from ..._state.shards import local
 from ...ops._control import _update_rules as rules
 from ...ops._control._layout import aligned, norms, spread_like
 from ._optimizer import Gradients, Optimizer

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..._module import Module
-from ..._parameters import parameter
-from ..._records import current
-from ..._tensors import tensor
+from ..._cell.module import Module
+from ..._state.parameters import parameter
+from ..._state.records import current
+from ..._state.tensors import tensor
 from ._schedules import LearningRateSchedule
 
 _GROUP_KEYS = {"params", "lr", "weight_decay", "grad_centralization"}

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..._module import Module
+from ..._cell.module import Module
 from .._containers import CellList
 
 __all__ = ["MSSSIM", "PSNR", "SSIM"]

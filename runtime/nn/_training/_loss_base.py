@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..._module import Module
-from ..._tensors import as_tensor
+from ..._cell.module import Module
+from ..._state.tensors import as_tensor
 from ...ops._control._losses import checked_reduction
 
 __all__ = ["LossBase"]

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..._module import Module
+from ..._cell.module import Module
 from ...ops._math._operands import Axis, dims
 
 __all__ = [

@@ -13,14 +13,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..._compiling import eagerly
+from ..._cell.module import Module, alias
 from ..._fsdp import access
 from ..._fsdp.between import updating
-from ..._module import Module, alias
-from ..._parallel import mixing
-from ..._parameters import ParameterTuple, name_of, parameter
-from ..._records import all_current, current, record_of
-from ..._shards import Splitting, any_distributed, local
+from ..._state import mixing
+from ..._state.compiling import eagerly
+from ..._state.parameters import ParameterTuple, name_of, parameter
+from ..._state.records import all_current, current, record_of
+from ..._state.shards import Splitting, any_distributed, local
 from ...ops._control import AssignAdd, HyperMap, Map
 from ...ops._control._assign import fitted
 from ...ops._control._layout import aligned, spread_like

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..._module import alias
-from ..._parallel import mixing
-from ..._parameters import ParameterTuple, parameter
+from ..._cell.module import alias
+from ..._state import mixing
+from ..._state.parameters import ParameterTuple, parameter
 from ...ops._control._update_rules import Tensors, run_rule
 from ._optimizer import Gradients, Optimizer, batches
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 
 import torch
 
-from ..._parameters import ParameterTuple
-from ..._records import all_current, mark, record_of
-from ..._shards import is_part, local_like, sliced_like, whole
+from ..._state.parameters import ParameterTuple
+from ..._state.records import all_current, mark, record_of
+from ..._state.shards import is_part, local_like, sliced_like, whole
 from ...ops._control._layout import same_layout, spread_like
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..._cells import trainable_params
-from ..._gradients import GradOperation, Weights
-from ..._module import Module
-from ..._parameters import ParameterTuple, parameter
-from ..._tensors import as_tensor, map_tensors
+from ..._cell.cells import trainable_params
+from ..._cell.module import Module
+from ..._grad.gradients import GradOperation, Weights
+from ..._state.parameters import ParameterTuple, parameter
+from ..._state.tensors import as_tensor, map_tensors
 from ...ops._control import assign, mixed_precision_cast
 from ...ops._control._clipping import clip_along
 

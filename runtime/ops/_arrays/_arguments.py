@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from ..._constants import constant
-from ..._tensors import Device
+from ..._state.constants import constant
+from ..._state.tensors import Device
 
 Sizes = int | Sequence[int] | torch.Tensor
 Axes = int | Sequence[int]

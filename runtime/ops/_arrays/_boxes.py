@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import torch
 
-from ..._constants import constant
-from ..._unsupported import reject
+from ..._base.unsupported import reject
+from ..._state.constants import constant
 from .._primitive import Primitive, primitive
 
 __all__ = [

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from ..._constants import constant
+from ..._state.constants import constant
 from ...dtypes import dtype_to_pytype
 from .._primitive import primitive
 from ._arguments import Scalar, as_dtype

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from ..._tensors import Device
+from ..._state.tensors import Device
 from .._primitive import Primitive, primitive
 from ._arguments import Scalar, Sizes, as_dtype, as_ints, as_number
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from ..._constants import constant
+from ..._state.constants import constant
 from .._primitive import Primitive, primitive
 from ._arguments import Sizes, as_ints
 

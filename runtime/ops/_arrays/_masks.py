@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import torch
 
-from ..._tensors import as_tensor
+from ..._state.tensors import as_tensor
 from .._primitive import Primitive, primitive
 from ._arguments import Scalar, as_dtype, as_number
 

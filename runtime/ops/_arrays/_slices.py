@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from ..._context import get_context
-from ..._indexing import select_at
+from ..._base.context import get_context
+from ..._state.indexing import select_at
 from .._primitive import Primitive, primitive
 from ._arguments import Sizes, as_ints
 from ._cpu_strided_slice import as_cpu_kernel

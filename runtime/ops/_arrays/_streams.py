@@ -7,8 +7,8 @@ import zlib
 
 import torch
 
-from ..._journal import note_draw
-from ..._tensors import Device
+from ..._state.journal import note_draw
+from ..._state.tensors import Device
 from ._arguments import Sizes, as_ints
 
 

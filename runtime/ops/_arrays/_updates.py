@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import torch
 
-from ..._parameters import write
-from ..._records import current
-from ..._shards import whole
+from ..._state.parameters import write
+from ..._state.records import current
+from ..._state.shards import whole
 from .._primitive import Primitive
 from . import _scatter
 from ._arguments import positive_index

@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
-from ..._parameters import CAST_FROM, write
-from ..._records import current
-from ..._shards import is_part, local, usable
-from ..._tensors import as_tensor
+from ..._state.parameters import CAST_FROM, write
+from ..._state.records import current
+from ..._state.shards import is_part, local, usable
+from ..._state.tensors import as_tensor
 from .._primitive import primitive
 from ._layout import aligned, spread_like
 

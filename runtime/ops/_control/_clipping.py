@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from ..._shards import is_distributed, local, whole
-from ..._tensors import leaves
+from ..._state.shards import is_distributed, local, whole
+from ..._state.tensors import leaves
 from ._functional import HyperMap
 from ._layout import norms, settled, spread_like, widen
 

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..._unsupported import reject
+from ..._base.unsupported import reject
 from .._primitive import Primitive
 from ._layout import widen
 from ._losses import reduce_loss

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from ..._shards import local
+from ..._state.shards import local
 from .._primitive import primitive
 from ._layout import reduce_over_ranks, settled
 

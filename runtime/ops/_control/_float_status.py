@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 
 import torch
 
-from ..._gradients import observers
-from ..._parameters import write
-from ..._tensors import leaves
-from ..._unsupported import warn_at_caller
+from ..._base.unsupported import warn_at_caller
+from ..._grad.gradients import observers
+from ..._state.parameters import write
+from ..._state.tensors import leaves
 from .._primitive import Primitive
 from ._debug import any_overflow
 

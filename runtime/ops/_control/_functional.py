@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 import torch
 
-from ..._tensors import map_tensors
-from ..._unsupported import reject
+from ..._base.unsupported import reject
+from ..._state.tensors import map_tensors
 from .._primitive import primitive
 
 __all__ = [

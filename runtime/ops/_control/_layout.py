@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from ..._shards import Splitting, is_distributed, is_part, is_split, local, local_like, whole
+from ..._state.shards import Splitting, is_distributed, is_part, is_split, local, local_like, whole
 
 
 def same_layout(x: torch.Tensor, y: torch.Tensor) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from ..._shards import PLAIN_TYPES, Splitting, is_part, local
+from ..._state.shards import PLAIN_TYPES, Splitting, is_part, local
 from ._assign import fitted
 from ._layout import aligned, widen
 

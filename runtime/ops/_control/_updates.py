@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 
-from ..._records import current
-from ..._replay import is_replaying
-from ..._unsupported import reject
+from ..._base.unsupported import reject
+from ..._state.records import current
+from ..._state.replay import is_replaying
 from .._primitive import Primitive
 from . import _update_rules as rules
 from ._update_rules import Scalar

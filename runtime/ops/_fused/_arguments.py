@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._unsupported import reject
+from ..._base.unsupported import reject
 
 
 def reject_given(api: str, **arguments: object) -> None:

@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..._unsupported import reject, unsupported
+from ..._base.unsupported import reject, unsupported
 from .._primitive import Primitive
 from ._arguments import reject_given
 

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..._unsupported import reject
+from ..._base.unsupported import reject
 from .._primitive import Primitive, primitive
 from ._arguments import reject_given
 

@@ -8,11 +8,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..._parameters import CAST_FROM
-from ..._records import current
-from ..._rewind import before_write
-from ..._shards import is_distributed
-from ..._unsupported import reject
+from ..._base.unsupported import reject
+from ..._cell.rewind import before_write
+from ..._state.parameters import CAST_FROM
+from ..._state.records import current
+from ..._state.shards import is_distributed
 from .._primitive import Primitive, primitive
 from ._arguments import reject_given
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..._tensors import as_tensor
+from ..._state.tensors import as_tensor
 from .._primitive import primitive
 from ._operands import Operand, is_integral, on_tensors, promoted, tensors
 

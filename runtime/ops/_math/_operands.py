@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
-from ..._tensors import as_tensor, leaves, map_tensors
+from ..._state.tensors import as_tensor, leaves, map_tensors
 
 Operand = Tensor | float
 Axis = int | Sequence[int] | Tensor | None

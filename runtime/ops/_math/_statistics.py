@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from ..._constants import constant
+from ..._state.constants import constant
 from ._operands import from_torch
 
 _FUNCTIONS = from_torch(__name__, "cov dist pdist")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import torch
 import torch.nn.functional as F
 
-from ..._unsupported import reject
+from ..._base.unsupported import reject
 from .._primitive import Primitive, primitive
 
 __all__ = [

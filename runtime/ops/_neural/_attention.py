@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 import torch.nn.functional as F
 
-from ..._unsupported import reject
+from ..._base.unsupported import reject
 
 __all__ = ["multi_head_attention_forward"]
 

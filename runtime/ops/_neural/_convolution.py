@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import torch
 import torch.nn.functional as F
 
-from ..._unsupported import reject
+from ..._base.unsupported import reject
 from .._primitive import Primitive
 from ._linear import bias_add
 from ._windows import (

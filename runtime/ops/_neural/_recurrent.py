@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import torch
 
-from ..._unsupported import reject
+from ..._base.unsupported import reject
 from .._primitive import Primitive
 
 __all__ = ["DynamicGRUV2", "DynamicRNN"]

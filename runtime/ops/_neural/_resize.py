@@ -9,7 +9,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 
-from ..._unsupported import reject
+from ..._base.unsupported import reject
 from .._primitive import Primitive
 from ._padding import as_list
 from ._windows import per_axis

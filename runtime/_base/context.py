@@ -1,0 +1,79 @@
+"""`mindspore.context`, and seeding."""
+
+from __future__ import annotations
+
+import os
+import random
+from typing import Any
+
+import numpy as np
+import torch
+
+from . import kernels as _kernels
+from .devices import current_device, device_for, use_device
+
+__all__ = [
+    "GRAPH_MODE", "PYNATIVE_MODE", "get_context", "get_seed", "manual_seed", "set_context", "set_device",
+    "set_recursion_limit", "set_seed",
+]  # fmt: skip
+
+GRAPH_MODE, PYNATIVE_MODE = 0, 1
+DATA_SEED = "_data_seed"
+
+_DEFAULTS = {
+    "mode": PYNATIVE_MODE,
+    "save_graphs": False,
+    "enable_graph_kernel": False,
+    "enable_ge": False,
+    **_kernels.DEFAULTS,
+}
+_settings: dict[str, Any] = {}
+
+
+def set_context(**kwargs: Any) -> None:
+    kernels = _kernels.kernel_settings(kwargs, kwargs.get("device_target", _settings.get("device_target")))
+    if "device_target" in kwargs or ("device_id" in kwargs and get_context("device_target") != "CPU"):
+        target, device_id = (kwargs.get(key, get_context(key)) for key in ("device_target", "device_id"))
+        use_device(device_for(target, device_id))
+    _kernels.use_kernels(kernels)
+    _settings.update(kwargs | kernels)
+
+
+def get_context(attr_key: str) -> Any:
+    """`device_target` stays what the program asked for, so that it takes the branches that it took before."""
+    default = {**_DEFAULTS, **_default_device(), "gpu_config": {}, "ascend_config": {}}
+    if attr_key not in _settings and attr_key not in default:
+        raise ValueError(f"get_context: {attr_key!r} has not been set, and has no default in mstorch")
+    return _settings.get(attr_key, default.get(attr_key))
+
+
+def _default_device() -> dict[str, Any]:
+    device, named = current_device(), os.environ.get("DEVICE_ID", "")
+    if device.type == "cuda":
+        return {"device_target": "GPU", "device_id": device.index}
+    return {"device_target": "CPU", "device_id": int(named) if named.isdecimal() else 0}
+
+
+def set_device(device_target: str, device_id: int | None = None) -> None:
+    set_context(device_target=device_target, **({} if device_id is None else {"device_id": device_id}))
+
+
+def set_recursion_limit(recursion_limit: int = 1000) -> None:
+    """A limit of MindSpore's compiler, which eager code does not have."""
+    set_context(max_call_depth=recursion_limit)
+
+
+def set_seed(seed: int) -> None:
+    """Seeds datasets and the global generators of Python and NumPy too, as MindSpore does."""
+    np.random.seed(seed)
+    random.seed(seed)
+    torch.manual_seed(seed)
+    _settings["_seed"] = _settings[DATA_SEED] = seed
+
+
+def get_seed() -> int | None:
+    return _settings.get("_seed")
+
+
+def manual_seed(seed: int) -> None:
+    torch.manual_seed(seed)

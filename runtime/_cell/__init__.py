@@ -1,0 +1,1 @@
+"""`Module`, and what wraps its calls."""

@@ -1,0 +1,1 @@
+"""Reflection, and MindSpore's minor top-level APIs."""

@@ -1,0 +1,1 @@
+"""Gradient functions, and the reduction of their results over ranks."""

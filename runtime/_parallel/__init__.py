@@ -1,1 +1,0 @@
-"""Parallel execution on torch.distributed."""

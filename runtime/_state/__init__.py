@@ -1,0 +1,1 @@
+"""Make, name, read and write tensors and parameters."""

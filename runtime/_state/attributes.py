@@ -1,0 +1,126 @@
+"""Attributes and operators whose meaning depends on whether the object is a tensor."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+import torch
+
+from .._base.unsupported import reject
+from .indexing import assign_at, select_at
+from .parameters import is_parameter
+from .tensors import as_arrays, to_numpy
+
+__all__ = [
+    "as_arrays", "augmented", "data_of", "inverted", "refusing", "register_hook", "size_of", "text_of", "through",
+    "unshared",
+]  # fmt: skip
+
+_OPERATOR_NAMES = {
+    "+=": "add", "-=": "sub", "*=": "mul", "/=": "truediv", "//=": "floordiv", "%=": "mod", "**=": "pow",
+    "@=": "matmul", "&=": "and", "|=": "or", "^=": "xor", "<<=": "lshift", ">>=": "rshift",
+}  # fmt: skip
+_OPERATORS: dict[str, tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]] = {
+    symbol: (getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__"))
+    for symbol, name in _OPERATOR_NAMES.items()
+}
+
+
+def augmented(target: Any, symbol: str, value: Any) -> Any:
+    """The new value of `target` after `target += value`: a new tensor, but the same list or array."""
+    fresh, in_place = _OPERATORS[symbol]
+    if isinstance(target, np.ndarray):
+        return in_place(target, as_arrays(value))
+    return (fresh if isinstance(target, torch.Tensor) else in_place)(target, value)
+
+
+def register_hook(value: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`value.register_hook(hook)`. Tensors that the hook makes are on the gradient's device."""
+    if not isinstance(value, torch.Tensor):
+        return value.register_hook(*args, **kwargs)
+    (hook,) = (*args, *kwargs.values())  # tensors and parameters have different names for it
+    beside = functools.partial(_beside_gradient, hook)
+    if value.requires_grad:
+        return value.register_hook(beside)
+    if not (isinstance(value, torch.nn.Parameter) and value.is_floating_point()):
+        return torch.utils.hooks.RemovableHandle(OrderedDict())  # no gradient will come; MindSpore lets that pass
+    handle = value.requires_grad_().register_hook(beside)
+    value.requires_grad_(False)
+    return handle
+
+
+def _beside_gradient(hook: Callable[[Any], Any], grad: torch.Tensor | None) -> Any:
+    """A backward pass runs without the default device."""
+    if grad is None or grad.is_cpu:
+        return hook(grad)
+    with grad.device:
+        return hook(grad)
+
+
+def size_of(value: Any) -> Any:
+    """`value.size`, which for a tensor is its element count."""
+    return value.numel() if isinstance(value, torch.Tensor) else value.size
+
+
+def data_of(value: Any) -> Any:
+    """`value.data`, which for a parameter is the parameter itself, gradient and name included."""
+    return value if is_parameter(value) else value.data
+
+
+def inverted(value: Any) -> Any:
+    """`~value`, which for a tensor of any dtype is the logical negation."""
+    return value.logical_not() if isinstance(value, torch.Tensor) else ~value
+
+
+def unshared(value: Any) -> Any:
+    """A copy of a tensor that is about to be written to, which in graph mode no other name sees. Parameters stay."""
+    return value.clone() if isinstance(value, torch.Tensor) and not is_parameter(value) else value
+
+
+def text_of(value: Any) -> str:
+    """`str(value)`: "Float32" for a dtype, and the bare numbers for a tensor."""
+    if isinstance(value, torch.dtype):
+        return str(value).removeprefix("torch.").title().replace("Uint", "UInt").replace("Bfloat", "BFloat")
+    return str(to_numpy(value) if isinstance(value, torch.Tensor) else value)
+
+
+class _Part:
+    def __init__(self, whole: torch.Tensor, key: Any) -> None:
+        self._whole, self._key = whole, key
+
+    def __getitem__(self, key: Any) -> torch.Tensor:
+        return select_at(select_at(self._whole, self._key), key).clone()
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        assign_at(self._whole, self._key, assign_at(select_at(self._whole, self._key).clone(), key, value))
+
+
+class _Through:
+    def __init__(self, whole: torch.Tensor) -> None:
+        self._whole = whole
+
+    def __getitem__(self, key: Any) -> _Part:
+        return _Part(self._whole, key)
+
+
+def through(value: Any) -> Any:
+    """`through(x)[rows][key] = v` changes `x` even where `x[rows]` is a copy. Anything but a tensor is unchanged."""
+    return _Through(value) if isinstance(value, torch.Tensor) else value
+
+
+class _Refusal:
+    def __getattr__(self, name: str) -> NoReturn:
+        reject(f"The attribute `{name}`")
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        reject(f"The attribute `{name}`")
+
+
+def refusing(value: object) -> Any:
+    """Wraps `value` where a line uses an attribute that has no counterpart, and that torch might let pass."""
+    return _Refusal()

@@ -1,0 +1,139 @@
+"""Remember what a forward pass overwrites, so that its backward pass sees the values that were read.
+
+torch refuses to differentiate `x * p` once `p` has been assigned to. MindSpore's graph mode uses the old value.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+
+from .._base.autograd import next_node_number, saved_tensors, version_kept, version_of
+from .shards import is_distributed
+from .views import View, part_of, storage_of
+
+
+@dataclass
+class _Write:
+    target: torch.Tensor
+    view: View
+    storage: torch.UntypedStorage
+    before: torch.UntypedStorage
+    version: int
+    next_node: int
+
+
+@dataclass
+class _Draw:
+    generator: torch.Generator
+    before: torch.Tensor
+
+
+class Journal:
+    def __init__(self) -> None:
+        self.entries: list[_Write | _Draw] = []
+
+    def _writes_to(self, x: torch.Tensor) -> list[_Write]:
+        """`set_data` moves a parameter to new memory, so its earlier writes are found by the object."""
+        storage, writes = storage_of(x), (entry for entry in self.entries if isinstance(entry, _Write))
+        return [write for write in writes if write.storage is storage or write.target is x]
+
+    def value_at(self, x: torch.Tensor, version: int) -> torch.Tensor | None:
+        """What `x` held at that version, if it was an assignment that changed it."""
+        write = next((each for each in self._writes_to(x) if each.version == version), None)
+        return View.of(x).over(write.before) if write else None
+
+    def mend_graph(self, roots: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+        """Give the old value to each node that saved a tensor which was then overwritten. Returns those tensors."""
+        if not any(isinstance(entry, _Write) for entry in self.entries):
+            return []
+        mended = []
+        for node, saved in saved_tensors(roots):
+            if write := next((each for each in self._writes_to(saved.data) if each.next_node > node), None):
+                old = View.of(saved.data).over(write.before)
+                saved.register_hooks(lambda _, old=old: old, lambda old: old)
+                mended.append(write.target)
+        return mended
+
+    @contextlib.contextmanager
+    def rewound(self, position: int) -> Iterator[None]:
+        """Undo the entries from `position` on. When the block ends, they hold again, and its own writes do not."""
+        entries, outer = self.entries[position:], _state.borrowed
+        with contextlib.ExitStack() as undo:
+            undo.callback(setattr, _state, "borrowed", outer)
+            _state.borrowed = outer | {entry.before for entry in self.entries if isinstance(entry, _Write)}
+            for entry in reversed(entries):
+                if isinstance(entry, _Draw):
+                    undo.callback(entry.generator.set_state, entry.generator.get_state())
+                    entry.generator.set_state(entry.before)
+                else:
+                    undo.enter_context(_showing(entry.target, entry.view.part_over(entry.before)))
+            yield
+
+
+@contextlib.contextmanager
+def _showing(target: torch.Tensor, old: torch.Tensor) -> Iterator[None]:
+    now = part_of(target)
+    with version_kept(target):
+        if is_distributed(target):  # its part cannot be exchanged, only overwritten
+            kept = now.clone()
+            now.data.copy_(old)
+        else:
+            target.data = old
+        try:
+            yield
+        finally:
+            if is_distributed(target):
+                now.data.copy_(kept)
+            else:
+                target.data = now
+
+
+class _State(threading.local):
+    journal: Journal | None = None
+    # Old values that a replay has on loan, and must not write into.
+    borrowed: frozenset[torch.UntypedStorage] = frozenset()
+
+
+_state = _State()
+
+
+def open_journal() -> Journal | None:
+    return _state.journal
+
+
+@contextlib.contextmanager
+def journal(*, fresh: bool = False) -> Iterator[Journal]:
+    """Around a forward pass. One that is part of a larger pass shares its journal."""
+    outer = _state.journal
+    _state.journal = Journal() if fresh or outer is None else outer
+    try:
+        yield _state.journal
+    finally:
+        _state.journal = outer
+
+
+def note_write(target: torch.Tensor) -> None:
+    if torch.compiler.is_compiling() or _state.journal is None or target.grad_fn:
+        return
+    storage = storage_of(target)
+    if storage is None:
+        return
+    view = View.of(target)
+    if storage in _state.borrowed and not is_distributed(target):
+        before, storage = storage, storage.clone()
+        target.data = view.part_over(storage)
+        _state.borrowed |= {storage}
+    else:
+        before = storage.clone()
+    _state.journal.entries.append(_Write(target, view, storage, before, version_of(target), next_node_number()))
+
+
+def note_draw(generator: torch.Generator) -> None:
+    """Call before drawing from a generator other than torch's own."""
+    if not torch.compiler.is_compiling() and _state.journal is not None:
+        _state.journal.entries.append(_Draw(generator, generator.get_state()))
