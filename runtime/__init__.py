@@ -3,11 +3,14 @@
 Converted files import this package as `mst`. Modules that start with an underscore are private.
 """
 
-from . import amp, checks, communication, dtypes, init, legacy, log, methods, mint, nn, numpy, ops, train
+from importlib import import_module as _import_module
+
+from . import _moved, amp, checks, communication, dtypes, init, legacy, log, methods, mint, nn, numpy, ops, train
 from ._base.algorithm import *
 from ._base.context import *
 from ._base.layout import *
 from ._base.lazy import submodules as _submodules
+from ._base.running import Running as _Running
 from ._base.settings import *
 from ._base.unsupported import UnsupportedError, unsupported
 from ._cell.annotations import *
@@ -21,6 +24,7 @@ from ._compat.extras import *
 from ._compat.platform import *
 from ._compat.queries import *
 from ._compat.stock import *
+from ._compat.tensor_class import Tensor
 from ._compat.wrapper import *
 from ._fsdp.choosing import *
 from ._fsdp.set_up import *
@@ -31,9 +35,12 @@ from ._state.attributes import *
 from ._state.indexing import indexed
 from ._state.parameters import Parameter, ParameterTuple, name_of, parameter, set_data, set_name
 from ._state.snapshots import *
-from ._state.tensors import Tensor, from_numpy, tensor, to_numpy
+from ._state.tensors import from_numpy, tensor, to_numpy
 from ._zero import *
 from .dtypes import *
 from .ops import ones, zeros
 
+_Running.programs = lambda: _import_module("._sharded.entry", __name__)
 __getattr__ = _submodules(__name__, "mindspore", "dataset", "mindrecord")
+_moved.serve_old_pickles()
+_moved.name_classes_publicly()

@@ -1,6 +1,7 @@
 """Helpers that several test modules share."""
 
 import contextlib
+import importlib.machinery
 import io
 import os
 import runpy
@@ -9,6 +10,7 @@ import sys
 import textwrap
 import types
 from pathlib import Path
+from unittest import mock
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -61,7 +63,7 @@ def run_in_process(script, run_name="__main__"):
                 vars(sys.modules[name]).get("__file__") or vars(sys.modules[name]).get("__path__")
             ):
                 del sys.modules[name]
-        mst._context._settings.clear()
+        mst._base.context._settings.clear()
         mst.reset_auto_parallel_context()
         mst.communication.release()
     return output.getvalue()
@@ -78,14 +80,16 @@ class NoStrayTensors(TorchDispatchMode):
 
 def load_module(text, name="converted"):
     module = sys.modules[name] = types.ModuleType(name)
-    exec(compile(text, f"{name}.py", "exec"), vars(module))
+    module.__spec__ = importlib.machinery.ModuleSpec(name, None)
+    with mock.patch.object(module.__spec__, "_initializing", True, create=True):  # as during an import
+        exec(compile(text, f"{name}.py", "exec"), vars(module))
     return module
 
 
 def converted_program(name):
     """A fixture program as a module, without the context that it sets on import."""
     module = load_module(converted_tree(read_tree(FIXTURES / "programs" / f"{name}.py"))["main.py"], name)
-    mst._context._settings.clear()
+    mst._base.context._settings.clear()
     return module
 
 

@@ -189,7 +189,7 @@ def test_a_jit_training_step_compiles_its_network(cell, graphs, counter, monkeyp
             return [step(X) for _ in range(3)]
 
     expected = losses()
-    for module in (mst._marks, mst._blocks):
+    for module in (mst._cell.marks, mst._cell.blocks):
         monkeypatch.setattr(module, "requested_backend", lambda: counter)
     torch.testing.assert_close(losses(), expected)
     assert sum("linear" in graph.code for graph in counter.graphs) == graphs

@@ -25,7 +25,7 @@ def eager_workers(monkeypatch):
     monkeypatch.setattr(_workers, "_cores", lambda: 4)
     monkeypatch.setattr(_stages, "_FEW_ROWS", 0)
     yield
-    mst._context._settings.clear()
+    mst._base.context._settings.clear()
 
 
 class Probe:

@@ -75,7 +75,7 @@ def default_device():
     _devices.notice.cache_clear()
     yield
     torch.set_default_device(None)
-    mst._context._settings.clear()
+    mst._base.context._settings.clear()
 
 
 @pytest.fixture
@@ -162,7 +162,7 @@ def card_for(monkeypatch):
         chosen = []
         monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
         monkeypatch.setattr(torch.cuda, "device_count", lambda: cards)
-        monkeypatch.setattr(mst._context, "use_device", chosen.append)
+        monkeypatch.setattr(mst._base.context, "use_device", chosen.append)
         for name, value in {"CUDA_VISIBLE_DEVICES": "", "MSTORCH_DEVICE": "", **environment}.items():
             monkeypatch.setenv(name, str(value))
         mst.set_context(device_target="Ascend", **settings)

@@ -96,7 +96,7 @@ def test_strided_slice_is_as_documented_where_mindspore_is_undefined():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("target", "start"), [("Ascend", 1), ("GPU", 1), ("CPU", 0)])
 def test_strided_slice_is_silent_where_it_is_as_documented(target, start, monkeypatch):
-    monkeypatch.setitem(mst._context._settings, "device_target", target)
+    monkeypatch.setitem(mst._base.context._settings, "device_target", target)
     assert after_ellipsis(CUBE, start, 2).equal(CUBE[..., start:2])
 
 

@@ -43,7 +43,7 @@ def noting(rows, *keys):
 
 @pytest.fixture
 def accelerator(monkeypatch):
-    monkeypatch.setitem(mst._context._settings, "device_target", "GPU")
+    monkeypatch.setitem(mst._base.context._settings, "device_target", "GPU")
 
 
 @pytest.mark.parametrize(

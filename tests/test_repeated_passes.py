@@ -103,7 +103,7 @@ def other_input(net, gradient, x):
 )  # fmt: skip
 def test_a_pass_is_reused_only_where_that_gives_the_same_numbers(step, prepare, passes, monkeypatch):
     count, results = train(step, prepare)
-    monkeypatch.setattr(mst._gradients, "record_next_call", lambda *args: None)
+    monkeypatch.setattr(mst._grad.gradients, "record_next_call", lambda *args: None)
     torch.testing.assert_close(results, train(step, prepare)[1], rtol=0, atol=0)
     assert count == passes
 

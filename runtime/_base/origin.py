@@ -13,6 +13,7 @@ import torch
 
 from .devices import local_rank
 
+RUNTIME = __name__.rsplit(".", 2)[0] + "."
 _LIBRARIES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, os.path.dirname(torch.__file__) + os.sep)
 
 
@@ -42,3 +43,11 @@ def warn_at_users_line(message: str) -> None:
     """Once for each line, on the first rank of each machine."""
     if local_rank() == 0:
         warnings.warn_explicit(message, ParallelWarning, *users_line(), registry=_shown)
+
+
+def warn_at_caller(message: str) -> None:
+    """Warn, and name the line of the program that called into the runtime."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith((RUNTIME, "torch.")):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)

@@ -1,18 +1,63 @@
-"""Which global program, if any, this thread is in. Everything that must stay cheap to import asks here."""
+"""Which global program, if any, this thread is in. The layers below `_sharded/` reach it only through here."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
-from .._state.replay import carry_attributes
+import torch
 
 if TYPE_CHECKING:
-    from .._sharded.guard import Guard
+    from torch.distributed.tensor import DTensor
+
+Tensors = Sequence[torch.Tensor]
+# Takes roots, seeds and inputs. Gives the gradients of the inputs, and those of the weights.
+Backward = Callable[[Tensors, Tensors, Tensors], tuple[Tensors, Tensors]]
 
 
-class _Running(threading.local):
+class Programs(Protocol):
+    """`_sharded/entry.py`."""
+
+    def run(
+        self, owner: Any, variant: Hashable, function: Callable[..., Any], args: Any, kwargs: Any, is_whole: bool
+    ) -> Any: ...
+
+    def backward_pass(self, weights: Tensors, is_final: bool, sens: Any) -> AbstractContextManager[Backward]: ...
+
+    def run_pipeline(self, cell: torch.nn.Module, inputs: tuple[Any, ...]) -> Any: ...
+
+
+class Guard(Protocol):
+    """`_sharded/guard.py`."""
+
+    is_tracing: bool
+
+    def is_global(self, x: torch.Tensor) -> bool: ...
+
+    def call_sharded(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any: ...
+
+    def place_as(self, subject: str, x: torch.Tensor, entry: Any) -> torch.Tensor: ...
+
+
+class Stage(Protocol):
+    """`_sharded/pipeline/stages.py`."""
+
+    index: int
+    is_running: bool
+
+    @property
+    def is_mine(self) -> bool: ...
+
+    def absent(self, shape: Any, dtype: torch.dtype, placements: Any = None) -> DTensor: ...
+
+    def whole(self, x: Any) -> torch.Tensor: ...
+
+
+class Running(threading.local):
+    # The runtime's `__init__` gives a loader, since importing DTensor takes most of a second.
+    programs: ClassVar[Callable[[], Programs]]
     in_program = False
     guard: Guard | None = None  # None also inside a program, if one process runs it whole
     loss_scale: Any = None  # that of the innermost gradient function, which a pipeline needs before it ends
@@ -20,8 +65,7 @@ class _Running(threading.local):
     accumulations: int = 0  # how many times micro-batches have been summed
 
 
-running = _Running()
-carry_attributes(running, "in_program")
+running = Running()
 
 
 def is_tracing() -> bool:

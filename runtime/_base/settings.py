@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch.distributed as dist
@@ -83,6 +83,7 @@ _ENTRIES = {
 _FORMER_NAMES = {"mirror_mean": "gradients_mean", "cast_before_mirror": "gradient_fp32_sync"}
 GLOBAL_MODES = (ParallelMode.SEMI_AUTO_PARALLEL, ParallelMode.AUTO_PARALLEL)
 _settings: dict[str, Any] = {}
+followers: list[Callable[[], None]] = []  # called after each change
 
 
 def _check_type(name: str, value: Any, types: dict[str, Any]) -> None:
@@ -136,11 +137,8 @@ def changed(**kwargs: Any) -> Iterator[None]:
 
 
 def _follow_mode() -> None:
-    from .._fsdp.inference import watch_calls
-    from .._sharded.entry import watch_cells
-
-    watch_cells(_get_parallel_mode() in GLOBAL_MODES)
-    watch_calls(reduces_gradients() and wants_sharded_weights())
+    for follow in followers:
+        follow()
 
 
 def get_auto_parallel_context(attr_key: str) -> Any:

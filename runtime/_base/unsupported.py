@@ -7,10 +7,7 @@ import inspect
 import sys
 import warnings
 from collections.abc import Callable
-from types import FrameType
 from typing import Any, NoReturn
-
-_COMPREHENSIONS = {"<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>"}
 
 
 class UnsupportedError(NotImplementedError):
@@ -30,33 +27,19 @@ def reject(feature: str) -> NoReturn:
     raise UnsupportedError(_message(feature))
 
 
-def warn_at_caller(message: str) -> None:
-    """Warn, and name the line of the program that called into the runtime."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith((f"{__package__}.", "torch.")):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
-
-
-def _is_importing(frame: FrameType) -> bool:
-    while frame.f_code.co_name in _COMPREHENSIONS and frame.f_back:
-        frame = frame.f_back
-    in_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
-    return not in_function and frame.f_globals.get("__name__") != "__main__"
-
-
-def _is_introspecting(frame: FrameType) -> bool:
-    """`typing` and `inspect` compare classes and test them for truth while a module is being imported."""
-    return frame.f_globals.get("__name__", "").partition(".")[0] in sys.stdlib_module_names
+def _is_importing() -> bool:
+    specs = (inspect.getattr_static(module, "__spec__", None) for module in list(sys.modules.values()))
+    return any(getattr(spec, "_initializing", False) for spec in specs)
 
 
 class _Placeholder(type):
     """A class, so that code can subclass it, annotate with it and test for it. Real use raises."""
 
     _api: str
+    _at_import: bool
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        if not _is_importing(sys._getframe(1)):
+        if not (cls._at_import and _is_importing()):
             reject(cls._api)
         warnings.warn(f"{_message(cls._api)}. The call was skipped, and using its result fails.", stacklevel=2)
         return unsupported(cls._api)
@@ -67,10 +50,11 @@ class _Placeholder(type):
         return unsupported(f"{cls._api}.{name}")
 
     def __bool__(cls) -> bool:
-        return _is_introspecting(sys._getframe(1)) or reject(cls._api)
+        reject(cls._api)
 
     def __eq__(cls, other: object) -> bool:
-        if not (isinstance(other, type) or _is_introspecting(sys._getframe(1))):
+        # `typing` compares a class with its own forms.
+        if not (isinstance(other, type) or type(other).__module__ in ("typing", "types")):
             reject(cls._api)
         return cls is other
 
@@ -81,9 +65,12 @@ class _Placeholder(type):
 
 
 @functools.cache
-def unsupported(api: str) -> Any:
-    """Stand in for `api`. Calling it raises `UnsupportedError`; a call made by an import only warns."""
-    return _Placeholder(api.rpartition(".")[2], (), {"_api": api})
+def unsupported(api: str, at_import: bool = True) -> Any:
+    """Stand in for `api`. Calling it raises `UnsupportedError`, but while a module is imported it only warns.
+
+    The converter gives `at_import=False` to a call in the body of a function, which always raises.
+    """
+    return _Placeholder(api.rpartition(".")[2], (), {"_api": api, "_at_import": at_import})
 
 
 def missing_names(namespace: str) -> Callable[[str], NoReturn]:

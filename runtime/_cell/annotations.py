@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from .._base.layout import Layout
+from .._base.programs import begins_program, run_program
 from .._base.running import running
 from .._base.shardable import check_strategy_type
 from .._state.records import Record, claim, marked
@@ -106,8 +107,6 @@ def shard(
     device: str = "Ascend",
     level: int = 0,
 ) -> Callable[..., Any]:
-    from .._sharded.entry import begins_program, run_program
-
     placing = _Placing(getattr(fn, "__name__", type(fn).__name__), in_strategy, out_strategy)
     if parameter_plan is not None:
         _plan_parameters(fn, parameter_plan)

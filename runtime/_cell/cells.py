@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, ValuesView
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
 
 import torch
 
@@ -90,14 +90,16 @@ def rename_parameters(cell: _Cell, prefix: str, recurse: bool = True) -> None:
         set_name(param, prefix + path)
 
 
+class Sequences:
+    cell_class: ClassVar[type[Any]]  # `nn.SequentialCell`, which is built on this module
+
+
 def keep_running(cell: _Cell) -> None:
     """Let a sequence go on running the cells that it has now, as MindSpore's does when its children change by name."""
-    from ..nn import SequentialCell
-
     if type(cell) is torch.nn.Sequential:
-        cell.__class__ = SequentialCell
+        cell.__class__ = Sequences.cell_class
         cell.__dict__.update(auto_prefix=True, device=current_device())
-    if isinstance(cell, SequentialCell):
+    if isinstance(cell, Sequences.cell_class):
         cell.__dict__[RUNNING] = cell.cell_list
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import torch
 
-from .._sharded.entry import begins_program, run_program
+from .._base.programs import begins_program, run_program
 from .._state.compiling import call_compiled, is_compiling_for_us, requested_backend, with_own_code
 from .recompute.calls import CellOptions, call_cell
 

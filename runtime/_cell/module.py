@@ -2,22 +2,50 @@
 
 from __future__ import annotations
 
-import sys
+import functools
+import inspect
+import threading
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, TypeVar
 
 import torch
 
+from .._base import settings
 from .._base.devices import current_device
+from .._base.origin import RUNTIME
+from .._base.programs import call_cell
+from .._base.running import running
 from .._state.parameters import ParameterTuple, set_data
 from .._state.records import authored_name, claim, is_new, marked, record_of
 from .._state.tensors import leaves, map_tensors
-from . import cells as _cells
+from . import cells
 from .blocks import compile_if_requested
 from .forward import forward_options
 from .recompute.holders import Markable, note_holder
 
 _Self = TypeVar("_Self", bound="Module")
+
+
+class _Building(threading.local):
+    depth = 0  # how many constructors of the program's cells are running
+
+
+_building = _Building()
+
+
+def _counted(init: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(init)
+    def __init__(*args: Any, **kwargs: Any) -> None:
+        if torch.compiler.is_compiling():
+            return init(*args, **kwargs)
+        _building.depth += 1
+        try:
+            return init(*args, **kwargs)
+        finally:
+            _building.depth -= 1
+
+    vars(__init__)["__signature__"] = inspect.signature(init)  # `getfullargspec` does not unwrap
+    return __init__
 
 
 class Module(torch.nn.Module):
@@ -37,6 +65,8 @@ class Module(torch.nn.Module):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
+        if "__init__" in vars(cls) and not cls.__module__.startswith(RUNTIME):
+            cls.__init__ = _counted(cls.__init__)  # type: ignore[method-assign]
         if (names := cls.__dict__.get("_mindspore_names")) is not None:
             cls._torch_keys = {name: key for key, name in names.items() if name != key}
             for name, key in cls._torch_keys.items():
@@ -46,7 +76,7 @@ class Module(torch.nn.Module):
         super().__init__()
         self.__dict__.update(training=False, auto_prefix=auto_prefix, device=current_device())
         if flags:
-            _cells.add_flags(self, **flags)
+            cells.add_flags(self, **flags)
         if hasattr(type(self), "bprop"):
             forward_options(self)
         compile_if_requested(self)
@@ -73,7 +103,7 @@ class Module(torch.nn.Module):
             self._set_parameter(name, value)
         elif isinstance(value, torch.Tensor):
             # What `__init__` computes from a parameter is a constant, even if gradient mode is on.
-            is_constant = not torch.compiler.is_compiling() and sys._getframe(1).f_code.co_name == "__init__"
+            is_constant = not torch.compiler.is_compiling() and _building.depth > 0
             self._set_tensor(name, value.detach() if is_constant and value.grad_fn else value)
         elif self._parameters.get(name) is not None and isinstance(value, int | float):
             self._set_tensor(name, torch.full_like(getattr(self, name), value))
@@ -111,7 +141,7 @@ class Module(torch.nn.Module):
             self._hold(name, value)
         elif isinstance(value, torch.nn.Module):
             if self.auto_prefix:
-                _cells.rename_parameters(value, f"{authored_name(name)}.")
+                cells.rename_parameters(value, f"{authored_name(name)}.")
             else:
                 for module in value.modules():
                     claim(module)
@@ -120,11 +150,11 @@ class Module(torch.nn.Module):
             # Members that join an empty container later get no prefix.
             is_container = isinstance(value, torch.nn.Sequential | torch.nn.ModuleList | torch.nn.ModuleDict)
             if not self.auto_prefix or (is_container and next(value.parameters(), None) is None):
-                _cells.check_names_at_first_call(self)
+                cells.check_names_at_first_call(self)
 
     def _hold(self, attribute: str, members: ParameterTuple) -> None:
         """List the members under their own names. Those that no module stores yet are stored here."""
-        held = self.__dict__.setdefault(_cells.HELD, {})
+        held = self.__dict__.setdefault(cells.HELD, {})
         for index, member in enumerate(members):
             record = marked(member) or record_of(member)
             if record is None:
@@ -160,12 +190,23 @@ class Module(torch.nn.Module):
         return str(describe()) if describe else super().extra_repr()
 
 
+def watch_cells() -> None:
+    """Only the global modes pay for seeing where a program begins: the method exists while it is needed."""
+    if settings._get_parallel_mode() in settings.GLOBAL_MODES or running.instead_of_programs:
+        Module.__call__ = call_cell  # type: ignore[method-assign]
+    elif "__call__" in vars(Module):
+        del Module.__call__
+
+
+settings.followers.append(watch_cells)
+
+
 def alias(attribute: str) -> Any:
     """A second name for an attribute, such as MindSpore's `in_channels` for torch's `in_features`."""
     return property(lambda self: getattr(self, attribute), lambda self, value: setattr(self, attribute, value))
 
 
-_TORCH_STATE = frozenset({*vars(torch.nn.Module()), _cells.HELD})
+_TORCH_STATE = frozenset({*vars(torch.nn.Module()), cells.HELD})
 
-for _name, _function in _cells.METHODS.items():
+for _name, _function in cells.METHODS.items():
     setattr(Module, _name, _function)

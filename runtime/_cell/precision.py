@@ -16,6 +16,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from .._base.autograd import constant_when_compiled, passing_change
+from .._base.functions import NOT_COMPUTING
 from .._state.parameters import CAST_FROM
 from .._state.records import mark, marked
 from .._state.replay import Reentry, carry_into_replays
@@ -25,13 +26,6 @@ from .._state.tensors import map_tensors
 _BATCH_NORMS = (torch.nn.BatchNorm1d, torch.nn.BatchNorm2d, torch.nn.BatchNorm3d, torch.nn.SyncBatchNorm)
 _CAST_FIRST_ONLY = {"batch_norm", "instance_norm"}
 _OPERATOR_MODULES = {None, "torch", "torch._tensor", "torch.functional", "torch.nn.functional", "torch._C._nn"}
-# These compute nothing. FSDP2's hooks, which run inside a parent's `forward`, use no others on floats.
-_NOT_COMPUTING = frozenset(
-    """__get__ __set__ __getitem__ __setitem__ __len__ __iter__ __bool__ __float__ __int__ __repr__ __format__ __hash__
-    as_strided as_tensor bfloat16 bool chunk clone contiguous cpu cuda data_ptr detach dim double element_size float gru
-    half int item long lstm narrow numel numpy record_stream register_hook reshape rnn_relu rnn_tanh size split
-    storage_offset stride tensor to tolist type type_as unbind untyped_storage view view_as""".split()  # noqa: SIM905
-)
 
 
 def cast_floats(value: Any, dtype: torch.dtype) -> Any:
@@ -52,7 +46,7 @@ def _computes(function: Callable[..., Any]) -> bool:
         name.startswith(("new_", "is_")) or name.endswith("_like") or (name[:1] == "_" and not is_special)
     )
     is_operator = getattr(function, "__module__", None) in _OPERATOR_MODULES
-    return is_operator and not (is_in_place or makes_or_inspects or name in _NOT_COMPUTING)
+    return is_operator and not (is_in_place or makes_or_inspects or name in NOT_COMPUTING)
 
 
 class _Dtypes(threading.local):

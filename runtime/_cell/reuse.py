@@ -13,10 +13,10 @@ from typing import Any
 import torch
 
 from .._base.autograd import has_global_module_hooks, replace_next_call, version_of
-from .._state.journal import Journal
+from .._state.journal import Journal, is_watching
 from .._state.shards import local
 from .._state.tensors import map_tensors, tensors_in
-from .rewind import is_watching, latest_pass
+from .rewind import latest_pass
 
 Recorder = Callable[[], AbstractContextManager[Journal]]
 

@@ -9,7 +9,7 @@ import torch
 
 from .. import nn
 from .._base.unsupported import reject
-from .._cell import cells as _cells
+from .._cell import cells
 from .._cell.module import Module
 from .._cell.precision import cast_floats
 from .stock import cell_type, is_instance
@@ -44,7 +44,7 @@ def _widen_output(cell: _Cell, args: Any, output: Any) -> Any:
 
 def _halve_listed_cells(cell: _Cell, dtype: torch.dtype) -> None:
     if cell_type(cell) in _HALF_AT_O1:
-        _cells.to_float(cell, dtype)
+        cells.to_float(cell, dtype)
         cell.register_forward_hook(_widen_output)
         return
     for child in cell.children():
@@ -57,7 +57,7 @@ def keep_norms_full(cell: _Cell, dtype: torch.dtype, to_float: _ToFloat) -> None
     for name, child in list(cell.named_children()):
         if is_instance(child, _FULL_AT_O2):
             cell._modules[name] = _CastOutput(to_float(child, torch.float32), dtype)
-            cell.__dict__.pop(_cells.RUNNING, None)  # a sequence must run the wrapper
+            cell.__dict__.pop(cells.RUNNING, None)  # a sequence must run the wrapper
         else:
             keep_norms_full(child, dtype, to_float)
 
@@ -82,4 +82,4 @@ def mix(network: _Cell, amp_level: str, dtype: torch.dtype, to_float: _ToFloat) 
 
 
 def auto_mixed_precision(network: _Cell, amp_level: str = "O0", dtype: torch.dtype = torch.float16) -> _Cell:
-    return mix(network, amp_level, dtype, _cells.to_float)
+    return mix(network, amp_level, dtype, cells.to_float)

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from .. import methods, nn
-from .._cell import cells as _cells
+from .._cell import cells
 from .._cell.module import Module
 from .._state.parameters import is_parameter, name_of, set_data, set_name
 from .._state.records import authored_name, leaf_names
@@ -59,8 +59,8 @@ class _CellView:
             return 0 if isinstance(module.padding, str) else module.padding[0]
         if isinstance(module, Module) or hasattr(module, key):
             return getattr(module, key)
-        if name in _cells.METHODS:
-            return functools.partial(_cells.METHODS[name], module)
+        if name in cells.METHODS:
+            return functools.partial(cells.METHODS[name], module)
         if name in _DERIVED and hasattr(cell_type(module), "_mindspore_names") and _applies(name, module):
             return _DERIVED[name](module)
         return getattr(module, name)
@@ -70,7 +70,7 @@ class _CellView:
         if name in _TORCH_METHODS and key == name and callable(getattr(module, name)):
             key = f"{name}_"
         if name == "cell_list" or isinstance(value, torch.nn.Module):
-            _cells.keep_running(module)
+            cells.keep_running(module)
         is_data = isinstance(value, torch.Tensor) and not isinstance(value, torch.nn.Parameter)
         if is_data and module._parameters.get(key) is not None:
             set_data(getattr(module, key), value)

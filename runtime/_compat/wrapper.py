@@ -7,9 +7,9 @@ from typing import Any
 import torch
 
 from .._base import settings
+from .._base.programs import call_cell
 from .._base.unsupported import missing_names
 from .._cell.module import Module
-from .._sharded.entry import call_cell
 
 __all__ = ["AutoParallel"]
 

@@ -50,6 +50,11 @@ def usable(x: torch.Tensor) -> torch.Tensor:
     return gathered if isinstance(x, torch.nn.Parameter) else gathered.detach()
 
 
+def is_at_rest(x: torch.Tensor) -> bool:
+    """Whether `x` stands for a split weight, between passes."""
+    return Now.running is None and split_weight_of(x) is not None
+
+
 def to_update(params: Sequence[torch.Tensor]) -> Sequence[torch.Tensor]:
     """The objects that an update rule is to write to."""
     if Now.running:

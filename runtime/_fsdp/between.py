@@ -13,11 +13,12 @@ from typing import Any, NoReturn
 
 import torch
 
+from .._base import functions
 from .._base.autograd import version_of
 from .._state.records import mark, marked
 from .._state.shards import is_part
 from .._state.tensors import map_tensors, tensors_in
-from . import access, functions
+from . import access
 from .agreement import History, Want
 from .passes import meet
 from .weights import Weight, as_part, note_memory, split_weight_of, weight_of

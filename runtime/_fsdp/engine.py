@@ -11,11 +11,26 @@ from typing import Any
 import torch
 
 from .._state import mixing
+from ..communication._meshes import timeout_on_new_groups
 
 Module = torch.nn.Module
 
 _STATE_PREFIX = "__composable_api"
 _FLAGS = ("_is_fsdp_managed_module", "_fsdp_use_orig_params")
+
+
+def wrap(module: Module, mesh: Any, ignored: set[torch.nn.Parameter], **options: Any) -> Any:
+    """The runtime's only call of `fully_shard`, which may join several axes in a group of its own."""
+    from torch.distributed.fsdp import fully_shard
+
+    with timeout_on_new_groups():
+        return fully_shard(module, mesh=mesh, ignored_params=ignored, **options)
+
+
+def sum_gradients(unit: Any) -> None:
+    """FSDP2 would average them."""
+    unit.set_gradient_divide_factor(1.0)
+    unit.set_force_sum_reduction_for_comms(True)
 
 
 def is_unit(module: Module) -> bool:
@@ -71,8 +86,7 @@ class Engine:
         for module in unit.modules():
             for flag in _FLAGS:
                 vars(module).pop(flag, None)
-        unit.set_gradient_divide_factor(1.0)
-        unit.set_force_sum_reduction_for_comms(True)
+        sum_gradients(unit)
 
     @property
     def policy(self) -> Any:

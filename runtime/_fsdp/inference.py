@@ -66,3 +66,6 @@ def _all_ranks_come() -> bool:
         with contextlib.suppress(RuntimeError):
             store.wait([key], _PATIENCE)
     return store.compare_set(key, "", "all" if is_last else "some") == b"all"
+
+
+settings.followers.append(lambda: watch_calls(settings.reduces_gradients() and settings.wants_sharded_weights()))

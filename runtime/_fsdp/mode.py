@@ -9,13 +9,14 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
+from .._base import functions
 from .._base.autograd import function_modes
 from .._state import mixing
 from .._state.compiling import eagerly
 from .._state.replay import Reentry, carry_into_backward
 from .._state.shards import IDLE, Splitting, is_part
 from .._state.tensors import map_tensors, tensors_in
-from . import between, functions, half, joining
+from . import between, half, joining
 from .passes import Now, Pass
 from .weights import Weight, memory_note, shares_memory, split_weight_of, weight_of
 
@@ -40,7 +41,7 @@ class WholeWeights(TorchFunctionMode):
             if any(hasattr(x, IDLE) or hasattr(x, half.ROUNDED) for x in tensors_in((args, kwargs))):
                 return eagerly(_call, func, args, kwargs or {})
             return func(*args, **(kwargs or {}))
-        return func(*args) if func in functions.DESCRIPTIONS and not kwargs else _call(func, args, kwargs or {})
+        return func(*args) if func in functions.COMMON_DESCRIPTIONS and not kwargs else _call(func, args, kwargs or {})
 
 
 def _call(func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
@@ -51,15 +52,15 @@ def _call(func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any
             _find(kwargs.values(), found)
     if not found:
         return func(*args, **kwargs)
-    name, running = functions.name_of(func), Now.running
+    name, running = _name_of(func), Now.running
     is_usual = running and name not in _SPECIAL and all(type(y) is Weight and running.has_ready(x, y) for x, y in found)
     if is_usual:
         return func(*args, **kwargs)
     if name in _OF_THE_OBJECT and found[0][0] is args[0] and (weight := weight_of(args[0])):
         return _OF_THE_OBJECT[name](weight, func, *args, **kwargs)
-    if name in ("detach", "get data"):
+    if name in ("detach", "__get__data"):
         return between.detached(args[0])
-    if functions.describes(name):
+    if name in functions.DESCRIBING or name.startswith(("__get__", "__set__")):
         return func(*args, **kwargs)
     if name in functions.SHAPED_LIKE and is_part(args[0]):
         return _call(func, (between.blank(args[0]), *args[1:]), kwargs)
@@ -72,6 +73,11 @@ def _call(func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any
         return between.call(func, name, args, kwargs, found)
     weights += [(x, weight) for x, note in found if (weight := between.copied_weight(note))]
     return _in_pass(Now.running, func, name, args, kwargs, weights, len(weights) < len(found))
+
+
+def _name_of(func: Function) -> str:
+    name = functions.name_of(func)
+    return name + functions.property_of(func) if name in ("__get__", "__set__") else name
 
 
 def _after_joining(x: torch.Tensor, weight: Weight) -> torch.Tensor:
@@ -150,11 +156,11 @@ def _set_data(weight: Weight, func: Function, x: torch.Tensor, value: torch.Tens
 # What changes the parameter object, and not its values.
 _OF_THE_OBJECT: dict[str, Function] = {
     "requires_grad_": _on_all,
-    "set requires_grad": _on_all,
+    "__set__requires_grad": _on_all,
     "register_hook": _register_hook,
-    "set data": _set_data,
+    "__set__data": _set_data,
 }
-_SPECIAL = {*_OF_THE_OBJECT, *functions.KEEPS_MEMORY, "get data"}
+_SPECIAL = {*_OF_THE_OBJECT, *functions.KEEPS_MEMORY, "__get__data"}
 
 
 @carry_into_backward

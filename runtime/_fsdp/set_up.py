@@ -27,7 +27,7 @@ from ..communication._failures import Advice
 from ..communication._meshes import device_mesh
 from . import access, choosing, joining
 from .agreement import ADVICE, Want, checksums, digest
-from .engine import Engine, is_unit, own_class
+from .engine import Engine, is_unit, own_class, wrap
 from .mode import WholeWeights
 from .passes import Now, all_agree, meet
 from .units import unit_class
@@ -43,12 +43,9 @@ _split_before: weakref.WeakSet[Record] = weakref.WeakSet()
 
 
 def _by_default(model: Module, mesh: Any) -> None:
-    from torch.distributed.fsdp import fully_shard
-
     whole = choosing.whole_weights(model)
-    for block in choosing.blocks(model):
-        fully_shard(block, mesh=mesh, ignored_params=whole)
-    fully_shard(model, mesh=mesh, ignored_params=whole)
+    for unit in (*choosing.blocks(model), model):
+        wrap(unit, mesh, whole)
 
 
 class _Project:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
 import torch
@@ -17,17 +17,14 @@ import torch.distributed as dist
 
 from .._base import settings
 from .._base.autograd import gradients, or_zeros
-from .._fsdp import backward as split_backward
+from .._base.running import Backward, Tensors
 from .._fsdp import inference, set_up
 from .._state import mixing
 from .._state.records import Record, record_of
 from .._state.shards import IDLE, Splitting, any_distributed, is_distributed, is_part
 from ..communication._groups import is_world
-from . import buckets
+from . import buckets, split
 from .reducing import Reduced, Reduction, is_shared
-
-Tensors = Sequence[torch.Tensor]
-Backward = Callable[[Tensors, Tensors, Tensors], tuple[Tensors, Tensors]]
 
 _broadcast: weakref.WeakSet[Record] = weakref.WeakSet()
 
@@ -59,7 +56,7 @@ def backward_pass(weights: Tensors, is_final: bool, reduction: Reduction | None)
             raise RuntimeError("FSDP2 holds these weights, and cannot take their gradients of second order")
         return _under_stock_fsdp(weights)
     if Splitting.access:
-        return split_backward.backward_pass(weights, is_final, reduction)
+        return split.backward_pass(weights, is_final, reduction)
     if reduction:
         return contextlib.nullcontext(functools.partial(_reducing, weights=weights, reduction=reduction))
     return contextlib.nullcontext(functools.partial(_plain, weights=weights, keep_graph=not is_final))

@@ -13,7 +13,8 @@ import torch
 
 from .. import log
 from .._base.autograd import cut_older_than, next_node_number
-from .._base.running import running
+from .._base.programs import begins_program, run_program
+from .._base.running import Running, running
 from .._base.unsupported import reject
 from .._cell.cells import trainable_params
 from .._cell.recompute.calls import releasing_outputs
@@ -21,7 +22,6 @@ from .._cell.reuse import record_next_call
 from .._cell.rewind import repeated_pass, rewound
 from .._fsdp.agreement import Scope
 from .._fsdp.passes import Now
-from .._sharded.entry import begins_program, run_program
 from .._state.compiling import compiled_apart, eagerly
 from .._state.journal import Journal, journal
 from .._state.parameters import name_of
@@ -30,7 +30,6 @@ from .._state.replay import carry_attributes
 from .._state.shards import Splitting
 from .._state.tensors import as_tensor, leaves, map_tensors
 from . import data_parallel
-from .backward import backward_pass
 from .reducing import Reduction
 
 Positions = int | Sequence[int] | None
@@ -147,7 +146,9 @@ def differentiate(
     recorded = repeated.take_graph(weights if may_reuse else None) if repeated else None
     with (
         rewound(None if recorded else repeated),
-        backward_pass(weights, not keep_graph, sens, None if nested else reduction) as backward,
+        Running.programs().backward_pass(weights, not keep_graph, sens)
+        if running.in_program
+        else data_parallel.backward_pass(weights, not keep_graph, None if nested else reduction) as backward,
         recording(weights),
     ):
         first_node = next_node_number() if ambient and not keep_graph else None

@@ -65,7 +65,7 @@ class Reduction:
 class Reduced(tuple[torch.Tensor, ...]):
     """Gradients on their way from a gradient function to the reducer whose work it has done."""
 
-    reducer: object
+    reducer: object = None
 
     @classmethod
     def by(cls, reducer: object, grads: Tensors) -> Reduced:

@@ -10,14 +10,13 @@ from collections.abc import Sequence
 import torch
 
 from .._state.records import marked, own_parameters, owners
+from ..nn._training._slots import lay_out
+from ..ops import assign_add
 
 _PREFIX = "accu_grads."
 
 
 def add(weights: Sequence[torch.Tensor], grads: Sequence[torch.Tensor]) -> None:
-    from ..nn._training._slots import lay_out
-    from ..ops import assign_add
-
     names = [_PREFIX + str(getattr(marked(weight), "name", "")) for weight in weights]
     gradient_for = dict(zip(names, grads, strict=True))
     # In one order on all ranks, since an accumulator of another layout needs a collective.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import torch
 from torch.distributed.tensor import DTensor
@@ -11,16 +11,14 @@ from torch.distributed.tensor import DTensor
 from .._base import settings
 from .._base.autograd import gradients, or_zeros
 from .._base.origin import warn_at_users_line
+from .._base.running import Backward, Tensors
 from .._base.unsupported import reject
-from .._grad.data_parallel import Backward
 from .._state.shards import stage_of
 from . import fsdp, storage
 from .execution import Execution
 from .guard import Guard, guard_set_aside
 from .spreading import as_weight, laid_out_like, lifted, stored_on
 from .tracing import Tracing
-
-Tensors = Sequence[torch.Tensor]
 
 
 @contextlib.contextmanager

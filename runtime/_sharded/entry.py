@@ -1,73 +1,52 @@
-"""Where a global program begins: the outermost call of a cell, a gradient function or a `jit` function."""
+"""What the lower layers call in a global program: the `Programs` of `_base/running.py`."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Hashable, Iterable, Sequence
+import contextlib
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import torch
 
 from .._base import settings
-from .._base.running import is_tracing, running
+from .._base.running import Backward, Tensors, is_tracing, running
+from .._grad import data_parallel
+from .._state.tensors import leaves
+from . import accumulators, program
+from .backward import backward_pass as on_parts
+from .guard import current_guard
 
 
-def begins_program() -> bool:
-    is_watched = settings.is_global() or running.instead_of_programs is not None
-    return is_watched and not running.in_program and running.guard is None
+def run(owner: Any, variant: Hashable, function: Callable[..., Any], args: Any, kwargs: Any, is_whole: bool) -> Any:
+    invocation = program.Invocation(function, args, kwargs, is_whole)
+    if running.instead_of_programs:
+        return running.instead_of_programs(invocation)
+    return program.run(getattr(owner, "__code__", owner), variant, invocation)
 
 
-def run_program(
-    owner: Any,
-    variant: Hashable,
-    function: Callable[..., Any],
-    args: Sequence[Any],
-    kwargs: dict[str, Any],
-    *,
-    inputs_are_whole: bool = False,
-) -> Any:
-    """`owner` and `variant` tell whether this program has been called before."""
-    from . import program
+@contextlib.contextmanager
+def backward_pass(weights: Tensors, is_final: bool, sens: Any) -> Iterator[Backward]:
+    accumulations, guard = running.accumulations, current_guard()
+    inner = on_parts(guard, weights, is_final) if guard else data_parallel.backward_pass(weights, is_final, None)
 
-    running.in_program = True
+    def accumulating(roots: Tensors, seeds: Tensors, sources: Tensors) -> tuple[Tensors, Tensors]:
+        of_sources, of_weights = backward(roots, seeds, sources)
+        if running.accumulations != accumulations and settings.is_global() and not is_tracing():
+            accumulators.add(weights, of_weights)
+        return of_sources, of_weights
+
+    scale, outer = leaves(sens)[0], running.loss_scale
+    running.loss_scale = None if isinstance(scale, torch.Tensor) and scale.numel() > 1 else scale
     try:
-        invocation = program.Invocation(function, args, kwargs, inputs_are_whole)
-        if running.instead_of_programs:
-            return running.instead_of_programs(invocation)
-        return program.run(getattr(owner, "__code__", owner), variant, invocation)
+        with inner as backward:
+            yield accumulating
     finally:
-        running.in_program = False
+        running.loss_scale = outer
 
 
-def call_cell(cell: torch.nn.Module, /, *args: Any, **kwargs: Any) -> Any:
-    """The `__call__` of cells while a global mode is set."""
-    call = functools.partial(torch.nn.Module.__call__, cell)
-    is_optimizer = getattr(cell, "_takes_gradients", False)
-    if not begins_program():
-        return True if is_optimizer and is_tracing() else call(*args, **kwargs)
-    function = functools.partial(call_cell, cell)
-    return run_program(cell, cell.training, function, args, kwargs, inputs_are_whole=is_optimizer)
+def run_pipeline(cell: Any, inputs: tuple[Any, ...]) -> Any:
+    from .pipeline import schedule  # torch's pipelining is slow to import
 
-
-def watch_cells(is_global: bool) -> None:
-    """Other modes pay nothing for this: the method exists only while it is needed."""
-    from .._cell.module import Module
-
-    if is_global or running.instead_of_programs:
-        Module.__call__ = call_cell  # type: ignore[method-assign]
-    elif "__call__" in vars(Module):
-        del Module.__call__
-
-
-def open_programs_at(modules: Iterable[torch.nn.Module]) -> None:
-    """Let stock layers with distributed weights be called from outside a cell, too."""
-    from .._cell.module import Module
-
-    for module in modules:
-        if not isinstance(module, Module) and next(module.parameters(), None) is not None:
-            vars(module).setdefault("_call_impl", functools.partial(_call_stock, module))
-
-
-def _call_stock(module: torch.nn.Module, /, *args: Any, **kwargs: Any) -> Any:
-    call = functools.partial(type(module)._call_impl, module)
-    return run_program(module, module.training, call, args, kwargs) if begins_program() else call(*args, **kwargs)
+    guard = current_guard()
+    assert guard is not None
+    return schedule.run(guard, cell, inputs)

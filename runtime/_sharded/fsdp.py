@@ -15,8 +15,9 @@ from torch.distributed import fsdp
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Partial, Shard
 
+from .._fsdp.engine import sum_gradients
+from .._fsdp.engine import wrap as wrap_unit
 from .._state.records import claim
-from ..communication._meshes import timeout_on_new_groups
 
 IS_AVAILABLE = "dp_mesh_dims" in inspect.signature(fsdp.fully_shard).parameters
 _WATCHED = "_mstorch_sums_pending"
@@ -66,12 +67,7 @@ def wrap(
             (module, key) for module in unit.modules() for key, x in module._parameters.items() if id(x) in wanted
         ]
         ignored = {x for x in unit.parameters() if id(x) not in wanted}
-        with timeout_on_new_groups():  # it joins several axes in a group of its own
-            wrapped: Any = fsdp.fully_shard(
-                unit, mesh=mesh, shard_placement_fn=lambda x: Shard(dims[id(x)]), ignored_params=ignored, **options
-            )
-        wrapped.set_gradient_divide_factor(1.0)
-        wrapped.set_force_sum_reduction_for_comms(True)
+        sum_gradients(wrap_unit(unit, mesh, ignored, shard_placement_fn=lambda x: Shard(dims[id(x)]), **options))
         unit.register_forward_pre_hook(_BeforeUnit(places, tuple(axes)))
         _units.add(unit)
         for module, _ in places:

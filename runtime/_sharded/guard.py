@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 import copy
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch.overrides import TorchFunctionMode
 
+from .._base import functions
 from .._base.running import running
 from .._state.records import current
 from .._state.replay import Reentry, carry_into_backward
@@ -23,17 +24,7 @@ from .strategies import Demand, Entry, cut_of, demand_of, positional
 
 Router = Callable[[str, Any, Callable[[], Any], torch.nn.Module | None], Any]
 
-# These read or set what a tensor is, not what it holds.
-_INSPECTING = frozenset(
-    """__deepcopy__ __delete__ __get__ __hash__ __len__ __reduce_ex__ __repr__ __set__ _is_view backward data_ptr dim
-    element_size get_device grad ndimension nelement numel record_stream register_hook
-    register_post_accumulate_grad_hook requires_grad_ result_type retain_grad size storage_offset stride
-    untyped_storage""".split()  # noqa: SIM905
-)
-_COMPUTED_ATTRIBUTES = frozenset({"H", "T", "imag", "mH", "mT", "real"})
-HOST_READS = frozenset(
-    ["__array__", "__bool__", "__float__", "__format__", "__index__", "__int__", "equal", "item", "numpy", "tolist"]
-)
+_INSPECTING = functions.DESCRIBING | functions.COPYING | functions.PRINTING | functions.DIFFERENTIATING
 _AUGMENTED = frozenset(f"__i{name}__" for name in BINARY_OPERATORS)
 # In-place functions whose plain form has another name.
 _PLAIN_FORMS = {"normal_": "uniform", "random_": "uniform", "exponential_": "uniform", "__setitem__": "__setitem__"}
@@ -44,12 +35,6 @@ _BORROWING: dict[str, Callable[..., Any]] = {
     "type_as": lambda x, other: x.to(other.dtype),
     "view_as": lambda x, other: x.reshape(other.shape),
 }
-
-
-def name_of_function(function: Any) -> str:
-    name: str = getattr(function, "__name__", "")
-    attribute = getattr(getattr(function, "__self__", None), "__name__", "") if name == "__get__" else ""
-    return attribute if attribute in _COMPUTED_ATTRIBUTES else name
 
 
 def _plain_form(name: str, kwargs: dict[str, Any]) -> str | None:
@@ -111,12 +96,12 @@ class Guard(TorchFunctionMode):
             return router(name, inputs, run, cell)
 
     def __torch_function__(self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
-        name, kwargs = name_of_function(func), kwargs or {}
+        name, kwargs = functions.name_of(func), kwargs or {}
         if name in _INSPECTING or name.startswith(("is_", "_foreach_")):
             return None if _is_fake_assignment(name, args) else func(*args, **kwargs)
         args, kwargs = map_tensors(_resolved, (args, kwargs))
         has_global = any(map(self.is_global, tensors_in((args, kwargs))))
-        if name in HOST_READS and (not has_global or is_fake(args[0])):
+        if name in functions.HOST_READS and (not has_global or is_fake(args[0])):
             return read_on_host(func, args, kwargs)
         if not has_global:
             return func(*args, **kwargs)
@@ -186,6 +171,10 @@ class Guard(TorchFunctionMode):
             self.demand = outer
 
 
+def current_guard() -> Guard | None:
+    return cast("Guard | None", running.guard)
+
+
 @contextlib.contextmanager
 def guard_set_aside() -> Iterator[None]:
     """For code that knows DTensors itself. What it runs of the user's program comes with a guard of its own."""
@@ -215,5 +204,5 @@ def _is_fake_assignment(name: str, args: Sequence[Any]) -> bool:
 
 @carry_into_backward
 def _as_it_is_now() -> Reentry | None:
-    guard = copy.copy(running.guard)
+    guard = copy.copy(current_guard())
     return None if guard is None else lambda: copy.copy(guard).in_force()

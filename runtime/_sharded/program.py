@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import weakref
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,13 +15,14 @@ from torch.distributed.tensor import DTensor
 
 from .._base import settings
 from .._base.devices import current_device, notice
+from .._base.programs import begins_program, run_program
+from .._cell.module import Module
 from .._state import mixing
 from .._state.records import current
 from .._state.tensors import map_tensors, tensors_in
 from . import feeding, randomness, storage
 from .arrangement import Arrangement, as_written
 from .cuts import mesh_through
-from .entry import open_programs_at
 from .execution import Execution
 from .graph import Graph
 from .planning.planner import plan
@@ -74,7 +76,7 @@ class Program:
         self.weights = [weight.tensor for weight in graph.weights.values()]
         with mixing.suspended():
             storage.distribute(graph, self.mesh, arrangement.weights, is_dry=is_dry)
-        open_programs_at(module for root in graph.called for module in root.modules())
+        _open_programs_at(module for root in graph.called for module in root.modules())
         self._seed = 0  # a call without weights needs no other rank, so that one rank may make it alone
         if self.weights and not is_dry:
             mixing.allow([weight for weight in self.weights if current(weight) is not weight])
@@ -135,3 +137,15 @@ def run(owner: Any, variant: Hashable, invocation: Invocation) -> Any:
         known[key] = None
     program = known[key]
     return program.call(invocation) if program else invocation.function(*invocation.args, **invocation.kwargs)
+
+
+def _open_programs_at(modules: Iterable[torch.nn.Module]) -> None:
+    """Let stock layers with distributed weights be called from outside a cell, too."""
+    for module in modules:
+        if not isinstance(module, Module) and next(module.parameters(), None) is not None:
+            vars(module).setdefault("_call_impl", functools.partial(_call_stock, module))
+
+
+def _call_stock(module: torch.nn.Module, /, *args: Any, **kwargs: Any) -> Any:
+    call = functools.partial(type(module)._call_impl, module)
+    return run_program(module, module.training, call, args, kwargs) if begins_program() else call(*args, **kwargs)

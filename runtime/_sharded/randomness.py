@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import torch
 
+from .._state.replay import RandomState
 from .fakes import for_real
 
 _SEEDS = 2**62
@@ -23,14 +24,13 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
     generators = [torch.default_generator]
     if device.type == "cuda":
         generators.append(torch.cuda.default_generators[device.index or 0])
-    states = [generator.get_state() for generator in generators]
+    before = RandomState(*generators)
     for generator in generators:
         generator.manual_seed(seed)
     try:
         yield
     finally:
-        for generator, state in zip(generators, states, strict=True):
-            generator.set_state(state)
+        before.restore()
 
 
 def apart(part: int, device: torch.device) -> contextlib.AbstractContextManager[None]:

@@ -8,22 +8,18 @@ from typing import Any
 import torch
 from torch.distributed.tensor import DTensor
 
+from .._base.functions import VIEWS
 from .._state.shards import local
 from .fakes import tree_leaves
 from .signatures import Call
 from .spreading import gathered, laid_out_like
 
 _VIEW_OF = "_mstorch_view_of"
-_VIEWS = frozenset(
-    """H T __getitem__ as_strided chunk diagonal flatten imag mH mT moveaxis movedim narrow permute ravel real reshape
-    select split split_with_sizes squeeze swapaxes swapdims t tensor_split transpose unbind unflatten unfold unsqueeze
-    view""".split()  # noqa: SIM905
-)
 
 
 def noting_views(call: Call, result: Any) -> Any:
     """A view that was made on moved parts shares nothing with its base, so it keeps the way to make it again."""
-    if call.name in _VIEWS and len(call.operands) == 1:
+    if call.name in VIEWS and len(call.operands) == 1:
         for index, view in enumerate(tree_leaves(result)):
 
             def again(base: torch.Tensor, index: int = index) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from .._base.running import running
-from .._cell.rewind import before_write
+from .journal import note_write
 from .parameters import CAST_FROM, is_parameter, write
 from .records import current
 from .shards import is_distributed, readable, whole
@@ -78,7 +78,7 @@ def assign_at(x: torch.Tensor, key: Any, value: Any) -> torch.Tensor:
         _assign(updated, key, value)
         return write(x, updated)
     if is_parameter(x) or (x._base is not None and is_parameter(x._base)):
-        before_write(x)
+        note_write(x)
         with torch.no_grad():
             _assign(x.detach(), key, value)
     else:

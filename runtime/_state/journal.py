@@ -1,4 +1,4 @@
-"""Remember what a forward pass overwrites, so that its backward pass sees the values that were read.
+"""The undo log: what a forward pass overwrites and draws, for its backward pass and for running it again.
 
 torch refuses to differentiate `x * p` once `p` has been assigned to. MindSpore's graph mode uses the old value.
 """
@@ -13,7 +13,8 @@ from dataclasses import dataclass
 import torch
 
 from .._base.autograd import next_node_number, saved_tensors, version_kept, version_of
-from .shards import is_distributed
+from .replay import RandomState
+from .shards import Splitting, is_distributed
 from .views import View, part_of, storage_of
 
 
@@ -28,14 +29,16 @@ class _Write:
 
 
 @dataclass
-class _Draw:
-    generator: torch.Generator
+class _Statistic:
+    """A moving statistic, which a kernel updates, and which no gradient depends on."""
+
+    target: torch.Tensor
     before: torch.Tensor
 
 
 class Journal:
     def __init__(self) -> None:
-        self.entries: list[_Write | _Draw] = []
+        self.entries: list[_Write | _Statistic | RandomState] = []
 
     def _writes_to(self, x: torch.Tensor) -> list[_Write]:
         """`set_data` moves a parameter to new memory, so its earlier writes are found by the object."""
@@ -67,9 +70,10 @@ class Journal:
             undo.callback(setattr, _state, "borrowed", outer)
             _state.borrowed = outer | {entry.before for entry in self.entries if isinstance(entry, _Write)}
             for entry in reversed(entries):
-                if isinstance(entry, _Draw):
-                    undo.callback(entry.generator.set_state, entry.generator.get_state())
-                    entry.generator.set_state(entry.before)
+                if isinstance(entry, RandomState):
+                    undo.enter_context(entry.restored())
+                elif isinstance(entry, _Statistic):
+                    undo.enter_context(_showing(entry.target, entry.before))
                 else:
                     undo.enter_context(_showing(entry.target, entry.view.part_over(entry.before)))
             yield
@@ -78,8 +82,10 @@ class Journal:
 @contextlib.contextmanager
 def _showing(target: torch.Tensor, old: torch.Tensor) -> Iterator[None]:
     now = part_of(target)
+    # A part cannot be exchanged, only overwritten.
+    is_in_parts = is_distributed(target) or bool(Splitting.access and Splitting.access.is_at_rest(target))
     with version_kept(target):
-        if is_distributed(target):  # its part cannot be exchanged, only overwritten
+        if is_in_parts:
             kept = now.clone()
             now.data.copy_(old)
         else:
@@ -87,7 +93,7 @@ def _showing(target: torch.Tensor, old: torch.Tensor) -> Iterator[None]:
         try:
             yield
         finally:
-            if is_distributed(target):
+            if is_in_parts:
                 now.data.copy_(kept)
             else:
                 target.data = now
@@ -100,6 +106,14 @@ class _State(threading.local):
 
 
 _state = _State()
+
+
+class Watched:
+    cell: torch.nn.Module | None = None  # whose running call a gradient function may repeat
+
+
+def is_watching() -> bool:
+    return Watched.cell is not None
 
 
 def open_journal() -> Journal | None:
@@ -136,4 +150,12 @@ def note_write(target: torch.Tensor) -> None:
 def note_draw(generator: torch.Generator) -> None:
     """Call before drawing from a generator other than torch's own."""
     if not torch.compiler.is_compiling() and _state.journal is not None:
-        _state.journal.entries.append(_Draw(generator, generator.get_state()))
+        _state.journal.entries.append(RandomState(generator))
+
+
+def note_start(cell: torch.nn.Module) -> None:
+    """Before a call that may be repeated: what it will change without an assignment."""
+    if _state.journal is not None:
+        layers = (module for module in cell.modules() if getattr(module, "track_running_stats", False))
+        statistics = [_Statistic(x, part_of(x).clone()) for layer in layers for x in layer.buffers(recurse=False)]
+        _state.journal.entries += [RandomState(), *statistics]

@@ -16,17 +16,10 @@ import torch
 from torch.overrides import TorchFunctionMode, _get_current_function_mode_stack, _pop_mode, _push_mode
 from torch.utils._device import DeviceContext
 
-from .._base.operations import needs_values
+from .._base.functions import ELEMENTWISE, HOST_READS, needs_values
 from .records import current
 from .shards import is_distributed, is_part, local, local_like, part_meshes, whole
 from .tensors import leaves, map_tensors
-
-# DTensor answers these from this rank's part alone, or not at all.
-_READERS = frozenset("__array__ __bool__ __float__ __format__ __index__ __int__ item numpy tolist".split())  # noqa: SIM905
-_ELEMENTWISE_WRITERS = frozenset(
-    "add_ addcdiv_ addcmul_ clamp_ copy_ div_ lerp_ masked_fill_ mul_ sub_ __iadd__ __idiv__ __imul__ __isub__".split()  # noqa: SIM905
-)
-
 
 # The objects that FSDP2 replaced, which a program's own lists still hold.
 _retired: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()
@@ -55,7 +48,7 @@ class _GatherWhenMixed(TorchFunctionMode):
         if part_meshes and any(map(is_part, leaves([args, kwargs]))):  # data parallelism has a mode of its own
             return func(*args, **kwargs)
         name = getattr(func, "__name__", "")
-        if name in _READERS and is_distributed(args[0]):
+        if name in HOST_READS and name != "equal" and is_distributed(args[0]):  # DTensor would answer for its part
             return func(whole(args[0]), *args[1:], **kwargs)
         try:
             return _settled(func(*args, **kwargs))
@@ -66,7 +59,7 @@ class _GatherWhenMixed(TorchFunctionMode):
         writes = name.startswith("__i") or name == "__setitem__" or (name.endswith("_") and name[-2:] != "__")
         if not (writes and is_distributed(target := args[0])):
             return func(*map_tensors(whole, tuple(args)), **map_tensors(whole, kwargs))
-        if name in _ELEMENTWISE_WRITERS:
+        if name in ELEMENTWISE:
             parts = map_tensors(lambda x: local_like(x, target) if x.ndim else whole(x), (tuple(args[1:]), kwargs))
             func(local(target), *parts[0], **parts[1])
         else:

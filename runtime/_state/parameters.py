@@ -9,9 +9,8 @@ from typing import Any, SupportsIndex, overload
 import torch
 
 from .._base.unsupported import reject
-from .._cell.rewind import before_write, is_watching
 from .compiling import eagerly, is_compiling_for_us
-from .journal import note_write
+from .journal import is_watching, note_write
 from .records import Record, are_current, current, mark, marked, record_of
 from .replay import is_replaying
 from .shards import Splitting, is_distributed, is_part, is_split, local, local_like, shown, usable, whole
@@ -99,7 +98,7 @@ def write(target: torch.Tensor, value: Any) -> torch.Tensor:
             return target
         value = snapshot(as_tensor(value, target).detach())
     target = usable(target)
-    before_write(target)
+    note_write(target)
     with torch.no_grad():
         if is_part(target):
             Splitting.access.store(target, as_tensor(value, target))

@@ -16,6 +16,7 @@ import torch
 
 from .._base.autograd import is_checkpoint_hook, saved_tensor_hooks
 from .._base.devices import current_device
+from .._base.running import running
 
 Reentry = Callable[[], AbstractContextManager[Any]]
 _Capture = TypeVar("_Capture", bound=Callable[[], Reentry | None])
@@ -91,6 +92,9 @@ class Conditions:
             yield
 
 
+carry_attributes(running, "in_program")
+
+
 @carry_into_replays
 def _replaying() -> Reentry:
     return functools.partial(_holding, _replays, {"is_replaying": True})
@@ -114,10 +118,10 @@ for _device_type in ("cpu", "cuda"):
 
 
 class RandomState:
-    """Where torch's own generators stand."""
+    """Where some generators stand, or else torch's own."""
 
-    def __init__(self) -> None:
-        generators = (torch.default_generator, *torch.cuda.default_generators)
+    def __init__(self, *generators: torch.Generator) -> None:
+        generators = generators or (torch.default_generator, *torch.cuda.default_generators)
         self._states = [(generator, generator.get_state()) for generator in generators]
 
     def forget_unused(self) -> None:
@@ -130,7 +134,7 @@ class RandomState:
 
     @contextlib.contextmanager
     def restored(self) -> Iterator[None]:
-        now = RandomState()
+        now = RandomState(*(generator for generator, _ in self._states))
         self.restore()
         try:
             yield

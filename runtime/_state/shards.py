@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 
 import torch
 
-from .._base.running import running
+from .._base.origin import warn_at_users_line
+from .._base.running import Stage, running
 
 if TYPE_CHECKING:
     from torch.distributed.tensor import DTensor
-
-    from .._sharded.pipeline.stages import Stage
 
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 STAGE = "_mstorch_stage"  # set on the mesh of a pipeline stage
@@ -129,8 +128,6 @@ def plain_operand(x: torch.Tensor) -> torch.Tensor:
         return Splitting.access.operand(x)  # type: ignore[no-any-return]
     if guard is None or not guard.is_global(x):
         return x
-    from .._base.origin import warn_at_users_line
-
     warn_at_users_line(
         "this collective gets the whole value on every rank, where MindSpore gives it the rank's own part: "
         "a sum that it is meant to complete is complete already"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import torch
 
 from .._base.symbolic import SymbolicTensor
-from .._base.unsupported import missing_names, reject
+from ..init import initializer
 from .constants import constant
 from .records import current
 from .shards import whole
@@ -32,8 +33,6 @@ def tensor(
     if isinstance(device, str):
         device = device.lower()
     if init is not None:
-        from ..init import initializer
-
         if input_data is not None or shape is None or dtype is None:
             raise ValueError("A tensor made from `init` needs `shape` and `dtype`, and no data")
         return initializer(init, shape, dtype).to(device)
@@ -60,32 +59,6 @@ def _from_sequence(items: Sequence[Any], dtype: torch.dtype | None, device: Devi
     else:
         result = torch.stack([tensor(item, device=device or first.device) for item in items]).detach()
     return result.to(dtype=dtype or _SEQUENCE_DTYPES.get(result.dtype))
-
-
-class _TensorType(type):
-    def __call__(cls, *args: Any, **kwargs: Any) -> torch.Tensor:
-        return tensor(*args, **kwargs)
-
-    def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, torch.Tensor)
-
-    def __getattr__(cls, name: str) -> Any:
-        from .. import methods
-
-        if name.startswith("_") or name not in vars(methods):
-            missing_names("mindspore.Tensor")(name)
-        return vars(methods)[name]
-
-    def __setattr__(cls, name: str, value: Any) -> None:
-        reject(f"Replacing or adding the method Tensor.{name}")
-
-
-class Tensor(metaclass=_TensorType):
-    """`mindspore.Tensor` passed as a value: it makes and recognises plain tensors, and has no instances."""
-
-    @staticmethod
-    def from_numpy(array: np.ndarray[Any, Any]) -> torch.Tensor:
-        return from_numpy(array)
 
 
 def from_numpy(array: np.ndarray[Any, Any]) -> torch.Tensor:
@@ -138,6 +111,20 @@ def map_tensors(function: Callable[[torch.Tensor], Any], value: Any) -> Any:
         return {key: map_tensors(function, item) for key, item in value.items()}
     if type(value) in (tuple, list):
         return type(value)([map_tensors(function, item) for item in value])
-    if isinstance(value, tuple) and hasattr(value, "_make"):
+    return _map_subclass(function, value) if isinstance(value, tuple | list | dict) else value
+
+
+def _map_subclass(function: Callable[[torch.Tensor], Any], value: Any) -> Any:
+    """A constructor may take other arguments, so a container is copied, and only if it must change."""
+    if hasattr(value, "_make"):
         return value._make(map_tensors(function, item) for item in value)
-    return value
+    before = dict(value.items() if isinstance(value, dict) else enumerate(value))
+    after = {key: map_tensors(function, item) for key, item in before.items()}
+    if all(after[key] is item for key, item in before.items()):
+        return value
+    if isinstance(value, tuple):
+        return type(value)(list(after.values()))
+    result = copy.copy(value)
+    for key, item in after.items():
+        result[key] = item
+    return result

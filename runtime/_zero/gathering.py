@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-from .._base.operations import needs_values
+from .._base.functions import needs_values
 from .._state.shards import is_distributed
 from .._state.tensors import leaves, map_tensors
 

@@ -18,12 +18,13 @@ import torch
 import torch.distributed as dist
 from torch.nn import Module, Parameter
 
+from .._base.functions import CONVERSIONS
+from .._fsdp.engine import wrap
 from .._state.shards import is_distributed, local, retire
 from .._state.tensors import leaves, map_tensors
 from .gathering import SUCCESSOR, OnWholeWeights, gather_in_forward, is_split_weight, successor
 
 _AVERAGED = "_mstorch_averaged"
-_CONVERSIONS = frozenset({"bfloat16", "cpu", "cuda", "double", "float", "half", "to", "type"})
 
 
 class _WhileBuilding(OnWholeWeights):
@@ -40,7 +41,7 @@ class _WhileBuilding(OnWholeWeights):
                 return None
             name = getattr(func, "__name__", "")
             # `module.half()` and its kin convert with gradients off. Like copying, they can work shard by shard.
-            if name == "__deepcopy__" or (name in _CONVERSIONS and not torch.is_grad_enabled()):
+            if name == "__deepcopy__" or (name in CONVERSIONS and not torch.is_grad_enabled()):
                 self._write_back()
                 return func(*args, **(kwargs or {}))
         return super().__torch_function__(func, types, args, kwargs)
@@ -154,15 +155,13 @@ class Builder:
 
     def _wrap(self, module: Module, weights: list[torch.Tensor]) -> None:
         """FSDP2 plans with stand-ins that hold no memory, and then gets the shards that exist already."""
-        from torch.distributed.fsdp import fully_shard
-
         taken = {id(weight) for weight in weights if weight.dtype == weights[0].dtype}
         own = {key: weight for key, weight in module._parameters.items() if weight is not None and id(weight) in taken}
         others = {weight for weight in module.parameters() if id(weight) not in taken}
         for key, weight in own.items():
             stand_in = torch.empty(weight.shape, dtype=weight.dtype, device="meta")
             module._parameters[key] = Parameter(stand_in, weight.requires_grad)
-        fully_shard(module, mesh=self._mesh, reshard_after_forward=True, ignored_params=others)
+        wrap(module, self._mesh, others, reshard_after_forward=True)
         module._parameters.update(own)
         module.register_forward_pre_hook(_adopt_children, prepend=True)
         module.register_forward_hook(_without_views, prepend=True)

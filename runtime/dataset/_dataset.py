@@ -13,6 +13,7 @@ from .._base.unsupported import missing_names
 from . import config
 from ._iterators import DictIterator, TupleIterator
 from ._rows import Names, PadInfo, Row, listed
+from ._saving import save
 from ._stages import Stage
 from ._workers import without_workers
 
@@ -40,6 +41,10 @@ class Dataset(data.IterableDataset[list[Any]]):
     def _size(self) -> int:
         """Counts the rows, where a subclass knows no better way."""
         return sum(1 for _ in self._stage().tickets())
+
+    def _unsampled(self) -> Dataset:
+        """Without the sampler that a source may have."""
+        return self
 
     def _workers(self) -> int:
         return self.num_parallel_workers or int(config.get_num_parallel_workers())
@@ -162,11 +167,9 @@ class Dataset(data.IterableDataset[list[Any]]):
         return self.create_tuple_iterator(num_epochs=1)
 
     def save(self, file_name: str, num_files: int = 1, file_type: str = "mindrecord") -> None:
-        from ._mindrecord import save
-
         if file_type != "mindrecord":
             raise ValueError(f"A dataset is saved as 'mindrecord', not as {file_type!r}")
-        save(self, file_name, num_files)
+        save(self.get_col_names(), self._stage().passes()(), file_name, num_files)
 
     def set_init_step(self, init_step: int) -> None:
         """Make later iterators start this many rows into the run."""

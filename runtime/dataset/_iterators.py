@@ -4,19 +4,26 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from ._rows import Row, delivered
-from ._stages import Passes
+from ._stages import Passes, Stage
 
-if TYPE_CHECKING:
-    from ._dataset import Dataset
+
+class _Source(Protocol):
+    def _stage(self) -> Stage: ...
+
+    def get_col_names(self) -> list[str]: ...
+
+    def get_init_step(self) -> int: ...
+
+    def get_dataset_size(self) -> int: ...
 
 
 class TupleIterator(Iterator[Any]):
     """Stops at the end of each epoch, and goes on with the next when it is iterated again."""
 
-    def __init__(self, dataset: Dataset, num_epochs: int, output_numpy: bool) -> None:
+    def __init__(self, dataset: _Source, num_epochs: int, output_numpy: bool) -> None:
         if num_epochs == 0 or num_epochs < -1:
             raise ValueError(f"num_epochs is positive, or -1 for no limit, not {num_epochs}")
         self._columns, self._epochs_left, self._output_numpy = dataset.get_col_names(), num_epochs, output_numpy

@@ -11,7 +11,6 @@ from . import config
 from ._dataset import Dataset
 from ._rows import Row, distinct
 from ._samplers import BuiltinSampler, DistributedSampler, RandomSampler
-from ._sources import MappableDataset
 from ._stages import Stage
 
 __all__ = ["ConcatDataset", "ZipDataset", "zip"]
@@ -93,6 +92,6 @@ class ConcatDataset(Dataset):
 def _shard(part: Dataset, start: int, sampler: DistributedSampler) -> Stage:
     """The rows of one part that fall to this shard, when `start` rows come before it."""
     # A source is read in its own order, as in MindSpore: ranks that each shuffled it would miss rows.
-    ordered = part._unsampled() if isinstance(part, MappableDataset) else part
+    ordered = part._unsampled()
     first, step = (sampler.shard_id - start) % sampler.num_shards, sampler.num_shards
     return ordered._stage().reordered(lambda tickets: itertools.islice(tickets(), first, None, step))

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from .._cell.cells import RUNNING, keep_running, named_parameters, rename_parameters
+from .._cell.cells import RUNNING, Sequences, keep_running, named_parameters, rename_parameters
 from .._cell.module import Module
 from .._state.parameters import name_of
 
@@ -154,3 +154,6 @@ class CellDict(torch.nn.ModuleDict, _Container):
 
     def __setitem__(self, key: str, cell: torch.nn.Module) -> None:
         self._put(key, cell)
+
+
+Sequences.cell_class = SequentialCell

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from .._base import settings
-from .._base.running import running
+from .._base.running import Running, running
 from .._cell.cells import cells_and_names
 from .._cell.module import Module
 from .._state.parameters import parameter
@@ -76,11 +76,9 @@ class PipelineCell(GradAccumulationCell):
     def forward(self, *inputs: Any) -> Any:
         if running.guard is None or settings.get_auto_parallel_context("pipeline_stages") == 1:
             return super().forward(*inputs)
-        from .._sharded.pipeline import schedule
-
         self._check(inputs)
         running.accumulations += 1
-        return schedule.run(running.guard, self, inputs)
+        return Running.programs().run_pipeline(self, inputs)
 
 
 class PipelineGradReducer(Module):

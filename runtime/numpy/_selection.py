@@ -6,10 +6,9 @@ from typing import Any
 
 import torch
 
-from .._state.tensors import as_tensor
-from ..ops import _arrays as ops
 from ..ops._arrays._arguments import positive_index
 from ..ops._arrays._creation import device_among
+from ..ops._arrays._taking import take
 from ._creation import as_operand
 from ._dtypes import promoted
 
@@ -21,18 +20,6 @@ def where(condition: Any, x: Any = None, y: Any = None) -> torch.Tensor:
     device = device_among(condition, x, y)
     chosen, other = promoted(as_operand(x, device), as_operand(y, device))
     return torch.where(as_operand(condition, device).bool(), chosen, other)
-
-
-def take(a: torch.Tensor, indices: Any, axis: int | None = None, mode: str = "clip") -> torch.Tensor:
-    """Unlike NumPy's, "clip" lets a negative index count from the end."""
-    if mode not in ("clip", "wrap", "raise"):
-        raise ValueError(f"mode must be 'clip', 'wrap' or 'raise', not {mode!r}")
-    if axis is None:
-        a, axis = a.flatten(), 0
-    index, length = as_tensor(indices, a), a.shape[axis]
-    if mode == "clip":
-        index = positive_index(index, length).clamp(0, length - 1)
-    return ops.gather(a, index % length if mode == "wrap" else index, axis)
 
 
 def take_along_axis(arr: torch.Tensor, indices: torch.Tensor, axis: int | None) -> torch.Tensor:

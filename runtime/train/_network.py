@@ -11,9 +11,9 @@ import torch
 from .. import nn
 from .._base import settings
 from .._base.unsupported import reject
-from .._cell import cells as _cells
+from .._cell import cells
 from .._cell.precision import cast_floats
-from .._compat import auto_precision as _auto_precision
+from .._compat import auto_precision
 from ._loss_scale import DynamicLossScaleManager
 
 _Cell = torch.nn.Module
@@ -28,7 +28,7 @@ class _WithFullPrecisionLoss(nn.WithLossCell):
 class StepBuilder:
     """Holds the parts of a step that differ between PyNative and graph mode."""
 
-    to_float: Callable[[_Cell, torch.dtype], Any] = _cells.to_float
+    to_float: Callable[[_Cell, torch.dtype], Any] = cells.to_float
     plain_step: type[nn.TrainOneStepCell] = nn.TrainOneStepCell
     scaled_step: type[nn.TrainOneStepWithLossScaleCell] = nn.TrainOneStepWithLossScaleCell
 
@@ -52,9 +52,9 @@ class StepBuilder:
         if dtype == torch.float16 or (level == "O2" and not keeps_norms):
             self.to_float(network, torch.float16)
             if keeps_norms:
-                _auto_precision.keep_norms_full(network, torch.float16, self.to_float)
+                auto_precision.keep_norms_full(network, torch.float16, self.to_float)
         elif level in ("O1", "auto"):
-            network = _auto_precision.mix(network, level, torch.float16, self.to_float)
+            network = auto_precision.mix(network, level, torch.float16, self.to_float)
         if loss_fn is not None:
             network = (_WithFullPrecisionLoss if dtype == torch.float16 else nn.WithLossCell)(network, loss_fn)
         if manager is not None and (update_cell := manager.get_update_cell()) is not None:

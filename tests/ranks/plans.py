@@ -25,11 +25,11 @@ def mlp(width):
 
 
 def planned(step, inputs):
-    mst._parallel.running.running.in_program = True
+    mst._base.running.running.in_program = True
     try:
         return report_on(Invocation(step, inputs, {}))
     finally:
-        mst._parallel.running.running.in_program = False
+        mst._base.running.running.in_program = False
 
 
 def predicted_and_sent(net, inputs, mode):

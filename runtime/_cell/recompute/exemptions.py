@@ -10,9 +10,10 @@ import torch
 
 from ..._state.journal import journal
 from ..._state.replay import RandomState
+from ..._state.tensors import tensors_in
 from ..._state.views import View, storage_of
 from .handles import Handle, Hooks, Kept, Saving
-from .recipes import Packed, Pass, Replay, storages_in, tensors_in
+from .recipes import Packed, Pass, Replay, storages_in
 
 
 @dataclass

@@ -12,19 +12,13 @@ import torch
 
 from ..._state.journal import journal
 from ..._state.replay import Conditions, RandomState, in_region
-from ..._state.tensors import map_tensors
+from ..._state.tensors import map_tensors, tensors_in
 from ..._state.views import View, storage_of
 from .handles import Handle, Hooks, current_saver
 
 Contexts = tuple[AbstractContextManager[Any], AbstractContextManager[Any]]
 
 _HOLE = torch.empty(0, device="meta")
-
-
-def tensors_in(value: Any) -> list[torch.Tensor]:
-    found: list[torch.Tensor] = []
-    map_tensors(found.append, value)
-    return found
 
 
 class Packed:

@@ -12,9 +12,10 @@ import torch
 
 from ..._base.autograd import is_checkpoint_hook, version_of
 from ..._state.journal import journal
+from ..._state.tensors import tensors_in
 from ..._state.views import View, storage_of
 from .handles import Handle, Hooks, Kept, Saving, current_saver, innermost_hooks
-from .recipes import FirstPass, Recipe, Released, storages_in, tensors_in
+from .recipes import FirstPass, Recipe, Released, storages_in
 
 # A replay first replays whatever made its inputs. Keeping a value now and then bounds that recursion and its memory.
 _LONGEST_CHAIN = 48

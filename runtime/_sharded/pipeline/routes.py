@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from ..._base.running import running
 from ..._cell.cells import named_parameters
 from ..._state.tensors import tensors_in
 from ..cuts import Shape
 from ..fakes import tree_map_only
+from ..guard import current_guard
 from ..spreading import stored_on
 from ..strategies import StrategyError
 
@@ -75,7 +75,8 @@ def cells_routed(network: torch.nn.Module) -> Iterator[None]:
 
     def call(cell: torch.nn.Module, /, *args: Any, **kwargs: Any) -> Any:
         run = functools.partial(type(cell)._call_impl, cell, *args, **kwargs)
-        return running.guard.routed(type(cell).__name__, (args, kwargs), run, cell) if running.guard else run()
+        guard = current_guard()
+        return guard.routed(type(cell).__name__, (args, kwargs), run, cell) if guard else run()
 
     earlier = {cell: vars(cell).get("_call_impl") for cell in _whole_cells(network)}
     for cell in earlier:

@@ -17,10 +17,10 @@ from torch.overrides import TorchFunctionMode
 
 from ..._base import algorithm, settings
 from ..._base.devices import OVERRIDE
+from ..._base.functions import HOST_READS
 from ..._base.running import running
-from .. import entry
+from ..._cell.module import watch_cells
 from ..fakes import fake_like, faking, is_fake, read_on_host, start_fake_group
-from ..guard import HOST_READS
 from ..program import Invocation
 from .report import Report, report_on
 
@@ -70,7 +70,7 @@ def plan_script(script: str, args: Sequence[str], devices: int, rank: int, memor
     logging.disable(logging.WARNING)  # DTensor's advice is about the stand-in for the ranks, not the real ones
     start_fake_group(rank, devices)
     running.instead_of_programs = at_first_step
-    entry.watch_cells(True)
+    watch_cells()
     try:
         with _LargeAreFake(), contextlib.redirect_stdout(sys.stderr):
             runpy.run_path(script, run_name="__main__")

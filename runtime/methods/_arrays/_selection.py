@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
-from ...numpy import _selection as numpy
 from ...ops import _arrays as ops
+from ...ops._arrays import _taking
 from ...ops._arrays._arguments import Scalar
 from .._dispatch import tensor_method
 from ._shared import as_in_torch
@@ -37,7 +37,7 @@ def gather(self: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
 
 @tensor_method
 def take(self: torch.Tensor, *args: Any, index: torch.Tensor | None = None, **kwargs: Any) -> torch.Tensor:
-    return numpy.take(self, *args, **kwargs) if index is None else numpy.take(self, index)
+    return _taking.take(self, *args, **kwargs) if index is None else _taking.take(self, index)
 
 
 @tensor_method

@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 
-from ..._base.unsupported import warn_at_caller
+from ..._base.origin import warn_at_caller
 from ..._state.indexing import select_at
 
 _FAULT = "MindSpore's CPU kernel of StridedSlice misplaces the entries after an ellipsis or a new axis"

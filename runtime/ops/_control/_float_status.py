@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import torch
 
-from ..._base.unsupported import warn_at_caller
+from ..._base.origin import warn_at_caller
 from ..._grad.gradients import observers
 from ..._state.parameters import write
 from ..._state.tensors import leaves

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..._base.unsupported import reject
-from ..._cell.rewind import before_write
+from ..._state.journal import note_write
 from ..._state.parameters import CAST_FROM
 from ..._state.records import current
 from ..._state.shards import is_distributed
@@ -30,7 +30,7 @@ def _store(cache: Tensor, slots: Tensor, tokens: Tensor) -> None:
     """Unlike `write`, this touches only the given slots, since a cache may fill most of the device."""
     cache = current(cache)
     _check_cache("ops.ReshapeAndCache", cache)
-    before_write(cache)
+    note_write(cache)
     block_size, is_token = cache.shape[1], slots >= 0
     kept, rows = slots[is_token], tokens.detach().reshape(len(slots), *cache.shape[2:])[is_token]
     with torch.no_grad():

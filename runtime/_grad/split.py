@@ -4,26 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 import torch
 
 from .._base.autograd import gradients_under_modes, or_zeros, running_backward
+from .._base.running import Backward, Tensors
 from .._cell.recompute.handles import Saving, current_saver
+from .._fsdp import access, half
+from .._fsdp.agreement import History, Scope, digest
+from .._fsdp.mode import running_pass
+from .._fsdp.passes import Now, Pass
+from .._fsdp.weights import Weight, as_part, split_weight_of
 from .._state.parameters import name_of
 from .._state.shards import local
-from . import access, half
-from .agreement import History, Scope, digest
-from .mode import running_pass
-from .passes import Now, Pass
-from .weights import Weight, as_part, split_weight_of
-
-if TYPE_CHECKING:
-    from .._grad.reducing import Reduction
-
-Tensors = Sequence[torch.Tensor]
-Backward = Callable[[Tensors, Tensors, Tensors], tuple[Tensors, Tensors]]
+from .reducing import Reduction
 
 
 @contextlib.contextmanager
