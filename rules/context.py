@@ -93,48 +93,52 @@ class Statements:
 
 
 Rewrite = Callable[[Any, Any, Context], Any]
+Predicate = Callable[[Context, Any], object]
 Removal = Callable[[Any, Context], bool]
 _Rule = TypeVar("_Rule", bound=Callable[..., Any])
 
 
 @dataclass
 class Rules:
-    rewrites: list[tuple[Sites, Rewrite]] = field(default_factory=list)
+    rewrites: list[tuple[Sites, Predicate | None, Rewrite]] = field(default_factory=list)
     removals: list[tuple[Sites, Removal]] = field(default_factory=list)
 
 
 _rules = Rules()
 
 
-def _registering(
-    table: list[tuple[Sites, Any]], node_types: Sequence[type], named: Names | None, at: Sites | None
-) -> Callable[[_Rule], _Rule]:
-    def register(rule: _Rule) -> _Rule:
-        kinds = [kind for kind, paired in syntax.PAIRS.items() if paired in node_types]
-        table.append((sites(kinds, named, at), rule))
-        return rule
-
-    return register
+def _sites(node_types: Sequence[type], named: Names | None, at: Sites | None) -> Sites:
+    return sites([kind for kind, paired in syntax.PAIRS.items() if paired in node_types], named, at)
 
 
 def rewrite(
-    *node_types: type[cst.CSTNode], named: Names | None = None, at: Sites | None = None
+    *node_types: type[cst.CSTNode], named: Names | None = None, at: Sites | None = None, when: Predicate | None = None
 ) -> Callable[[_Rule], _Rule]:
-    """Register `rule(node, origin, ctx)`, which returns `node` itself when it has nothing to change.
+    """Register `rule(node, origin, ctx)`, which returns what the node becomes.
 
     `node` has its children rewritten already, and `origin` is the `ast` node that it came from. The first rule to
     change a node is the last to see it, so rules for one node type must not overlap. A TODO or a warning is not a
     rewrite's to give: it comes from a check (`checking.py`), which `lint` runs too.
 
-    `named` or `at` narrows the nodes that it gets; see `sites.py`. It should decide from `origin`, since a statement
-    is parsed with libcst only if some rule looks at a `node` in it.
+    `named` or `at` finds candidates quickly; see `sites.py`. The rule gets those for which `when(ctx, origin)` is
+    true, and only their statements are parsed with libcst. `when` counts a use of an API that it leaves unchanged.
     """
-    return _registering(_rules.rewrites, node_types, named, at)
+
+    def register(rule: _Rule) -> _Rule:
+        _rules.rewrites.append((_sites(node_types, named, at), when, rule))
+        return rule
+
+    return register
 
 
 def removal(*node_types: type[cst.CSTNode], at: Sites | None = None) -> Callable[[_Rule], _Rule]:
     """Register `rule(origin, ctx)`, which says whether to drop a statement unvisited. Its comments stay."""
-    return _registering(_rules.removals, node_types, None, at)
+
+    def register(rule: _Rule) -> _Rule:
+        _rules.removals.append((_sites(node_types, None, at), rule))
+        return rule
+
+    return register
 
 
 @functools.cache

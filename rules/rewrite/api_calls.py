@@ -26,15 +26,18 @@ _CREATES = re.compile(
 _CONSTRUCTORS = {"Tensor": "mst.tensor", "tensor": "mst.tensor", "Parameter": "mst.parameter"}
 
 
-@rewrite(cst.Call, at=api_calls)
+def _calls_api(ctx: Context, origin: ast.Call) -> bool:
+    """Not a primitive that is made only to be called, which `primitive_call` inlines."""
+    parent = ctx.facts.parent(origin)
+    is_inlined = isinstance(parent, ast.Call) and is_called(ctx, origin) and inlined(ctx, parent)
+    return ctx.facts.api(origin.func) is not None and not is_inlined
+
+
+@rewrite(cst.Call, at=api_calls, when=_calls_api)
 def api_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpression:
     """A call of a MindSpore API becomes plain torch if a table entry is exact here, and a runtime call otherwise."""
     api = ctx.facts.api(origin.func)
-    if api is None:
-        return node
-    parent = ctx.facts.parent(origin)
-    if isinstance(parent, ast.Call) and is_called(ctx, origin) and inlined(ctx, parent):
-        return node
+    assert api is not None
     choice = choose(ctx, api, origin)
     if choice and not _needs_runtime_layer(ctx, catalog().canonical(api), origin):
         ctx.count(api, _tier(choice.lowering.template))
@@ -45,12 +48,16 @@ def api_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpressi
     return _moved_if_new(ctx, node.with_changes(func=reference(ctx, api, origin)), origin)
 
 
-@rewrite(cst.Call)
+def _is_inlined_or_moved(ctx: Context, origin: ast.Call) -> bool:
+    return inlined(ctx, origin) is not None or (ctx.facts.api(origin.func) is None and _makes_new(ctx, origin))
+
+
+@rewrite(cst.Call, when=_is_inlined_or_moved)
 def primitive_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpression:
     """A call of a primitive is inlined, unless the project does more with that primitive than call it."""
     found = inlined(ctx, origin)
     if found is None:
-        return node if ctx.facts.api(origin.func) is not None else _moved_if_new(ctx, node, origin)
+        return _moved_if_new(ctx, node, origin)
     api, choice = found
     ctx.count(api, _tier(choice.lowering.template))
     return instantiate(ctx, choice, node, origin)
@@ -77,21 +84,23 @@ def _on_cell_device(ctx: Context, node: cst.Call, origin: ast.Call) -> cst.Call:
     return node.with_changes(args=[*others, last, cst.Arg(device, cst.Name("device"), equal)])
 
 
-def _moved_if_new(ctx: Context, node: cst.Call, origin: ast.Call) -> cst.Call:
+def _makes_new(ctx: Context, origin: ast.Call) -> bool:
     """An operator that is given no tensor makes one on the default device, which need not be the cell's."""
     facts = ctx.facts
     if not facts.in_construct(origin) or any(keyword.arg == "retstep" for keyword in origin.keywords):  # gives a pair
-        return node
+        return False
     callee = facts.values(origin.func)
     apis = [str(api) for api in (*callee.details(Kind.API), *callee.details(Kind.OBJECT))]
     if not (apis and all(api.startswith(("ops.", "numpy.", "mint.")) and catalog().knows(api) for api in apis)):
-        return node
+        return False
     given = [facts.values(arg) for arg in (*origin.args, *(keyword.value for keyword in origin.keywords))]
     given += [value.detail.any for values in given for value in values if isinstance(value.detail, Items)]
     is_new = facts.values(origin).are(Kind.TENSOR) and not any(values.include(Kind.TENSOR) for values in given)
-    if not is_new or (any(values.may_be() for values in given) and not all(map(_CREATES.search, apis))):
-        return node
-    device = cell_device(ctx, origin)
+    return is_new and (not any(values.may_be() for values in given) or all(map(_CREATES.search, apis)))
+
+
+def _moved_if_new(ctx: Context, node: cst.Call, origin: ast.Call) -> cst.Call:
+    device = cell_device(ctx, origin) if _makes_new(ctx, origin) else None
     return syntax.call(cst.Attribute(node.with_changes(lpar=[], rpar=[]), cst.Name("to")), device) if device else node
 
 

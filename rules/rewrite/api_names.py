@@ -11,11 +11,11 @@ from ..references import reference
 from ..sites import api_names
 
 
-@rewrite(cst.Name, cst.Attribute, at=api_names)
+@rewrite(cst.Name, cst.Attribute, at=api_names, when=mentioned_api)
 def api_name(node: cst.BaseExpression, origin: ast.Name | ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """A MindSpore name that is not being called becomes torch's or the runtime's."""
-    if (api := mentioned_api(ctx, origin)) is None:
-        return node
+    api = mentioned_api(ctx, origin)
+    assert api is not None
     if plain := plain_type(ctx, api, origin):
         ctx.count(api, Tier.TORCH)
         return ctx.code(plain)

@@ -32,30 +32,35 @@ def _item(array: cst.BaseExpression) -> cst.Call:
     return syntax.call(cst.Attribute(array, cst.Name("item")))
 
 
-@rewrite(cst.Call, named=("float", "int"))
+def _converts_array(ctx: Context, origin: ast.Call) -> bool:
+    is_conversion = len(origin.args) == 1 and any(ctx.facts.is_builtin(origin.func, name) for name in ("float", "int"))
+    return is_conversion and _is_tensor_as_array(ctx, origin.args[0])
+
+
+@rewrite(cst.Call, named=("float", "int"), when=_converts_array)
 def array_as_number(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     """`float` and `int` of a tensor's array take its one element."""
-    is_conversion = len(origin.args) == 1 and any(ctx.facts.is_builtin(origin.func, name) for name in ("float", "int"))
-    if not (is_conversion and _is_tensor_as_array(ctx, origin.args[0])):
-        return node
     return node.with_changes(args=[node.args[0].with_changes(value=_item(node.args[0].value))])
 
 
-@rewrite(cst.BinaryOperation)
-def array_in_format(node: cst.BinaryOperation, origin: ast.BinOp, ctx: Context) -> cst.BinaryOperation:
-    """So do `%f` and `%d`."""
+def _arrays_as_numbers(ctx: Context, origin: ast.BinOp) -> list[bool]:
+    """For each value of a `%`, whether it is one. Empty if none is."""
     text = getattr(origin.left, "value", None)
     if not (isinstance(origin.op, ast.Mod) and isinstance(text, str)):
-        return node
+        return []
     kinds = [kind for kind in _PLACEHOLDER.findall(text) if kind != "%"]
     values = origin.right.elts if isinstance(origin.right, ast.Tuple) else [origin.right]
     if len(kinds) != len(values) or any(isinstance(value, ast.Starred) for value in values):
-        return node
+        return []
     wanted = [kind in _NUMERIC and _is_tensor_as_array(ctx, value) for kind, value in zip(kinds, values, strict=True)]
-    if not any(wanted):
-        return node
+    return wanted if any(wanted) else []
+
+
+@rewrite(cst.BinaryOperation, when=_arrays_as_numbers)
+def array_in_format(node: cst.BinaryOperation, origin: ast.BinOp, ctx: Context) -> cst.BinaryOperation:
+    """So do `%f` and `%d`."""
     if not isinstance(node.right, cst.Tuple):
         return node.with_changes(right=_item(syntax.bare(node.right)))
-    pairs = zip(node.right.elements, wanted, strict=True)
+    pairs = zip(node.right.elements, _arrays_as_numbers(ctx, origin), strict=True)
     elements = [each.with_changes(value=_item(each.value)) if is_wanted else each for each, is_wanted in pairs]
     return node.with_changes(right=node.right.with_changes(elements=elements))

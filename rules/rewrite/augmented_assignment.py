@@ -12,12 +12,16 @@ from ..context import Context, Statements, rewrite
 from ..receivers import holds_settings
 from ..values import Kind
 from .dtype_operators import runtime_operator
-from .item_assignment import after_copies
+from .item_assignment import after_copies, needs_copies
 
 _MUTABLE = (Kind.LIST, Kind.DICT, Kind.NUMPY, Kind.FOREIGN, Kind.TORCH, Kind.INSTANCE)
 
 
-@rewrite(cst.AugAssign)
+def _differs(ctx: Context, origin: ast.AugAssign) -> bool:
+    return _adds_to_array(ctx, origin) or _rebinds(ctx, origin) or needs_copies(ctx, origin)
+
+
+@rewrite(cst.AugAssign, when=_differs)
 def augmented_assignment(
     node: cst.AugAssign, origin: ast.AugAssign, ctx: Context
 ) -> cst.BaseSmallStatement | Statements:
@@ -30,22 +34,32 @@ def _augmented(node: cst.AugAssign, ctx: Context) -> cst.Call:
     return syntax.call(ctx.code("mst.augmented"), node.target, ctx.parse(f'"{symbol}"'), node.value)
 
 
-def _rebinding(node: cst.AugAssign, origin: ast.AugAssign, ctx: Context) -> cst.BaseSmallStatement:
+def _adds_to_array(ctx: Context, origin: ast.AugAssign) -> bool:
+    return adds_tensor_to_array(ctx, origin) and can_repeat(origin.target)
+
+
+def _rebinds(ctx: Context, origin: ast.AugAssign) -> bool:
     facts = ctx.facts
     target, value = facts.values(origin.target), facts.values(origin.value)
-    if adds_tensor_to_array(ctx, origin) and can_repeat(origin.target):
-        return cst.Assign([cst.AssignTarget(node.target)], _augmented(node, ctx), semicolon=node.semicolon)
     if is_in_place_anyway(ctx, origin):
-        return node
+        return False
     may_be_tensor = target.may_be(Kind.TENSOR) or (target.include(Kind.NUMBER) and value.include(Kind.TENSOR))
     if not may_be_tensor or value.are(*NEVER_WITH_TENSORS):
-        return node
+        return False
     is_count = target.include(Kind.NUMBER) and not value.may_be(Kind.TENSOR)
     is_setting = holds_settings(getattr(origin.target, "value", origin.target)) and not value.include(Kind.TENSOR)
     if not target.include(Kind.TENSOR) and (is_count or is_setting):
+        return False
+    return can_repeat(origin.target) and (not facts.uses_torch or target.include(Kind.TENSOR))
+
+
+def _rebinding(node: cst.AugAssign, origin: ast.AugAssign, ctx: Context) -> cst.BaseSmallStatement:
+    if _adds_to_array(ctx, origin):
+        return cst.Assign([cst.AssignTarget(node.target)], _augmented(node, ctx), semicolon=node.semicolon)
+    if not _rebinds(ctx, origin):
         return node
-    if not can_repeat(origin.target) or (facts.uses_torch and not target.include(Kind.TENSOR)):
-        return node
+    facts = ctx.facts
+    target, value = facts.values(origin.target), facts.values(origin.value)
     cls = facts.enclosing_class(origin)
     is_model_code = value.are(Kind.TENSOR) or target.include(Kind.NUMBER) or (cls is not None and facts.is_cell(cls))
     operator: Any = getattr(cst, type(node.operator).__name__.removesuffix("Assign"))()

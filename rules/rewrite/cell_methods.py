@@ -9,7 +9,7 @@ from ..catalog import catalog
 from ..checks.cells import clashing_cells, reads_cell_member
 from ..context import Context, rewrite
 from ..findings import Tier
-from ..lowering import choose
+from ..lowering import Choice, choose
 from ..members import MODULE_ONLY_NAMES, UNSUPPORTED_CELL_MEMBERS
 from ..receivers import is_cell, is_own_cell, is_super, may_be_stock_layer
 from ..template import instantiate
@@ -18,26 +18,41 @@ from ..template import instantiate
 _FUNCTION_NAMES = {"recompute": "recompute_cell"}
 
 
-@rewrite(cst.Call, named=lambda name: f"Cell.{name}" in catalog().supported)
+def _lowering(ctx: Context, method: ast.Attribute, call: ast.Call) -> Choice | None:
+    choice = choose(ctx, f"Cell.{method.attr}", call, receiver=method.value)
+    return choice if choice and _is_plain(ctx, method) else None
+
+
+def _function(ctx: Context, method: ast.Attribute, call: ast.Call) -> str | None:
+    """The runtime's function for a method that is not lowered, unless it stays a method."""
+    if ctx.dialect.mode == "graph" and _sets_precision(method.attr, call) and not is_super(ctx, method.value):
+        return f"legacy.{method.attr}"
+    stays = is_own_cell(ctx, method.value) or method.attr == "shard"  # a layer that may be sharded is never a stock one
+    return None if stays else _FUNCTION_NAMES.get(method.attr, method.attr)
+
+
+def _differs(ctx: Context, origin: ast.Call) -> bool:
+    method = origin.func
+    if not isinstance(method, ast.Attribute) or ctx.facts.api(method) is not None:
+        return False
+    if not (is_own_cell(ctx, method.value) or may_be_stock_layer(ctx, method.value)):
+        return False
+    if _lowering(ctx, method, origin) or _function(ctx, method, origin):
+        return True
+    ctx.count(f"Cell.{method.attr}", Tier.RUNTIME)
+    return False
+
+
+@rewrite(cst.Call, named=lambda name: f"Cell.{name}" in catalog().supported, when=_differs)
 def cell_method_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpression:
     """Cell methods become torch's. The rest stay on the project's own cells, and are functions for stock layers."""
     method = origin.func
-    if not isinstance(method, ast.Attribute):
-        return node
-    api, receiver = f"Cell.{method.attr}", method.value
-    is_own = is_own_cell(ctx, receiver)
-    if ctx.facts.api(method) is not None or not (is_own or may_be_stock_layer(ctx, receiver)):
-        return node
-    choice = choose(ctx, api, origin, receiver=receiver)
-    if choice and _is_plain(ctx, method):
-        ctx.count(api, Tier.TORCH)
+    assert isinstance(method, ast.Attribute)
+    choice = _lowering(ctx, method, origin)
+    ctx.count(f"Cell.{method.attr}", Tier.TORCH if choice else Tier.RUNTIME)
+    if choice:
         return instantiate(ctx, choice, node, origin)
-    ctx.count(api, Tier.RUNTIME)
-    if ctx.dialect.mode == "graph" and _sets_precision(method.attr, origin) and not is_super(ctx, receiver):
-        return syntax.call_with_receiver(node, ctx.code(f"mst.legacy.{method.attr}"))
-    if is_own or method.attr == "shard":  # a layer that may be sharded is never a stock one
-        return node
-    return syntax.call_with_receiver(node, ctx.code(f"mst.{_FUNCTION_NAMES.get(method.attr, method.attr)}"))
+    return syntax.call_with_receiver(node, ctx.code(f"mst.{_function(ctx, method, origin)}"))
 
 
 def _sets_precision(name: str, call: ast.Call) -> bool:
@@ -54,9 +69,7 @@ def _is_plain(ctx: Context, method: ast.Attribute) -> bool:
     return not has_renamed and (method.attr != "cells" or is_cell(ctx, method.value))
 
 
-@rewrite(cst.Attribute, named=UNSUPPORTED_CELL_MEMBERS)
+@rewrite(cst.Attribute, named=UNSUPPORTED_CELL_MEMBERS, when=reads_cell_member)
 def unsupported_cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """A member of `Cell` that the runtime lacks raises when it is used."""
-    if not reads_cell_member(ctx, origin):
-        return node
     return node.with_changes(value=syntax.call(ctx.code("mst.refusing"), node.value))

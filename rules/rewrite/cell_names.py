@@ -14,7 +14,8 @@ _TORCH_NAMES = {"construct": "forward", "_cells": "_modules", "_params": "_param
 _RENAMED = ("construct", *MODULE_ONLY_NAMES)
 
 
-def _member_name(ctx: Context, name: str, definition: ast.stmt | ast.Name) -> str | None:
+def _member_name(ctx: Context, definition: ast.FunctionDef | ast.Name) -> str | None:
+    name = definition.id if isinstance(definition, ast.Name) else definition.name
     if (cls := cell_of_body(ctx, definition)) is None:
         return None
     if name == "construct":
@@ -22,37 +23,45 @@ def _member_name(ctx: Context, name: str, definition: ast.stmt | ast.Name) -> st
     return f"{name}_" if is_reserved(ctx, cls, name) and defines(ctx, cls, name) else None
 
 
-@rewrite(cst.FunctionDef, named=_RENAMED)
+@rewrite(cst.FunctionDef, named=_RENAMED, when=_member_name)
 def cell_method(node: cst.FunctionDef, origin: ast.FunctionDef, ctx: Context) -> cst.FunctionDef:
     """A cell's `construct` becomes `forward`. A method that would hide one of `torch.nn.Module` gains an underscore."""
-    name = _member_name(ctx, origin.name, origin)
-    return node.with_changes(name=cst.Name(name)) if name else node
+    return node.with_changes(name=cst.Name(str(_member_name(ctx, origin))))
 
 
-@rewrite(cst.Name, named=_RENAMED)
+@rewrite(cst.Name, named=_RENAMED, when=_member_name)
 def cell_class_variable(node: cst.Name, origin: ast.Name, ctx: Context) -> cst.Name:
     """Names bound in a cell's body follow its methods, as in `construct = _run`."""
-    name = _member_name(ctx, origin.id, origin)
-    return node.with_changes(value=name) if name else node
+    return node.with_changes(value=_member_name(ctx, origin))
 
 
-@rewrite(cst.Attribute, named=(*_TORCH_NAMES, "_parameters", *MODULE_ONLY_NAMES))
+def _new_name(ctx: Context, origin: ast.Attribute) -> str | None:
+    name = origin.attr
+    if name in _TORCH_NAMES:
+        return _TORCH_NAMES[name] if _means_cells(ctx, origin) else None
+    if name == "_parameters" and any(is_optimizer(ctx.facts.outside_bases(x)) for x in own_classes(ctx, origin.value)):
+        return "parameters"
+    return f"{name}_" if _may_clash(ctx, origin) and is_always_renamed(ctx, origin) else None
+
+
+def _may_clash(ctx: Context, origin: ast.Attribute) -> bool:
+    name = origin.attr
+    is_reserved_name = name in MODULE_ONLY_NAMES and name not in _TORCH_NAMES
+    return is_reserved_name and bool(clashing_cells(ctx, name)) and not ctx.facts.api(origin)
+
+
+def _differs(ctx: Context, origin: ast.Attribute) -> bool:
+    if _new_name(ctx, origin):
+        return True
+    return _may_clash(ctx, origin) and bool(renamed_classes(ctx, origin) or may_be_any_cell(ctx, origin.value))
+
+
+@rewrite(cst.Attribute, named=(*_TORCH_NAMES, "_parameters", *MODULE_ONLY_NAMES), when=_differs)
 def cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.Attribute:
     """Uses follow the renamed definitions. An untraced receiver is looked at when the line runs."""
-    name, receiver = origin.attr, origin.value
-    if name in _TORCH_NAMES:
-        return node.with_changes(attr=cst.Name(_TORCH_NAMES[name])) if _means_cells(ctx, origin) else node
-    if name == "_parameters" and any(
-        map(is_optimizer, (ctx.facts.outside_bases(cls) for cls in own_classes(ctx, receiver)))
-    ):
-        return node.with_changes(attr=cst.Name("parameters"))
-    if name not in MODULE_ONLY_NAMES or not clashing_cells(ctx, name) or ctx.facts.api(origin):
-        return node
-    if is_always_renamed(ctx, origin):
-        return node.with_changes(attr=cst.Name(f"{name}_"))
-    if renamed_classes(ctx, origin) or may_be_any_cell(ctx, receiver):
-        return node.with_changes(value=syntax.call(ctx.code("mst.as_cell"), node.value))
-    return node
+    if name := _new_name(ctx, origin):
+        return node.with_changes(attr=cst.Name(name))
+    return node.with_changes(value=syntax.call(ctx.code("mst.as_cell"), node.value))
 
 
 def _means_cells(ctx: Context, origin: ast.Attribute) -> bool:

@@ -15,13 +15,16 @@ from ..sites import if_mentioned
 _BESIDE_DEPEND = if_mentioned((ast.Assign, ast.Return, ast.Expr), "depend", "Depend")
 
 
-@rewrite(cst.Assign, cst.Return, cst.Expr, at=_BESIDE_DEPEND)
+def _ends_in_depend(ctx: Context, origin: ast.Assign | ast.Return | ast.Expr) -> bool:
+    return origin.value is not None and _holds_depend(ctx, origin.value)
+
+
+@rewrite(cst.Assign, cst.Return, cst.Expr, at=_BESIDE_DEPEND, when=_ends_in_depend)
 def depend_statement(
     node: cst.Assign | cst.Return | cst.Expr, origin: ast.Assign | ast.Return | ast.Expr, ctx: Context
 ) -> cst.BaseSmallStatement | Statements:
     """`return depend(loss, optimizer(grads))` becomes two statements, in the order that it evaluates them."""
-    if origin.value is None or not _holds_depend(ctx, origin.value) or node.value is None:
-        return node
+    assert origin.value is not None and node.value is not None
     effects: list[cst.BaseSmallStatement] = []
     value = _without_effects(ctx, node.value, origin.value, effects)
     pair = _pair(ctx, value, origin.value)
@@ -126,11 +129,15 @@ def depend_token(origin: ast.Assign, ctx: Context) -> bool:
     return is_constant and not any(map(has_effects, ast.iter_child_nodes(value))) and _only_orders(ctx, origin)
 
 
-@rewrite(cst.Assign, at=_BESIDE_DEPEND)
+def _is_only_waited_for(ctx: Context, origin: ast.Assign) -> bool:
+    is_effect = isinstance(origin.value, ast.Call) and not is_depend(origin.value, ctx.facts)
+    return is_effect and _only_orders(ctx, origin)
+
+
+@rewrite(cst.Assign, at=_BESIDE_DEPEND, when=_is_only_waited_for)
 def ordered_effect(node: cst.Assign, origin: ast.Assign, ctx: Context) -> cst.Assign | Statements:
     """`done = optimizer(grads)` loses its name when only a `depend` read it."""
-    is_effect = isinstance(origin.value, ast.Call) and not is_depend(origin.value, ctx.facts)
-    return Statements([cst.Expr(node.value)]) if is_effect and _only_orders(ctx, origin) else node
+    return Statements([cst.Expr(node.value)])
 
 
 def _only_orders(ctx: Context, assignment: ast.Assign) -> bool:

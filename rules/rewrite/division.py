@@ -16,16 +16,17 @@ _TRUE_DIVISION_SINCE = (2, 5)
 _GIVE_FLOATS = {"exp", "log", "mean", "norm", "rsqrt", "sigmoid", "softmax", "sqrt", "std", "var"}
 
 
-@rewrite(cst.BinaryOperation)
+def _may_truncate(ctx: Context, origin: ast.BinOp) -> bool:
+    if ctx.dialect.version >= _TRUE_DIVISION_SINCE or not isinstance(origin.op, ast.Div):
+        return False
+    operands = [origin.left, origin.right]
+    has_tensor = any(ctx.facts.values(each).include(Kind.TENSOR) for each in operands)
+    return has_tensor and not any(_is_float(ctx, each) for each in operands)
+
+
+@rewrite(cst.BinaryOperation, when=_may_truncate)
 def integer_division(node: cst.BinaryOperation, origin: ast.BinOp, ctx: Context) -> cst.BaseExpression:
     """In older versions, `/` truncates integer tensors. It stays only where an operand shows that it is a float."""
-    if ctx.dialect.version >= _TRUE_DIVISION_SINCE or not isinstance(origin.op, ast.Div):
-        return node
-    operands = [origin.left, origin.right]
-    if not any(ctx.facts.values(each).include(Kind.TENSOR) for each in operands) or any(
-        _is_float(ctx, each) for each in operands
-    ):
-        return node
     ctx.count("Tensor.div", Tier.RUNTIME)
     return syntax.call(ctx.code("mst.legacy.divide"), syntax.bare(node.left), syntax.bare(node.right))
 

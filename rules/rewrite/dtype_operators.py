@@ -16,7 +16,11 @@ _WIDENED_BEFORE = (2, 5)
 _ONCE_WIDENING = {ast.Mult: "multiply", ast.Div: "divide"}
 
 
-@rewrite(cst.BinaryOperation)
+def _differs(ctx: Context, origin: ast.BinOp) -> bool:
+    return _runtime_name(ctx, origin.left, origin.op, origin.right) is not None
+
+
+@rewrite(cst.BinaryOperation, when=_differs)
 def dtype_operator(node: cst.BinaryOperation, origin: ast.BinOp, ctx: Context) -> cst.BaseExpression:
     """An operator stays, unless its operands show dtypes for which torch's differs or has no kernel."""
     function = runtime_operator(ctx, origin.left, origin.op, origin.right)
@@ -24,6 +28,13 @@ def dtype_operator(node: cst.BinaryOperation, origin: ast.BinOp, ctx: Context) -
 
 
 def runtime_operator(ctx: Context, left: ast.expr, op: ast.operator, right: ast.expr) -> cst.BaseExpression | None:
+    if (path := _runtime_name(ctx, left, op, right)) is None:
+        return None
+    ctx.count(f"ops.{path.partition('.')[2]}", Tier.RUNTIME)
+    return ctx.code(f"mst.{path}")
+
+
+def _runtime_name(ctx: Context, left: ast.expr, op: ast.operator, right: ast.expr) -> str | None:
     facts, kind = ctx.facts, type(op)
     if kind is ast.MatMult and (is_integer(facts, left) or is_integer(facts, right)):
         namespace, name = "ops", "matmul"
@@ -36,8 +47,7 @@ def runtime_operator(ctx: Context, left: ast.expr, op: ast.operator, right: ast.
         namespace, name = ("legacy", _ONCE_WIDENING[kind]) if is_old else ("ops", _WIDENING.get(kind, ""))
         if not name or not (widens(facts, left, right) or widens(facts, right, left)):
             return None
-    ctx.count(f"ops.{name}", Tier.RUNTIME)
-    return ctx.code(f"mst.{namespace}.{name}")
+    return f"{namespace}.{name}"
 
 
 def _divides_floats(ctx: Context, left: ast.expr, right: ast.expr) -> bool:

@@ -23,11 +23,13 @@ def _applies(ctx: Context) -> bool:
     return ctx.facts.reaches_mindspore and not ctx.facts.uses_torch
 
 
-@rewrite(cst.If)
+def _guards_script(ctx: Context, origin: ast.If) -> bool:
+    return isinstance(ctx.facts.parent(origin), ast.Module) and _is_main_guard(origin) and _applies(ctx)
+
+
+@rewrite(cst.If, when=_guards_script)
 def main_guard(node: cst.If, origin: ast.If, ctx: Context) -> cst.If:
     """A script turns gradient mode off for itself, first thing under its `__main__` guard."""
-    if not (isinstance(ctx.facts.parent(origin), ast.Module) and _is_main_guard(origin) and _applies(ctx)):
-        return node
     if isinstance(node.body, cst.IndentedBlock):
         return node.with_changes(body=node.body.with_changes(body=[_switch(ctx), *node.body.body]))
     assert isinstance(node.body, cst.SimpleStatementSuite)
@@ -47,13 +49,14 @@ def _is_preamble(statement: cst.BaseStatement) -> bool:
     return is_docstring or isinstance(first, cst.Import | cst.ImportFrom)
 
 
-@rewrite(cst.Module)
+def _lacks_guard(ctx: Context, origin: ast.Module) -> bool:
+    is_script = ctx.facts.is_script and _applies(ctx)
+    return is_script and not any(map(_is_main_guard, origin.body)) and any(map(_does_work, origin.body))
+
+
+@rewrite(cst.Module, when=_lacks_guard)
 def unguarded_script(node: cst.Module, origin: ast.Module, ctx: Context) -> cst.Module:
     """A script without a guard gets one after its imports."""
-    if not (ctx.facts.is_script and _applies(ctx)) or any(map(_is_main_guard, origin.body)):
-        return node
-    if not any(map(_does_work, origin.body)):
-        return node
     body = list(node.body)
     index = max((i + 1 for i, statement in enumerate(body) if _is_preamble(statement)), default=0)
     body.insert(index, cst.If(ctx.parse(_GUARD), cst.IndentedBlock([_switch(ctx)]), leading_lines=[cst.EmptyLine()]))

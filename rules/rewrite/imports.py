@@ -8,14 +8,16 @@ from ..context import Context, Statements, removal, rewrite
 from ..references import reference
 
 
-@rewrite(cst.Import, cst.ImportFrom)
+def _imports_api(ctx: Context, origin: ast.Import | ast.ImportFrom) -> bool:
+    return any(map(ctx.facts.imported_api, origin.names))
+
+
+@rewrite(cst.Import, cst.ImportFrom, when=_imports_api)
 def mindspore_import(
     node: cst.Import | cst.ImportFrom, origin: ast.Import | ast.ImportFrom, ctx: Context
 ) -> cst.CSTNode | Statements:
     """Imports of MindSpore names go, re-exports included. A name that other code needs is assigned instead."""
     found = [ctx.facts.imported_api(alias) for alias in origin.names]
-    if not any(found):
-        return node
     statements: list[cst.BaseSmallStatement] = []
     if not all(found) and not isinstance(node.names, cst.ImportStar):
         kept = [alias for alias, imported in zip(node.names, found, strict=True) if not imported]

@@ -14,25 +14,30 @@ from ..values import Kind, Values
 from .item_assignment import is_overwritten_input
 
 
-@rewrite(cst.Subscript)
+def _helper(ctx: Context, origin: ast.Subscript) -> str | None:
+    parts = origin.slice.elts if isinstance(origin.slice, ast.Tuple) else [origin.slice]
+    is_write = isinstance(origin.ctx, ast.Store)
+    if _is_written_through(ctx, origin):
+        return "through"
+    if isinstance(origin.value, ast.Subscript) and _is_written_through(ctx, origin.value):
+        return None
+    differs = any(_may_step_backwards(ctx, part) for part in parts) or _may_reorder_axes(ctx, parts)
+    if not (is_write or differs) and is_overwritten_input(ctx, origin):
+        return "clone"
+    is_refused = (is_write or differs) and may_be_tensor(ctx, origin.value)
+    is_needed = (is_refused and (differs or not _is_plain_write(ctx, origin, parts))) or meets_tensor(ctx, origin)
+    return "indexed" if is_needed else None
+
+
+@rewrite(cst.Subscript, when=_helper)
 def tensor_index(node: cst.Subscript, origin: ast.Subscript, ctx: Context) -> cst.BaseExpression:
     """Negative steps, mixed indices, and writes that torch would refuse, go through `mst.indexed`.
 
     So does an array's subscript that is given a tensor, since NumPy cannot read one from a device.
     """
-    parts = origin.slice.elts if isinstance(origin.slice, ast.Tuple) else [origin.slice]
-    is_write = isinstance(origin.ctx, ast.Store)
-    if _is_written_through(ctx, origin):
-        return node.with_changes(value=syntax.call(ctx.code("mst.through"), node.value))
-    if isinstance(origin.value, ast.Subscript) and _is_written_through(ctx, origin.value):
-        return node
-    differs = any(_may_step_backwards(ctx, part) for part in parts) or _may_reorder_axes(ctx, parts)
-    if not (is_write or differs) and is_overwritten_input(ctx, origin):
+    if (helper := _helper(ctx, origin)) == "clone":
         return cst.Call(cst.Attribute(node.with_changes(lpar=[], rpar=[]), cst.Name("clone")))
-    is_refused = (is_write or differs) and may_be_tensor(ctx, origin.value)
-    if not (is_refused and (differs or not _is_plain_write(ctx, origin, parts))) and not meets_tensor(ctx, origin):
-        return node
-    return node.with_changes(value=syntax.call(ctx.code("mst.indexed"), node.value))
+    return node.with_changes(value=syntax.call(ctx.code(f"mst.{helper}"), node.value))
 
 
 def _is_written_through(ctx: Context, item: ast.Subscript) -> bool:

@@ -11,17 +11,18 @@ from ..values import Kind
 _GIVE_BOOLEANS = ("equal", "greater", "is", "less", "logical", "not_equal", "notequal", "bool")
 
 
-@rewrite(cst.UnaryOperation)
+def _may_invert_numbers(ctx: Context, origin: ast.UnaryOp) -> bool:
+    if not isinstance(origin.op, ast.Invert) or _is_boolean(ctx, origin.operand):
+        return False
+    values = ctx.facts.values(origin.operand)
+    return values.include(Kind.TENSOR) or (values.may_be() and not ctx.facts.uses_torch)
+
+
+@rewrite(cst.UnaryOperation, when=_may_invert_numbers)
 def inversion(node: cst.UnaryOperation, origin: ast.UnaryOp, ctx: Context) -> cst.BaseExpression:
     """`~mask` is the logical negation whatever the dtype. It stays only where the operand shows that it is boolean."""
-    if not isinstance(origin.op, ast.Invert) or _is_boolean(ctx, origin.operand):
-        return node
-    values = ctx.facts.values(origin.operand)
-    if values.are(Kind.TENSOR):
-        return syntax.call(ctx.code("torch.logical_not"), syntax.bare(node.expression))
-    if values.include(Kind.TENSOR) or (values.may_be() and not ctx.facts.uses_torch):
-        return syntax.call(ctx.code("mst.inverted"), syntax.bare(node.expression))
-    return node
+    function = "torch.logical_not" if ctx.facts.values(origin.operand).are(Kind.TENSOR) else "mst.inverted"
+    return syntax.call(ctx.code(function), syntax.bare(node.expression))
 
 
 def _is_boolean(ctx: Context, node: ast.expr, depth: int = 3) -> bool:

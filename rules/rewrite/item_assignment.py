@@ -14,7 +14,15 @@ from ..sharing import VIEWS_SINCE, bases, is_computed, is_new, is_unshared, keep
 from ..values import Kind
 
 
-@rewrite(cst.Assign, at=item_writes)
+def needs_copies(ctx: Context, origin: ast.Assign | ast.AugAssign) -> bool:
+    return any(
+        _overlaps(ctx, item, origin.value)
+        or (isinstance(item.value, ast.Name) and _needs_copy(ctx, item.value, origin))
+        for item in written_items(origin)
+    )
+
+
+@rewrite(cst.Assign, at=item_writes, when=needs_copies)
 def item_assignment(node: cst.Assign, origin: ast.Assign, ctx: Context) -> cst.BaseSmallStatement | Statements:
     """`y[k] = v` writes to a copy where torch's backward pass needs the old `y`, or MindSpore spares its aliases."""
     return after_copies(ctx, node, origin)

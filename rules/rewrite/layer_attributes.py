@@ -32,21 +32,26 @@ def _as_cell(ctx: Context, receiver: cst.BaseExpression) -> cst.Call:
     return syntax.call(ctx.code("mst.as_cell"), receiver)
 
 
-@rewrite(cst.Attribute, named=(*_OWNERS, "weight", "bias"))
+def _torch_name(ctx: Context, origin: ast.Attribute) -> str | None:
+    """If the receiver is certain to be a layer that has another name for the attribute."""
+    targets = {RENAMED_LAYER_ATTRIBUTES.get(api, {}).get(origin.attr) for api in built_in_cells(ctx, origin.value)}
+    return targets.pop() if ctx.facts.values(origin.value).are(Kind.OBJECT) and len(targets) == 1 else None
+
+
+def _differs(ctx: Context, origin: ast.Attribute) -> bool:
+    if ctx.facts.api(origin) is not None:
+        return False
+    if _assigns_data(ctx, origin):
+        return True
+    return origin.attr in _OWNERS and bool(_torch_name(ctx, origin) or may_be_lost(ctx, origin.value, origin.attr))
+
+
+@rewrite(cst.Attribute, named=(*_OWNERS, "weight", "bias"), when=_differs)
 def layer_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.Attribute:
     """`norm.gamma` becomes `norm.weight`. A layer of unknown class is read through a view with MindSpore's names."""
-    name, receiver = origin.attr, origin.value
-    if ctx.facts.api(origin) is not None:
-        return node
-    if _assigns_data(ctx, origin):
-        return node.with_changes(value=_as_cell(ctx, node.value))
-    if name not in _OWNERS:
-        return node
-    values, known = ctx.facts.values(receiver), built_in_cells(ctx, receiver)
-    targets = {RENAMED_LAYER_ATTRIBUTES.get(api, {}).get(name) for api in known}
-    if values.are(Kind.OBJECT) and len(targets) == 1 and (target := targets.pop()):
-        return node.with_changes(attr=cst.Name(target))
-    return node.with_changes(value=_as_cell(ctx, node.value)) if may_be_lost(ctx, receiver, name) else node
+    if not _assigns_data(ctx, origin) and (name := _torch_name(ctx, origin)):
+        return node.with_changes(attr=cst.Name(name))
+    return node.with_changes(value=_as_cell(ctx, node.value))
 
 
 def _assigns_data(ctx: Context, target: ast.Attribute) -> bool:

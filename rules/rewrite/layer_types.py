@@ -44,23 +44,25 @@ def _decides_by_type(ctx: Context, instance: ast.expr, use: ast.expr) -> bool:
     return bool(built_in_cells(ctx, instance)) or is_key
 
 
-@rewrite(cst.Call, named=("isinstance", "type"))
+def _tests_layer(ctx: Context, origin: ast.Call) -> bool:
+    if len(origin.args) == 2 and ctx.facts.is_builtin(origin.func, "isinstance"):
+        instance, classes = origin.args
+        return may_be_stock_layer(ctx, instance) and not _is_spelled_out(ctx, classes)
+    is_type = len(origin.args) == 1 and ctx.facts.is_builtin(origin.func, "type")
+    return is_type and _decides_by_type(ctx, origin.args[0], origin)
+
+
+@rewrite(cst.Call, named=("isinstance", "type"), when=_tests_layer)
 def layer_type_test(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     """A layer may have become a stock one, so a class that is held in a variable is compared by the runtime."""
-    facts = ctx.facts
-    if len(origin.args) == 2 and facts.is_builtin(origin.func, "isinstance"):
-        instance, classes = origin.args
-        if may_be_stock_layer(ctx, instance) and not _is_spelled_out(ctx, classes):
-            return node.with_changes(func=ctx.code("mst.is_instance"))
-    elif len(origin.args) == 1 and facts.is_builtin(origin.func, "type"):
-        decides = _decides_by_type(ctx, origin.args[0], origin)
-        return node.with_changes(func=ctx.code("mst.cell_type")) if decides else node
-    return node
+    return node.with_changes(func=ctx.code("mst.is_instance" if len(origin.args) == 2 else "mst.cell_type"))
 
 
-@rewrite(cst.Attribute, named=["__class__"])
+def _reads_layer_class(ctx: Context, origin: ast.Attribute) -> bool:
+    return isinstance(origin.ctx, ast.Load) and _decides_by_type(ctx, origin.value, origin)
+
+
+@rewrite(cst.Attribute, named=["__class__"], when=_reads_layer_class)
 def layer_class(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """`cell.__class__.__name__` still says "Dense" for a layer that became `nn.Linear`."""
-    if isinstance(origin.ctx, ast.Load) and _decides_by_type(ctx, origin.value, origin):
-        return syntax.call(ctx.code("mst.cell_type"), node.value)
-    return node
+    return syntax.call(ctx.code("mst.cell_type"), node.value)

@@ -16,18 +16,21 @@ _ARRAY_METHODS = words("choose clip compress dot fill put repeat searchsorted ta
 _WRITES_TO_A_LIST = "numpy.random.shuffle"
 
 
-@rewrite(cst.Call)
+def _tensor_arguments(ctx: Context, origin: ast.Call) -> set[int | str]:
+    """By position or by name."""
+    if not (origin.args or origin.keywords) or not _reads_arrays(ctx, origin.func):
+        return set()
+    positions = [position for position, given in enumerate(origin.args) if holds_tensors(ctx, given)]
+    return {*positions, *(each.arg for each in origin.keywords if each.arg and holds_tensors(ctx, each.value))}
+
+
+@rewrite(cst.Call, when=_tensor_arguments)
 def numpy_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     """NumPy is handed arrays. It cannot read a CUDA tensor, and its functions give a torch tensor back."""
-    if not (origin.args or origin.keywords) or not _reads_arrays(ctx, origin.func):
-        return node
-    positions = [position for position, given in enumerate(origin.args) if holds_tensors(ctx, given)]
-    names = [each.arg for each in origin.keywords if each.arg and holds_tensors(ctx, each.value)]
-    if not (positions or names):
-        return node
+    wanted = _tensor_arguments(ctx, origin)
     args = [
         arg.with_changes(value=syntax.call(ctx.code("mst.as_arrays"), arg.value))
-        if (arg.keyword.value in names if arg.keyword else position in positions)
+        if (arg.keyword.value if arg.keyword else position) in wanted
         else arg
         for position, arg in enumerate(node.args)
     ]

@@ -9,11 +9,11 @@ from ..context import Context, rewrite
 from ..values import Kind
 
 
-@rewrite(cst.Attribute, named=["cache_enable"])
+def _may_read_parameter(ctx: Context, origin: ast.Attribute) -> bool:
+    return isinstance(origin.ctx, ast.Load) and ctx.facts.values(origin.value).may_be(Kind.TENSOR)
+
+
+@rewrite(cst.Attribute, named=["cache_enable"], when=_may_read_parameter)
 def parameter_cache(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """Checkpoint callbacks ask each parameter for `cache_enable`, which is False until something sets it."""
-    if not isinstance(origin.ctx, ast.Load):
-        return node
-    if not ctx.facts.values(origin.value).may_be(Kind.TENSOR):
-        return node
     return syntax.call(cst.Name("getattr"), node.value, ctx.parse('"cache_enable"'), cst.Name("False"))

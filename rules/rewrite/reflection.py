@@ -14,18 +14,18 @@ from ..values import Kind
 from .layer_attributes import may_be_lost
 
 
-@rewrite(cst.Call, named=("getattr", "hasattr", "setattr"))
-def reflection(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
-    """`hasattr(cell, "weight")`, `hasattr(x, "asnumpy")` and their kin look through a view with MindSpore's names."""
+def _differs(ctx: Context, origin: ast.Call) -> bool:
     if not ctx.facts.is_builtin(origin.func, getattr(origin.func, "id", "")) or len(origin.args) < 2:
-        return node
+        return False
     receiver, name = origin.args[:2]
     if isinstance(name, ast.Constant) and isinstance(name.value, str):
-        needed = _differs_on_tensors(ctx, receiver, name.value) or _differs_on_cells(ctx, receiver, name.value)
-    else:
-        needed = not isinstance(name, ast.JoinedStr) and _has_other_names(ctx, receiver)
-    if not needed:
-        return node
+        return _differs_on_tensors(ctx, receiver, name.value) or _differs_on_cells(ctx, receiver, name.value)
+    return not isinstance(name, ast.JoinedStr) and _has_other_names(ctx, receiver)
+
+
+@rewrite(cst.Call, named=("getattr", "hasattr", "setattr"), when=_differs)
+def reflection(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
+    """`hasattr(cell, "weight")`, `hasattr(x, "asnumpy")` and their kin look through a view with MindSpore's names."""
     first, *others = node.args
     view = syntax.call(ctx.code("mst.reflected"), first.value)
     return node.with_changes(args=[first.with_changes(value=view), *others])

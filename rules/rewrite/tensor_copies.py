@@ -10,15 +10,19 @@ from ..receivers import is_tensor
 from ..values import Kind
 
 
-@rewrite(cst.Call, named=("copy", "deepcopy"))
-def tensor_copy(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
-    """`copy.copy(x)` would share a torch tensor's memory, and `copy.deepcopy(x)` fails while gradients are recorded."""
+def _helper(ctx: Context, origin: ast.Call) -> str | None:
     name = getattr(origin.func, "attr", getattr(origin.func, "id", None))
     if len(origin.args) != 1 or isinstance(origin.args[0], ast.Starred):
-        return node
+        return None
     if ctx.facts.values(origin.func).details(Kind.EXTERNAL) != [f"copy.{name}"] or not is_tensor(ctx, origin.args[0]):
-        return node
+        return None
     is_parameter = "parameter" in ctx.facts.values(origin.args[0]).details(Kind.TENSOR)
     if name == "deepcopy" and (is_parameter or not ctx.facts.in_construct(origin)):
-        return node
-    return syntax.call(ctx.code("mst.methods.copy" if is_parameter else "mst.unshared"), node.args[0].value)
+        return None
+    return "methods.copy" if is_parameter else "unshared"
+
+
+@rewrite(cst.Call, named=("copy", "deepcopy"), when=_helper)
+def tensor_copy(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
+    """`copy.copy(x)` would share a torch tensor's memory, and `copy.deepcopy(x)` fails while gradients are recorded."""
+    return syntax.call(ctx.code(f"mst.{_helper(ctx, origin)}"), node.args[0].value)

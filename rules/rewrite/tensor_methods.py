@@ -13,16 +13,18 @@ from ..lowering import variant_for
 from ..template import instantiate
 
 
-@rewrite(cst.Call, named=is_method_name)
+def _differs(ctx: Context, origin: ast.Call) -> bool:
+    found = method_call(ctx, origin)
+    if found and found.treatment is Treatment.UNCHANGED and found.is_certain:
+        ctx.count(found.api, Tier.TORCH)
+    return found is not None and found.treatment not in (Treatment.AMBIGUOUS, Treatment.UNCHANGED)
+
+
+@rewrite(cst.Call, named=is_method_name, when=_differs)
 def tensor_method(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpression:
     """A tensor's method becomes torch's. Where the receiver or the meaning is in doubt, a runtime helper decides."""
     found = method_call(ctx, origin)
-    if found is None or found.treatment is Treatment.AMBIGUOUS:
-        return node
-    if found.treatment is Treatment.UNCHANGED:
-        if found.is_certain:
-            ctx.count(found.api, Tier.TORCH)
-        return node
+    assert found is not None
     if found.treatment is Treatment.LOWERED and found.choice:
         ctx.count(found.api, Tier.RUNTIME if str(found.choice.lowering.template).startswith("mst.") else Tier.TORCH)
         return instantiate(ctx, found.choice, node, origin)

@@ -15,10 +15,13 @@ def _is_dtype(ctx: Context, node: ast.expr) -> bool:
     return ctx.facts.values(node).include(Kind.DTYPE)
 
 
-@rewrite(cst.Call, named=["str"])
+def _differs(ctx: Context, origin: ast.Call) -> bool:
+    if not (len(origin.args) == 1 and ctx.facts.is_builtin(origin.func, "str")) or is_message(ctx, origin):
+        return False
+    return _is_dtype(ctx, origin.args[0]) or ctx.facts.values(origin.args[0]).are(Kind.TENSOR)
+
+
+@rewrite(cst.Call, named=["str"], when=_differs)
 def text_of_value(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Call:
     """Programs test and parse `str(x.dtype)` and `str(loss)`, so these keep MindSpore's text outside messages."""
-    if not (len(origin.args) == 1 and ctx.facts.is_builtin(origin.func, "str")) or is_message(ctx, origin):
-        return node
-    differs = _is_dtype(ctx, origin.args[0]) or ctx.facts.values(origin.args[0]).are(Kind.TENSOR)
-    return node.with_changes(func=ctx.code("mst.text_of")) if differs else node
+    return node.with_changes(func=ctx.code("mst.text_of"))
