@@ -10,9 +10,8 @@ BIN := $(VENV)/bin
 DEMO := build/demo
 # A MindSpore source tree for `make bench` to convert and lint.
 TREE ?= fixtures/programs
-RANK_TESTS ?= $(addprefix tests/test_,$(addsuffix .py,\
-	data_parallel sharding strategies communication launching zero_init torch_internals)) \
-	tests/test_programs.py::test_on_several_ranks
+RANK_TESTS ?= $(addprefix tests/runtime/,fsdp sharded communication base/test_torch_internals.py) \
+	tests/cli/test_launching.py tests/test_programs.py::test_on_several_ranks
 on_tree = $(foreach flag,$(1),$(flag) "$(TREE)")
 
 .PHONY: test test-oldest gpu gpu-on-cpu verify check demo docs oracle bench bench-mindspore

@@ -15,7 +15,7 @@ from pathlib import Path
 import torch
 
 import mstorch.runtime as mst
-from mstorch.transpiler.convert import Options, convert_sources
+from mstorch.transpiler.rewriting.convert import Options, convert_sources
 
 MODEL = Path(__file__).parents[1] / "fixtures" / "programs" / "demo" / "model.py"
 

@@ -21,7 +21,7 @@ import torch
 from torch.profiler import ProfilerActivity, profile, record_function
 
 import mstorch.runtime as mst
-from mstorch.transpiler.convert import Options, convert_sources
+from mstorch.transpiler.rewriting.convert import Options, convert_sources
 
 MIB = 2**20
 os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # the profiler would log each start and stop

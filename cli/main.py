@@ -7,20 +7,19 @@ import pkgutil
 
 import click
 
-_SUFFIX = "_command"
+from . import commands
 
 
 class _Commands(click.Group):
-    """The command NAME is the function of that name in `NAME_command.py`."""
+    """The command NAME is the function of that name in the module `commands.NAME`."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = pkgutil.iter_modules(importlib.import_module(__package__).__path__)
-        return sorted(module.name.removesuffix(_SUFFIX) for module in modules if module.name.endswith(_SUFFIX))
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = getattr(importlib.import_module(f".{cmd_name}{_SUFFIX}", __package__), cmd_name)
+        command: click.Command = getattr(importlib.import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
         return command
 
 

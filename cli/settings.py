@@ -15,7 +15,7 @@ import click
 from .terminal import printable
 
 if TYPE_CHECKING:
-    from .rules.dialect import Mode
+    from .rules.interface.dialect import Mode
     from .transpiler.workspace import Options
 
 MODES = ("pynative", "graph")
@@ -45,7 +45,7 @@ def require_torch(purpose: str) -> None:
 @contextlib.contextmanager
 def reporting_failures() -> Iterator[None]:
     """End with a message and status 2 on wrong usage or an I/O fault."""
-    from .transpiler.files import UsageError
+    from .transpiler.sources.files import UsageError
 
     try:
         yield

@@ -3,8 +3,8 @@
 import itertools
 from pathlib import Path
 
-from mstorch.rules import names
-from mstorch.rules.catalog import catalog
+from mstorch.rules.questions import names
+from mstorch.rules.questions.catalog import catalog
 from tests.coverage import exercised
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "api.md"

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import torch
 
 ROOT = Path(__file__).parents[1]
+PACKAGES = ("transpiler", "rules", "runtime", "verify")
 TOTAL_SECONDS = 590
 
 
@@ -33,10 +34,11 @@ def steps(device: str, cards: int) -> list[Step]:
         return ["-m", "pytest", "-q", "-p", "no:cacheprovider", *(f"-m gpu {on_gpu}" if on_cuda else on_cpu).split()]
 
     def ranks(*programs: str) -> list[str]:
-        test = "tests/test_strategies.py::test_matches_one_process"
+        test = "tests/runtime/sharded/test_strategies.py::test_matches_one_process"
         return [*tests(f"{test}_on_cuda", test), "-k", " or ".join(f"[{program}" for program in programs)]
 
-    first = [f"tests/test_{name}.py" for name in ("strategies", "second_device", "devices", "data_parallel")]
+    names = ("sharded/test_strategies", "base/test_second_device", "base/test_devices", "fsdp/test_data_parallel")
+    first = [f"tests/runtime/{name}.py" for name in names]
     demo = f"{first[3]}::test_the_demo_on_two_ranks_gives_mindspores_losses"
     size = [] if on_cuda else ["--size=small", "--turns=3"]
     launch = ["-m", "mstorch", "run", f"--device={device}", f"--nproc={cards}"]
@@ -61,7 +63,7 @@ def steps(device: str, cards: int) -> list[Step]:
 def importable(folder: Path) -> dict[str, str]:
     """An environment in which `mstorch` is this checkout, laid out with links as an installation would."""
     (package := folder / "mstorch").mkdir()
-    for path in (*ROOT.glob("cli/*.py"), *(ROOT / name for name in ("transpiler", "rules", "runtime", "verify"))):
+    for path in (*ROOT.glob("cli/[!_]*"), *ROOT.glob("cli/__*.py"), *(ROOT / name for name in PACKAGES)):
         (package / path.name).symlink_to(path)
     paths = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
     return {**os.environ, "PYTHONPATH": paths, "MSTORCH_TIMEOUT": "60"}

@@ -1,7 +1,7 @@
 """Exchange MindRecord files with real MindSpore, in fixtures/mindrecord. Run it with MindSpore's interpreter.
 
 MindSpore writes its own files there, and notes what it reads from those that mstorch wrote
-(`pytest tests/test_mindrecord.py --update`).
+(`pytest tests/runtime/dataset/test_mindrecord.py --update`).
 """
 
 import json

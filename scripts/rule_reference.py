@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from mstorch.rule_text import explanation
-from mstorch.rules.linting import EXAMPLE_IMPORTS, FAMILIES, lint_rules
+from mstorch.commands.rule.text import explanation
+from mstorch.rules.interface.linting import EXAMPLE_IMPORTS, FAMILIES, lint_rules
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "rules.md"

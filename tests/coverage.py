@@ -3,9 +3,9 @@
 import functools
 from unittest import mock
 
-from mstorch.rules import lowering
-from mstorch.rules.catalog import catalog
-from mstorch.transpiler.convert import convert_sources
+from mstorch.rules.questions import lowering
+from mstorch.rules.questions.catalog import catalog
+from mstorch.transpiler.rewriting.convert import convert_sources
 
 from .conformance.case import family, family_names
 from .conformance.load import options_for

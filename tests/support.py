@@ -17,7 +17,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import mstorch.runtime as mst
 from mstorch.runtime._state.tensors import leaves
-from mstorch.transpiler.convert import Options, convert_sources
+from mstorch.transpiler.rewriting.convert import Options, convert_sources
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "fixtures"

@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from ..rules.analysis import Analysis
-from ..rules.checking import run_checks
-from ..rules.dialect import Dialect, Mode
-from ..rules.findings import Code, Finding
+from ..rules.interface.analysis import Analysis
+from ..rules.interface.checking import run_checks
+from ..rules.interface.dialect import Dialect, Mode
+from ..rules.interface.findings import Code, Finding
 from .collector import spare_the_living
 from .index.facts import FileFacts, Index
 from .index.project import Module
-from .layout import Layout
-from .notebook import is_notebook
-from .source import Source, UnreadableSourceError
+from .sources.layout import Layout
+from .sources.notebook import is_notebook
+from .sources.source import Source, UnreadableSourceError
+from .sources.survey import Survey, infer_dialect, projects, reaching_mindspore, survey
 from .stack import with_deep_stack
-from .survey import Survey, infer_dialect, projects, reaching_mindspore, survey
 
 # Syntax trees are kept from the survey for this much source. The rest is parsed again, which bounds the memory.
 _KEPT_CHARACTERS = 8 << 20

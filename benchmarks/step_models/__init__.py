@@ -22,7 +22,7 @@ SIZES = {
 
 def converted():
     """in_mindspore.py as the converter writes it now."""
-    from mstorch.transpiler.convert import Options, convert_sources
+    from mstorch.transpiler.rewriting.convert import Options, convert_sources
 
     source = Path(__file__).with_name("in_mindspore.py").read_text(encoding="utf-8")
     module = sys.modules["converted"] = types.ModuleType("converted")

@@ -1,8 +1,8 @@
 """Casting, copying and inspecting tensors."""
 
-from ..guards import ANY, DTYPE, NUMBER, TENSOR, Argument
-from ..mapping import alias, call, note, runtime, unchanged, variant
-from ..values import Kind
+from ..interface.mapping import alias, call, note, runtime, unchanged, variant
+from ..interface.values import Kind
+from ..questions.guards import ANY, DTYPE, NUMBER, TENSOR, Argument
 
 
 def _cannot_be_a_device(argument: Argument) -> bool:

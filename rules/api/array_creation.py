@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping
 
-from ..guards import DTYPE, INT_LITERAL, NUMBER, Argument, Guard
-from ..mapping import Lowering, alias, call, note, runtime, unchanged, variant
+from ..interface.mapping import Lowering, alias, call, note, runtime, unchanged, variant
+from ..questions.guards import DTYPE, INT_LITERAL, NUMBER, Argument, Guard
 from .array_indexing import fits_any_float
 from .array_shapes import not_tensor
 

@@ -1,6 +1,6 @@
 """Boxes and regions for object detection."""
 
-from ..mapping import note, runtime
+from ..interface.mapping import note, runtime
 
 MAPPINGS = [
     runtime("ops", "IOU iou BoundingBoxEncode bounding_box_encode BoundingBoxDecode bounding_box_decode"),

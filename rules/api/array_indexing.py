@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping
 
-from ..dtypes import no_widening
-from ..guards import Argument, equals, literal
-from ..mapping import alias, call, note, runtime, unchanged, variant
-from ..values import Kind
+from ..interface.mapping import alias, call, note, runtime, unchanged, variant
+from ..interface.values import Kind
+from ..questions.dtypes import no_widening
+from ..questions.guards import Argument, equals, literal
 
 _FLOAT16_MAX = 65504
 _SUBSCRIPTS = {0: "{}[{}]", 1: "{}[:, {}]", 2: "{}[:, :, {}]", -1: "{}[..., {}]"}

@@ -1,7 +1,7 @@
 """The constants of `mindspore.numpy`, and its functions that make, rearrange and index tensors."""
 
-from ..guards import DTYPE, NUMBER, SEQUENCE, TENSOR, either, equals, literal
-from ..mapping import call, note, runtime, value
+from ..interface.mapping import call, note, runtime, value
+from ..questions.guards import DTYPE, NUMBER, SEQUENCE, TENSOR, either, equals, literal
 from .array_creation import constant, integer
 from .array_shapes import ALL_AXES, SOME_AXES, with_sizes
 

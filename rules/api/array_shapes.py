@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from ..guards import ANY, NOT_LITERAL, NUMBER, SEQUENCE, Argument, either, equals, literal
-from ..mapping import Lowering, alias, call, note, runtime, unchanged, variant
-from ..values import Kind
+from ..interface.mapping import Lowering, alias, call, note, runtime, unchanged, variant
+from ..interface.values import Kind
+from ..questions.guards import ANY, NOT_LITERAL, NUMBER, SEQUENCE, Argument, either, equals, literal
 
 
 def not_tensor(argument: Argument) -> bool:

@@ -1,5 +1,5 @@
 """`mindspore.boost`."""
 
-from ..mapping import runtime
+from ..interface.mapping import runtime
 
 MAPPINGS = [runtime("boost", "GradientAccumulation gradient_accumulation_op gradient_clear_op")]

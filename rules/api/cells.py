@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from ..facts import Facts
-from ..guards import SEQUENCE, equals
-from ..mapping import call, note, runtime, stock_class, value
+from ..interface.facts import Facts
+from ..interface.mapping import call, note, runtime, stock_class, value
+from ..questions.guards import SEQUENCE, equals
 
 _MUTATIONS = {"append", "extend", "insert", "insert_child_to_cell"}
 _READERS = ("enumerate", "isinstance", "iter", "len", "list", "reversed", "zip")

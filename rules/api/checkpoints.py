@@ -1,6 +1,6 @@
 """Checkpoint files, whole and rank by rank."""
 
-from ..mapping import alias, note, runtime
+from ..interface.mapping import alias, note, runtime
 
 _FILES = "save_checkpoint load_checkpoint load_param_into_net"
 _SLICES = "build_searched_strategy load_distributed_checkpoint merge_sliced_parameter"

@@ -1,6 +1,6 @@
 """Groups of ranks and their collectives."""
 
-from ..mapping import alias, note, runtime
+from ..interface.mapping import alias, note, runtime
 
 _HELPER = "communication._comm_helper"
 _WORLD_NAMES = "HCCL_WORLD_COMM_GROUP MCCL_WORLD_COMM_GROUP NCCL_WORLD_COMM_GROUP"

@@ -1,6 +1,6 @@
 """Settings, logging and communication."""
 
-from ..mapping import alias, note, runtime, value
+from ..interface.mapping import alias, note, runtime, value
 
 MAPPINGS = [
     runtime("", "set_context get_context set_device set_seed get_seed manual_seed GRAPH_MODE PYNATIVE_MODE"),

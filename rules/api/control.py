@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..guards import ANY
-from ..mapping import Variant, alias, call, note, runtime, value, variant
-from ..ordering import can_be_statements
+from ..interface.mapping import Variant, alias, call, note, runtime, value, variant
+from ..questions.guards import ANY
+from ..questions.ordering import can_be_statements
 
 _GRADIENT_FUNCTIONS = ("grad", "value_and_grad", "vjp")
 

@@ -1,6 +1,6 @@
 """MindRecord, TFRecord and text files."""
 
-from ..mapping import note, runtime, variant
+from ..interface.mapping import note, runtime, variant
 
 MAPPINGS = [
     runtime("mindrecord", "FileReader FileWriter"),

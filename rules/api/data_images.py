@@ -1,6 +1,6 @@
 """Image sources and transforms, under their present and their older names."""
 
-from ..mapping import alias, note, runtime
+from ..interface.mapping import alias, note, runtime
 
 _VISION = "dataset.vision"
 _EVERYWHERE = """AutoContrast CenterCrop Decode Equalize HWC2CHW Invert Normalize Pad RandomAffine

@@ -1,6 +1,6 @@
 """Datasets: their sources, samplers and settings."""
 
-from ..mapping import note, runtime
+from ..interface.mapping import note, runtime
 
 _STORED = """prefetch_size numa_enable auto_num_workers enable_watchdog callback_timeout monitor_sampling_interval
     multiprocessing_timeout_interval""".split()  # noqa: SIM905

@@ -1,6 +1,6 @@
 """Ascend's fused primitives."""
 
-from ..mapping import note, runtime
+from ..interface.mapping import note, runtime
 
 _FLASH = "ops.FlashAttentionScore ops.flash_attention_score"
 

@@ -1,6 +1,6 @@
 """Automatic mixed precision, small utilities, and the private names that published scripts import."""
 
-from ..mapping import alias, note, runtime, variant
+from ..interface.mapping import alias, note, runtime, variant
 
 MAPPINGS = [
     runtime("", "RowTensor Symbol args_type_check get_ps_context set_deterministic set_ps_context"),

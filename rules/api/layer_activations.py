@@ -1,8 +1,8 @@
 """Activations."""
 
-from ..guards import Argument, equals
-from ..mapping import Entry, alias, call, note, runtime, stock_class
-from ..values import Kind
+from ..interface.mapping import Entry, alias, call, note, runtime, stock_class
+from ..interface.values import Kind
+from ..questions.guards import Argument, equals
 
 # MindSpore's name for a layer without arguments, and torch's.
 _PLAIN_LAYERS = {

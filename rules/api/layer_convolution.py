@@ -1,7 +1,7 @@
 """Convolutions and transposed convolutions."""
 
-from ..guards import ANY, NUMBER, Guard, equals
-from ..mapping import Entry, alias, call, note, runtime, stock_class, variant
+from ..interface.mapping import Entry, alias, call, note, runtime, stock_class, variant
+from ..questions.guards import ANY, NUMBER, Guard, equals
 
 _ONE = equals(1, (1, 1), (1, 1, 1))
 _OMIT = "stride=1, padding=0, output_padding=0, dilation=1, groups=1, bias=True"

@@ -1,7 +1,7 @@
 """Dense layers, embeddings, and layers that only rearrange."""
 
-from ..dtypes import no_integers
-from ..mapping import call, note, runtime, stock_class, variant
+from ..interface.mapping import call, note, runtime, stock_class, variant
+from ..questions.dtypes import no_integers
 
 _DENSE = "in_channels, out_channels, weight_init=None, bias_init=None, has_bias=True, activation=None, dtype=ms.float32"
 

@@ -2,8 +2,8 @@
 
 import ast
 
-from ..guards import GIVEN
-from ..mapping import Lowering, call, runtime, stock_class
+from ..interface.mapping import Lowering, call, runtime, stock_class
+from ..questions.guards import GIVEN
 
 _POOL = "kernel_size, stride=None, padding=0"
 _CONV = "stride=1, padding=0, dilation=1, groups=1"

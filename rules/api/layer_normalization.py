@@ -1,7 +1,7 @@
 """Normalisations and dropouts."""
 
-from ..guards import NUMBER, SEQUENCE, equals
-from ..mapping import call, note, runtime, stock_class, variant
+from ..interface.mapping import call, note, runtime, stock_class, variant
+from ..questions.guards import NUMBER, SEQUENCE, equals
 
 _INITS = "gamma_init='ones', beta_init='zeros'"
 

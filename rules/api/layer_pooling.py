@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from ..guards import NUMBER, Argument, Guard, equals, literal
-from ..mapping import Entry, call, note, runtime, stock_class
+from ..interface.mapping import Entry, call, note, runtime, stock_class
+from ..questions.guards import NUMBER, Argument, Guard, equals, literal
 
 
 def _mode(name: str) -> Guard:

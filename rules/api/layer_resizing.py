@@ -2,8 +2,8 @@
 
 import ast
 
-from ..guards import NUMBER, SEQUENCE, Argument, either, equals
-from ..mapping import alias, call, note, runtime, stock_class
+from ..interface.mapping import alias, call, note, runtime, stock_class
+from ..questions.guards import NUMBER, SEQUENCE, Argument, either, equals
 
 
 def _is_flat(padding: Argument) -> bool:

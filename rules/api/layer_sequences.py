@@ -1,6 +1,6 @@
 """Recurrent, attention and Transformer layers."""
 
-from ..mapping import call, note, runtime, stock_class
+from ..interface.mapping import call, note, runtime, stock_class
 
 MAPPINGS = [
     runtime("nn", "GRU GRUCell LSTM LSTMCell RNN RNNCell MultiheadAttention"),

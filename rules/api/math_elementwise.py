@@ -1,7 +1,7 @@
 """Elementwise functions of one tensor, and clipping."""
 
-from ..dtypes import no_widening
-from ..mapping import alias, call, note, runtime, unchanged, variant
+from ..interface.mapping import alias, call, note, runtime, unchanged, variant
+from ..questions.dtypes import no_widening
 
 # Named and meant as in torch, as functions of `ops` and as methods.
 _SHARED = """abs absolute acos acosh arccos arccosh arcsin arcsinh arctan arctanh asin asinh atan atanh ceil cos cosh

@@ -1,8 +1,8 @@
 """The functions of `mindspore.mint`, which follows PyTorch's names and meanings."""
 
-from ..dtypes import no_integers
-from ..guards import INT_LITERAL, TENSOR
-from ..mapping import Entry, call, note, runtime
+from ..interface.mapping import Entry, call, note, runtime
+from ..questions.dtypes import no_integers
+from ..questions.guards import INT_LITERAL, TENSOR
 from .math_operators import infix
 
 _UNARY = """abs acos acosh arccos arccosh arcsin arcsinh arctan arctanh asin asinh atan atanh bitwise_not ceil clone cos

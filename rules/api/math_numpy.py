@@ -1,8 +1,8 @@
 """The mathematical functions of `mindspore.numpy`. They also take Python data, so a lowering needs tensors."""
 
-from ..dtypes import no_integers
-from ..guards import TENSOR
-from ..mapping import call, note, runtime
+from ..interface.mapping import call, note, runtime
+from ..questions.dtypes import no_integers
+from ..questions.guards import TENSOR
 
 _UNARY = """abs absolute arccos arccosh arcsin arcsinh arctan arctanh ceil cos cosh deg2rad exp exp2 expm1 floor
 isfinite isinf isnan log log10 log1p log2 logical_not negative rad2deg sin sinh sqrt square tan tanh trunc"""

@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Mapping
 
-from ..dtypes import no_masks, no_widening
-from ..facts import Facts
-from ..guards import NUMBER, TENSOR, Argument, literal
-from ..mapping import Entry, alias, call, note, runtime, unchanged, variant
-from ..values import Kind
+from ..interface.facts import Facts
+from ..interface.mapping import Entry, alias, call, note, runtime, unchanged, variant
+from ..interface.values import Kind
+from ..questions.dtypes import no_masks, no_widening
+from ..questions.guards import NUMBER, TENSOR, Argument, literal
 
 _FLOAT = literal(lambda found: type(found) is float)
 

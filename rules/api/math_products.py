@@ -1,8 +1,8 @@
 """Matrix products and linear algebra."""
 
-from ..dtypes import no_integers
-from ..guards import INT_LITERAL, equals
-from ..mapping import call, note, runtime, unchanged
+from ..interface.mapping import call, note, runtime, unchanged
+from ..questions.dtypes import no_integers
+from ..questions.guards import INT_LITERAL, equals
 
 _TRANSPOSED = {False: "", True: ".mT"}
 

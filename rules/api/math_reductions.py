@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Mapping
 
-from ..dtypes import no_integers
-from ..guards import GIVEN, INT_LITERAL, Argument, either, equals, length
-from ..mapping import Entry, call, note, runtime, unchanged, variant, warning
+from ..interface.mapping import Entry, call, note, runtime, unchanged, variant, warning
+from ..questions.dtypes import no_integers
+from ..questions.guards import GIVEN, INT_LITERAL, Argument, either, equals, length
 
 _FLOATS_ONLY = {"mean": no_integers}
 _EVERY_AXIS = either(equals(None), length(0))

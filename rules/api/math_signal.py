@@ -1,6 +1,6 @@
 """Complex numbers, Fourier transforms and window functions."""
 
-from ..mapping import call, note, runtime
+from ..interface.mapping import call, note, runtime
 
 _TRANSFORMS = [
     f"{inverse}{kind}fft{rank}" for inverse in ("", "i") for kind in ("", "r", "h") for rank in ("", "2", "n")

@@ -1,6 +1,6 @@
 """Distances, histograms, covariances, and blocks of a tensor."""
 
-from ..mapping import runtime
+from ..interface.mapping import runtime
 
 MAPPINGS = [
     runtime("ops", "bucketize cov dist histc pdist renorm"),

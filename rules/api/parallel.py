@@ -1,6 +1,6 @@
 """Strategies, pipelines and the dry run."""
 
-from ..mapping import alias, note, runtime
+from ..interface.mapping import alias, note, runtime
 
 _SEARCH = "set_algo_parameters get_algo_parameters reset_algo_parameters"
 _COST_MODEL = "set_cost_model_context get_cost_model_context reset_cost_model_context _set_multi_subgraphs"

@@ -1,7 +1,7 @@
 """Tensors, parameters and dtypes."""
 
-from ..guards import literal
-from ..mapping import alias, call, note, runtime, value
+from ..interface.mapping import alias, call, note, runtime, value
+from ..questions.guards import literal
 
 _DTYPES = "int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 bfloat16 complex64 complex128"
 _DTYPE_ALIASES = {

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..guards import TENSOR, length
-from ..mapping import call, note, runtime
+from ..interface.mapping import call, note, runtime
+from ..questions.guards import TENSOR, length
 
 MAPPINGS = [
     runtime(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..guards import equals
-from ..mapping import call, note, runtime
+from ..interface.mapping import call, note, runtime
+from ..questions.guards import equals
 
 _INITIALIZER = "common.initializer.initializer(init, shape, dtype=ms.float32)"
 

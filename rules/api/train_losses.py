@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..guards import equals
-from ..mapping import alias, call, note, runtime
+from ..interface.mapping import alias, call, note, runtime
+from ..questions.guards import equals
 
 _MEAN = "reduction='mean'"
 _SMOOTH_L1 = "F.smooth_l1_loss({}, target, reduction=reduction, beta=beta)"

@@ -1,6 +1,6 @@
 """`Model`, its callbacks and its metrics."""
 
-from ..mapping import note, runtime, variant
+from ..interface.mapping import note, runtime, variant
 
 MAPPINGS = [
     runtime(

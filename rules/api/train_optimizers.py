@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ..guards import Argument
-from ..mapping import note, runtime, variant
+from ..interface.mapping import note, runtime, variant
+from ..questions.guards import Argument
 
 
 def _may_decay_by_name(args: list[Argument], keywords: Mapping[str, Argument]) -> bool:

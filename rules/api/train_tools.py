@@ -1,6 +1,6 @@
 """What surrounds a run: export, profiles and summaries."""
 
-from ..mapping import note, runtime
+from ..interface.mapping import note, runtime
 
 MAPPINGS = [
     runtime("", "export Profiler"),

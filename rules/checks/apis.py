@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..analysis import Analysis
-from ..catalog import catalog
-from ..checking import check, finding, unsupported
-from ..findings import Code, Finding
-from ..lowering import dialect_warnings
-from ..receivers import is_called
-from ..sites import api_calls, api_names
+from ..interface.analysis import Analysis
+from ..interface.checking import check, finding, unsupported
+from ..interface.findings import Code, Finding
+from ..interface.sites import api_calls, api_names
+from ..questions.catalog import catalog
+from ..questions.lowering import dialect_warnings
+from ..questions.receivers import is_called
 
 # Where only the type matters, these are torch's own classes.
 _TORCH_TYPES = {"Tensor": "torch.Tensor", "nn.Cell": "nn.Module"}

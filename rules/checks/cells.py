@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Iterator
 
-from ..analysis import Analysis
-from ..checking import check, finding, unsupported
-from ..findings import Code, Finding
-from ..members import LAYER_SETTINGS, MODULE_ONLY_NAMES, OPTIMIZERS, UNSUPPORTED_CELL_MEMBERS
-from ..receivers import built_in_cells, defines, is_cell, is_super, own_classes
-from ..values import Kind
+from ..interface.analysis import Analysis
+from ..interface.checking import check, finding, unsupported
+from ..interface.findings import Code, Finding
+from ..interface.values import Kind
+from ..questions.members import LAYER_SETTINGS, MODULE_ONLY_NAMES, OPTIMIZERS, UNSUPPORTED_CELL_MEMBERS
+from ..questions.receivers import built_in_cells, defines, is_cell, is_super, own_classes
 
 _ONE_AXIS = {"nn.Conv1d", "nn.Conv1dTranspose"}
 

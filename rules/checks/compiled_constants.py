@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..analysis import Analysis
-from ..checking import check, finding
-from ..findings import Code, Finding
-from ..receivers import holds_settings
-from ..values import Kind
+from ..interface.analysis import Analysis
+from ..interface.checking import check, finding
+from ..interface.findings import Code, Finding
+from ..interface.values import Kind
+from ..questions.receivers import holds_settings
 
 
 def _is_compiled_in(ctx: Analysis, name: str) -> bool:

@@ -3,10 +3,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..analysis import Analysis
-from ..checking import check, finding
-from ..findings import Code, Finding
-from ..sites import api_calls
+from ..interface.analysis import Analysis
+from ..interface.checking import check, finding
+from ..interface.findings import Code, Finding
+from ..interface.sites import api_calls
 
 
 @check(ast.Call, at=api_calls)

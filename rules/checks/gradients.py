@@ -5,16 +5,16 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from ..analysis import Analysis
-from ..bindings import sources
-from ..checking import check, finding
-from ..findings import Code, Finding
-from ..guards import literal_of
-from ..nodes import walk
-from ..receivers import defines, is_called, is_super, own_classes
-from ..sharing import reads_data
-from ..sites import api_calls
-from ..values import Kind
+from ..interface.analysis import Analysis
+from ..interface.checking import check, finding
+from ..interface.findings import Code, Finding
+from ..interface.sites import api_calls
+from ..interface.values import Kind
+from ..questions.bindings import sources
+from ..questions.guards import literal_of
+from ..questions.nodes import walk
+from ..questions.receivers import defines, is_called, is_super, own_classes
+from ..questions.sharing import reads_data
 
 _GRADIENT_FUNCTIONS = {"grad", "value_and_grad", "ops.grad", "ops.value_and_grad"}
 

@@ -3,9 +3,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..analysis import Analysis
-from ..checking import check, unsupported
-from ..findings import Code, Finding
+from ..interface.analysis import Analysis
+from ..interface.checking import check, unsupported
+from ..interface.findings import Code, Finding
 
 
 @check(ast.Attribute, named=("infer_predict_layout", "infer_train_layout"))

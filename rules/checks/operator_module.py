@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..analysis import Analysis
-from ..checking import check, finding
-from ..findings import Code, Finding
-from ..members import TENSOR_METHODS, words
-from ..nodes import callee_name
-from ..receivers import is_called, may_be_tensor
-from ..values import Kind
+from ..interface.analysis import Analysis
+from ..interface.checking import check, finding
+from ..interface.findings import Code, Finding
+from ..interface.values import Kind
+from ..questions.members import TENSOR_METHODS, words
+from ..questions.nodes import callee_name
+from ..questions.receivers import is_called, may_be_tensor
 
 _IN_PLACE = words("iadd iand ifloordiv imatmul imod imul ior ipow isub itruediv ixor")
 # What each would look up with torch's meaning, and without an error.

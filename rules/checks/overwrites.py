@@ -3,10 +3,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..analysis import Analysis
-from ..checking import check, finding
-from ..findings import Code, Finding
-from ..overwrites import stale_reads
+from ..interface.analysis import Analysis
+from ..interface.checking import check, finding
+from ..interface.findings import Code, Finding
+from ..questions.overwrites import stale_reads
 
 
 @check(ast.Module)

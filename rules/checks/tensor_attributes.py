@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..analysis import Analysis
-from ..checking import check, finding, unsupported
-from ..findings import Code, Finding
-from ..members import TENSOR_ATTRIBUTES, UNSUPPORTED_TENSOR_ATTRIBUTES
-from ..receivers import holds_settings, is_ambiguous, is_called, is_tensor, may_be_tensor
-from ..values import Kind
+from ..interface.analysis import Analysis
+from ..interface.checking import check, finding, unsupported
+from ..interface.findings import Code, Finding
+from ..interface.values import Kind
+from ..questions.members import TENSOR_ATTRIBUTES, UNSUPPORTED_TENSOR_ATTRIBUTES
+from ..questions.receivers import holds_settings, is_ambiguous, is_called, is_tensor, may_be_tensor
 
 _DETACHED_DATA_SINCE = (2, 5)
 _OF_PARAMETERS = ("name", "requires_grad", "set_data")

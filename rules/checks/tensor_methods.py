@@ -7,14 +7,14 @@ import enum
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..analysis import Analysis
-from ..catalog import catalog
-from ..checking import check, unsupported
-from ..findings import Code, Finding
-from ..lowering import Choice, choose
-from ..members import MINDSPORE_ONLY_METHODS, TENSOR_METHODS, words
-from ..receivers import holds_settings, is_ambiguous, is_tensor, may_be_tensor
-from ..values import Kind
+from ..interface.analysis import Analysis
+from ..interface.checking import check, unsupported
+from ..interface.findings import Code, Finding
+from ..interface.values import Kind
+from ..questions.catalog import catalog
+from ..questions.lowering import Choice, choose
+from ..questions.members import MINDSPORE_ONLY_METHODS, TENSOR_METHODS, words
+from ..questions.receivers import holds_settings, is_ambiguous, is_tensor, may_be_tensor
 from .apis import dialect_findings
 from .tensor_attributes import ambiguity
 

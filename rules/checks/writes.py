@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..analysis import Analysis
-from ..checking import check, finding
-from ..findings import Code, Finding
-from ..members import words
-from ..nodes import has_effects, walk
-from ..receivers import is_tensor
-from ..sharing import VIEWS_SINCE, is_computed, picks_by_array
-from ..values import Kind
+from ..interface.analysis import Analysis
+from ..interface.checking import check, finding
+from ..interface.findings import Code, Finding
+from ..interface.values import Kind
+from ..questions.members import words
+from ..questions.nodes import has_effects, walk
+from ..questions.receivers import is_tensor
+from ..questions.sharing import VIEWS_SINCE, is_computed, picks_by_array
 
 NEVER_WITH_TENSORS = (Kind.LIST, Kind.TUPLE, Kind.STRING, Kind.DICT)
 _PURE = words("format int item len lower str strip upper")

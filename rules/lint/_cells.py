@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import LintContext
-from ..members import words
-from ..nodes import walk
-from ..values import Kind
+from ..interface.linting import LintContext
+from ..interface.values import Kind
+from ..questions.members import words
+from ..questions.nodes import walk
 from ._origins import argument, constant
 
 

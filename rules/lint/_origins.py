@@ -6,10 +6,10 @@ import ast
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..guards import NOT_LITERAL, literal_of
-from ..linting import Assigned, LintContext
-from ..members import words
-from ..values import Kind
+from ..interface.linting import Assigned, LintContext
+from ..interface.values import Kind
+from ..questions.guards import NOT_LITERAL, literal_of
+from ..questions.members import words
 
 _RETURN_RECEIVER = words("add_flags add_flags_recursive add_prim_attr recompute set_device set_train shard to_float")
 _CONTAINERS = ("nn.CellList", "nn.SequentialCell")

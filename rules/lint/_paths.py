@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..linting import LintContext
+from ..interface.linting import LintContext
 
 NAMES_FILE = Path(__file__).with_name("mindspore_names.txt")
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import LintContext
-from ..receivers import defines
+from ..interface.linting import LintContext
+from ..questions.receivers import defines
 from ._cells import called_classes, parts
 from ._origins import classes_of, origins
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from .. import names
-from ..linting import LintContext
-from ..members import words
+from ..interface.linting import LintContext
+from ..questions import names
+from ..questions.members import words
 from ._origins import argument, constant, origins, sole_origin
 
 PRODUCTS = ("ops.MatMul", "ops.BatchMatMul")

@@ -3,7 +3,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
+from ..interface.linting import LintContext, Violation, lint
 from ._cells import has_weights
 from ._origins import origins
 

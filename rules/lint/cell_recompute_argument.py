@@ -3,8 +3,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
-from ..members import words
+from ..interface.linting import LintContext, Violation, lint
+from ..questions.members import words
 from ._recompute import marked_cell
 
 _KEYWORDS = words("""

@@ -3,9 +3,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
-from ..members import words
-from ..receivers import is_cell
+from ..interface.linting import LintContext, Violation, lint
+from ..questions.members import words
+from ..questions.receivers import is_cell
 from ._cells import drops_values, has_weights, parts
 from ._origins import items, origins, places
 

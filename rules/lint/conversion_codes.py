@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..findings import Code
-from ..linting import Rule, register
+from ..interface.findings import Code
+from ..interface.linting import Rule, register
 
 HELP = {
     Code.UNREADABLE: "Nothing else in the file is checked until this is mended.",

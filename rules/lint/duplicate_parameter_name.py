@@ -4,7 +4,7 @@ import ast
 import itertools
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
+from ..interface.linting import LintContext, Violation, lint
 from ._cells import BATCH_NORMS, CONVOLUTIONS, cell_of_method
 from ._origins import argument, constant
 

@@ -3,10 +3,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
-from ..members import words
-from ..nodes import walk
-from ..values import Kind
+from ..interface.linting import LintContext, Violation, lint
+from ..interface.values import Kind
+from ..questions.members import words
+from ..questions.nodes import walk
 from ._origins import sole_origin
 
 _GENERATORS = words("Random RandomState default_rng")

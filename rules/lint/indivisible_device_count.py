@@ -4,7 +4,7 @@ import ast
 import math
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
+from ..interface.linting import LintContext, Violation, lint
 from ._origins import constant
 from ._strategies import PRODUCTS, device_counts, input_splits, marked_primitive, transposes
 

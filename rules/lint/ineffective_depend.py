@@ -4,11 +4,11 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
-from ..members import OPTIMIZERS
-from ..nodes import walk
-from ..sites import if_mentioned
-from ..values import Kind
+from ..interface.linting import LintContext, Violation, lint
+from ..interface.sites import if_mentioned
+from ..interface.values import Kind
+from ..questions.members import OPTIMIZERS
+from ..questions.nodes import walk
 from ._origins import origins, shown
 
 _MAY_WRITE = re.compile(

@@ -3,9 +3,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
-from ..nodes import walk
-from ..receivers import is_cell
+from ..interface.linting import LintContext, Violation, lint
+from ..questions.nodes import walk
+from ..questions.receivers import is_cell
 from ._origins import argument, constant, method_call, shown
 from ._recompute import marked_cell
 from ._strategies import is_primitive

@@ -3,9 +3,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
-from ..nodes import walk
-from ..receivers import is_tensor
+from ..interface.linting import LintContext, Violation, lint
+from ..questions.nodes import walk
+from ..questions.receivers import is_tensor
 from ._cells import DROPOUTS, WEIGHTED, called_classes, drops_values, has_weights
 from ._origins import argument, constant, method_call, shown
 

@@ -3,8 +3,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
-from ..receivers import is_tensor, own_classes
+from ..interface.linting import LintContext, Violation, lint
+from ..questions.receivers import is_tensor, own_classes
 from ._cells import is_lazy_inline
 from ._origins import classes_of, shown
 

@@ -3,8 +3,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
-from ..receivers import defines
+from ..interface.linting import LintContext, Violation, lint
+from ..questions.receivers import defines
 
 _MODULES = ("torch.nn.", "mstorch.runtime.Module", "mstorch.runtime.nn.")
 

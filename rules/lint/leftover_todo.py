@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
+from ..interface.linting import LintContext, Violation, lint
 
 MARK = "TODO(mstorch)"
 

@@ -3,10 +3,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from .. import receivers
-from ..guards import NOT_LITERAL
-from ..linting import Insertion, LintContext, Violation, lint
-from ..values import Kind
+from ..interface.linting import Insertion, LintContext, Violation, lint
+from ..interface.values import Kind
+from ..questions import receivers
+from ..questions.guards import NOT_LITERAL
 from ._origins import argument, constant, origins, shown, sole_origin
 from ._strategies import TENSOR_INPUTS, entries, marked_primitive
 

@@ -4,10 +4,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from .. import names
-from ..linting import Insertion, LintContext, Violation, lint
-from ..receivers import defines
-from ..values import Kind
+from ..interface.linting import Insertion, LintContext, Violation, lint
+from ..interface.values import Kind
+from ..questions import names
+from ..questions.receivers import defines
 from ._cells import called_classes, cell_of_method, methods, parts
 
 _HELP = "Call `super().__init__()` first."

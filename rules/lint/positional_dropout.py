@@ -3,7 +3,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import Insertion, LintContext, Violation, lint
+from ..interface.linting import Insertion, LintContext, Violation, lint
 from ._origins import constant, shown
 
 

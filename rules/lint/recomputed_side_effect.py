@@ -3,10 +3,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from .. import names
-from ..linting import LintContext, Violation, lint
-from ..members import words
-from ..nodes import walk
+from ..interface.linting import LintContext, Violation, lint
+from ..questions import names
+from ..questions.members import words
+from ..questions.nodes import walk
 from ._cells import BATCH_NORMS, methods
 from ._origins import argument, classes_of, constant, shown
 from ._recompute import recomputed, replayed_calls

@@ -3,8 +3,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
-from ..values import Kind
+from ..interface.linting import LintContext, Violation, lint
+from ..interface.values import Kind
 from ._origins import hides_arguments, places
 from ._strategies import BROADCASTING, TENSOR_INPUTS, input_splits, marked_primitive
 

@@ -3,7 +3,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
+from ..interface.linting import LintContext, Violation, lint
 
 
 @lint("MST412", "load_param_into_net", "train.load_param_into_net", default=False)

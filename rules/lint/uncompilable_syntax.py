@@ -3,7 +3,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ..linting import LintContext, Violation, lint
+from ..interface.linting import LintContext, Violation, lint
 
 _WHAT: dict[type[ast.AST], str] = {ast.Try: "`try`", ast.Yield: "`yield`", ast.Set: "a set literal"}
 

@@ -5,18 +5,18 @@ import re
 
 import libcst as cst
 
-from .. import syntax
-from ..catalog import catalog
-from ..context import Context, removal, rewrite
-from ..findings import Tier
-from ..lowering import choose
-from ..members import RENAMED_LAYER_ATTRIBUTES
-from ..primitives import inlined, is_dead, primitive_api
-from ..receivers import is_called
-from ..references import reference
-from ..sites import api_calls
-from ..template import cell_device, instantiate
-from ..values import Items, Kind
+from ..interface.context import Context, removal, rewrite
+from ..interface.findings import Tier
+from ..interface.sites import api_calls
+from ..interface.values import Items, Kind
+from ..questions import syntax
+from ..questions.catalog import catalog
+from ..questions.lowering import choose
+from ..questions.members import RENAMED_LAYER_ATTRIBUTES
+from ..questions.primitives import inlined, is_dead, primitive_api
+from ..questions.receivers import is_called
+from ..questions.references import reference
+from ..questions.template import cell_device, instantiate
 
 # These take sizes and numbers, so an untraced argument of theirs is no tensor.
 _CREATES = re.compile(

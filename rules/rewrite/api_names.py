@@ -5,10 +5,10 @@ import ast
 import libcst as cst
 
 from ..checks.apis import mentioned_api, plain_type
-from ..context import Context, rewrite
-from ..findings import Tier
-from ..references import reference
-from ..sites import api_names
+from ..interface.context import Context, rewrite
+from ..interface.findings import Tier
+from ..interface.sites import api_names
+from ..questions.references import reference
 
 
 @rewrite(cst.Name, cst.Attribute, at=api_names, when=mentioned_api)

@@ -7,8 +7,8 @@ import re
 
 import libcst as cst
 
-from .. import syntax
-from ..context import Context, rewrite
+from ..interface.context import Context, rewrite
+from ..questions import syntax
 
 _PLACEHOLDER = re.compile(r"%[-+ #0-9.]*(.)")
 _NUMERIC = "dieEfFgG"

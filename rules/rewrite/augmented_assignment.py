@@ -5,12 +5,12 @@ from typing import Any
 
 import libcst as cst
 
-from .. import syntax
-from ..arrays import adds_tensor_to_array
 from ..checks.writes import NEVER_WITH_TENSORS, can_repeat, is_in_place_anyway
-from ..context import Context, Statements, rewrite
-from ..receivers import holds_settings
-from ..values import Kind
+from ..interface.context import Context, Statements, rewrite
+from ..interface.values import Kind
+from ..questions import syntax
+from ..questions.arrays import adds_tensor_to_array
+from ..questions.receivers import holds_settings
 from .dtype_operators import runtime_operator
 from .item_assignment import after_copies, needs_copies
 

@@ -4,15 +4,15 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..catalog import catalog
 from ..checks.cells import clashing_cells, reads_cell_member
-from ..context import Context, rewrite
-from ..findings import Tier
-from ..lowering import Choice, choose
-from ..members import MODULE_ONLY_NAMES, UNSUPPORTED_CELL_MEMBERS
-from ..receivers import is_cell, is_own_cell, is_super, may_be_stock_layer
-from ..template import instantiate
+from ..interface.context import Context, rewrite
+from ..interface.findings import Tier
+from ..questions import syntax
+from ..questions.catalog import catalog
+from ..questions.lowering import Choice, choose
+from ..questions.members import MODULE_ONLY_NAMES, UNSUPPORTED_CELL_MEMBERS
+from ..questions.receivers import is_cell, is_own_cell, is_super, may_be_stock_layer
+from ..questions.template import instantiate
 
 # A top-level function of MindSpore has this name already.
 _FUNCTION_NAMES = {"recompute": "recompute_cell"}

@@ -4,11 +4,11 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
 from ..checks.cells import cell_of_body, clashing_cells, is_always_renamed, is_optimizer, is_reserved, renamed_classes
-from ..context import Context, rewrite
-from ..members import MODULE_ONLY_NAMES
-from ..receivers import built_in_cells, defines, is_cell, may_be_any_cell, own_classes
+from ..interface.context import Context, rewrite
+from ..questions import syntax
+from ..questions.members import MODULE_ONLY_NAMES
+from ..questions.receivers import built_in_cells, defines, is_cell, may_be_any_cell, own_classes
 
 _TORCH_NAMES = {"construct": "forward", "_cells": "_modules", "_params": "_parameters"}
 _RENAMED = ("construct", *MODULE_ONLY_NAMES)

@@ -4,7 +4,7 @@ import ast
 
 import libcst as cst
 
-from ..context import Context, Statements, rewrite
+from ..interface.context import Context, Statements, rewrite
 
 _CLOUD_ONLY = "moxing"
 

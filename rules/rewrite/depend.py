@@ -4,13 +4,13 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..context import Context, Statements, removal, rewrite
-from ..lowering import choose
-from ..nodes import has_effects, walk
-from ..ordering import is_depend, is_stable
-from ..primitives import inlined
-from ..sites import if_mentioned
+from ..interface.context import Context, Statements, removal, rewrite
+from ..interface.sites import if_mentioned
+from ..questions import syntax
+from ..questions.lowering import choose
+from ..questions.nodes import has_effects, walk
+from ..questions.ordering import is_depend, is_stable
+from ..questions.primitives import inlined
 
 _BESIDE_DEPEND = if_mentioned((ast.Assign, ast.Return, ast.Expr), "depend", "Depend")
 

@@ -4,13 +4,13 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..context import Context, rewrite
-from ..findings import Tier
-from ..members import RENAMED_LAYER_ATTRIBUTES
-from ..nodes import callee_name
-from ..receivers import built_in_cells
-from ..values import Kind
+from ..interface.context import Context, rewrite
+from ..interface.findings import Tier
+from ..interface.values import Kind
+from ..questions import syntax
+from ..questions.members import RENAMED_LAYER_ATTRIBUTES
+from ..questions.nodes import callee_name
+from ..questions.receivers import built_in_cells
 
 _TRUE_DIVISION_SINCE = (2, 5)
 _GIVE_FLOATS = {"exp", "log", "mean", "norm", "rsqrt", "sigmoid", "softmax", "sqrt", "std", "var"}

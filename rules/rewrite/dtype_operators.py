@@ -4,12 +4,12 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..context import Context, rewrite
-from ..dtypes import dtypes_of, is_integer, widens
-from ..findings import Tier
-from ..guards import literal_of
-from ..values import Kind
+from ..interface.context import Context, rewrite
+from ..interface.findings import Tier
+from ..interface.values import Kind
+from ..questions import syntax
+from ..questions.dtypes import dtypes_of, is_integer, widens
+from ..questions.guards import literal_of
 
 _WIDENING = {ast.Add: "add", ast.Sub: "sub", ast.Pow: "pow", ast.FloorDiv: "floor_divide", ast.Mod: "remainder"}
 _WIDENED_BEFORE = (2, 5)

@@ -4,9 +4,9 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..context import Context, rewrite
-from ..receivers import is_super, may_be_tensor
+from ..interface.context import Context, rewrite
+from ..questions import syntax
+from ..questions.receivers import is_super, may_be_tensor
 
 
 def _may_hook_tensor(ctx: Context, origin: ast.Call) -> bool:

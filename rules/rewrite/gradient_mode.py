@@ -4,7 +4,7 @@ import ast
 
 import libcst as cst
 
-from ..context import Context, rewrite
+from ..interface.context import Context, rewrite
 
 _GUARD = '__name__ == "__main__"'
 _COMMENT = "# As in MindSpore: only gradient functions record a graph."

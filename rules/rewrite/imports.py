@@ -4,8 +4,8 @@ import ast
 
 import libcst as cst
 
-from ..context import Context, Statements, removal, rewrite
-from ..references import reference
+from ..interface.context import Context, Statements, removal, rewrite
+from ..questions.references import reference
 
 
 def _imports_api(ctx: Context, origin: ast.Import | ast.ImportFrom) -> bool:

@@ -4,13 +4,13 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..arrays import meets_tensor
-from ..context import Context, rewrite
-from ..guards import NOT_LITERAL, literal_of
-from ..receivers import may_be_tensor
-from ..sharing import picks_by_array
-from ..values import Kind, Values
+from ..interface.context import Context, rewrite
+from ..interface.values import Kind, Values
+from ..questions import syntax
+from ..questions.arrays import meets_tensor
+from ..questions.guards import NOT_LITERAL, literal_of
+from ..questions.receivers import may_be_tensor
+from ..questions.sharing import picks_by_array
 from .item_assignment import is_overwritten_input
 
 

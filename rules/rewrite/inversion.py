@@ -4,9 +4,9 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..context import Context, rewrite
-from ..values import Kind
+from ..interface.context import Context, rewrite
+from ..interface.values import Kind
+from ..questions import syntax
 
 _GIVE_BOOLEANS = ("equal", "greater", "is", "less", "logical", "not_equal", "notequal", "bool")
 

@@ -6,12 +6,21 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from .. import syntax
 from ..checks.writes import item_writes, written_items
-from ..context import Context, Statements, rewrite
-from ..receivers import is_tensor, may_be_stock_layer, own_classes
-from ..sharing import VIEWS_SINCE, bases, is_computed, is_new, is_unshared, keeps_input, makes_alias, reads_data
-from ..values import Kind
+from ..interface.context import Context, Statements, rewrite
+from ..interface.values import Kind
+from ..questions import syntax
+from ..questions.receivers import is_tensor, may_be_stock_layer, own_classes
+from ..questions.sharing import (
+    VIEWS_SINCE,
+    bases,
+    is_computed,
+    is_new,
+    is_unshared,
+    keeps_input,
+    makes_alias,
+    reads_data,
+)
 
 
 def needs_copies(ctx: Context, origin: ast.Assign | ast.AugAssign) -> bool:

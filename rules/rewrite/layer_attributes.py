@@ -4,12 +4,12 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..catalog import catalog
-from ..context import Context, rewrite
-from ..members import DERIVED_LAYER_ATTRIBUTES, RENAMED_LAYER_ATTRIBUTES
-from ..receivers import built_in_cells, may_be_any_cell, may_be_stock_layer
-from ..values import Kind
+from ..interface.context import Context, rewrite
+from ..interface.values import Kind
+from ..questions import syntax
+from ..questions.catalog import catalog
+from ..questions.members import DERIVED_LAYER_ATTRIBUTES, RENAMED_LAYER_ATTRIBUTES
+from ..questions.receivers import built_in_cells, may_be_any_cell, may_be_stock_layer
 
 _OWNERS: dict[str, set[str]] = {}
 for _table in (RENAMED_LAYER_ATTRIBUTES, DERIVED_LAYER_ATTRIBUTES):

@@ -4,11 +4,11 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..catalog import catalog
-from ..context import Context, rewrite
-from ..receivers import built_in_cells, is_message, may_be_stock_layer
-from ..values import Items, Kind, Values
+from ..interface.context import Context, rewrite
+from ..interface.values import Items, Kind, Values
+from ..questions import syntax
+from ..questions.catalog import catalog
+from ..questions.receivers import built_in_cells, is_message, may_be_stock_layer
 
 
 def _holds_layer_class(values: Values) -> bool:

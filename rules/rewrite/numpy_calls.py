@@ -4,11 +4,11 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..arrays import holds_tensors
-from ..context import Context, rewrite
-from ..members import words
-from ..values import Kind
+from ..interface.context import Context, rewrite
+from ..interface.values import Kind
+from ..questions import syntax
+from ..questions.arrays import holds_tensors
+from ..questions.members import words
 
 # These read their arguments through NumPy.
 _LIBRARIES = ("numpy.", "scipy.", "sklearn.metrics.", "matplotlib.pyplot.")

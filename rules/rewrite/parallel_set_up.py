@@ -4,9 +4,9 @@ import ast
 
 import libcst as cst
 
-from ..analysis import Analysis
-from ..context import Context, Statements, rewrite
-from ..splitting import SETTER, may_ask_to_split
+from ..interface.analysis import Analysis
+from ..interface.context import Context, Statements, rewrite
+from ..questions.splitting import SETTER, may_ask_to_split
 
 
 def _settings(ctx: Analysis) -> list[ast.AST | None]:

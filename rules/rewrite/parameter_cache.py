@@ -4,9 +4,9 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..context import Context, rewrite
-from ..values import Kind
+from ..interface.context import Context, rewrite
+from ..interface.values import Kind
+from ..questions import syntax
 
 
 def _may_read_parameter(ctx: Context, origin: ast.Attribute) -> bool:

@@ -4,11 +4,11 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..analysis import Analysis
-from ..context import Context, rewrite
-from ..nodes import walk
-from ..values import Kind
+from ..interface.analysis import Analysis
+from ..interface.context import Context, rewrite
+from ..interface.values import Kind
+from ..questions import syntax
+from ..questions.nodes import walk
 
 _REDUCER = "nn.DistributedGradReducer"
 _ALWAYS_EVALUATED = (ast.Call, ast.Tuple, ast.keyword)

@@ -4,13 +4,13 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..catalog import catalog
 from ..checks.cells import clashing_cells
-from ..context import Context, rewrite
-from ..members import MINDSPORE_ONLY_METHODS, MODULE_ONLY_NAMES, RENAMED_LAYER_ATTRIBUTES, TENSOR_METHODS
-from ..receivers import built_in_cells, holds_settings, may_be_any_cell, may_be_stock_layer, own_classes
-from ..values import Kind
+from ..interface.context import Context, rewrite
+from ..interface.values import Kind
+from ..questions import syntax
+from ..questions.catalog import catalog
+from ..questions.members import MINDSPORE_ONLY_METHODS, MODULE_ONLY_NAMES, RENAMED_LAYER_ATTRIBUTES, TENSOR_METHODS
+from ..questions.receivers import built_in_cells, holds_settings, may_be_any_cell, may_be_stock_layer, own_classes
 from .layer_attributes import may_be_lost
 
 

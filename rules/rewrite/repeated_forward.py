@@ -4,10 +4,10 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..context import Context, rewrite
-from ..sites import if_mentioned
-from ..values import Kind
+from ..interface.context import Context, rewrite
+from ..interface.sites import if_mentioned
+from ..interface.values import Kind
+from ..questions import syntax
 
 
 def _is_repeated(ctx: Context, origin: ast.Call) -> bool:

@@ -4,9 +4,9 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..context import Context, rewrite
-from ..overwrites import stale_reads
+from ..interface.context import Context, rewrite
+from ..questions import syntax
+from ..questions.overwrites import stale_reads
 
 
 @rewrite(cst.Name, cst.Attribute, at=stale_reads)

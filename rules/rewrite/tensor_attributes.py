@@ -5,19 +5,19 @@ from collections.abc import Iterable
 
 import libcst as cst
 
-from .. import syntax
-from ..analysis import Analysis
 from ..checks.tensor_attributes import (
     is_detached_data,
     is_unsupported_attribute,
     may_be_tensor_attribute,
     reads_tensor_attribute,
 )
-from ..context import Context, Statements, rewrite
-from ..findings import Tier
-from ..members import TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
-from ..receivers import holds_settings, is_ambiguous, is_called, is_tensor
-from ..values import Kind
+from ..interface.analysis import Analysis
+from ..interface.context import Context, Statements, rewrite
+from ..interface.findings import Tier
+from ..interface.values import Kind
+from ..questions import syntax
+from ..questions.members import TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
+from ..questions.receivers import holds_settings, is_ambiguous, is_called, is_tensor
 
 _HELPERS = {"size": "mst.size_of", "name": "mst.name_of", "data": "mst.data_of"}
 

@@ -4,10 +4,10 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..context import Context, rewrite
-from ..receivers import is_tensor
-from ..values import Kind
+from ..interface.context import Context, rewrite
+from ..interface.values import Kind
+from ..questions import syntax
+from ..questions.receivers import is_tensor
 
 
 def _helper(ctx: Context, origin: ast.Call) -> str | None:

@@ -4,13 +4,13 @@ import ast
 
 import libcst as cst
 
-from .. import syntax
-from ..catalog import catalog
 from ..checks.tensor_methods import Treatment, is_method_name, method_call
-from ..context import Context, rewrite
-from ..findings import Tier
-from ..lowering import variant_for
-from ..template import instantiate
+from ..interface.context import Context, rewrite
+from ..interface.findings import Tier
+from ..questions import syntax
+from ..questions.catalog import catalog
+from ..questions.lowering import variant_for
+from ..questions.template import instantiate
 
 
 def _differs(ctx: Context, origin: ast.Call) -> bool:

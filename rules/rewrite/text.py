@@ -4,9 +4,9 @@ import ast
 
 import libcst as cst
 
-from ..context import Context, rewrite
-from ..receivers import is_message
-from ..values import Kind
+from ..interface.context import Context, rewrite
+from ..interface.values import Kind
+from ..questions.receivers import is_message
 
 
 def _is_dtype(ctx: Context, node: ast.expr) -> bool:

@@ -2,7 +2,7 @@
 
 import functools
 
-from mstorch.transpiler.convert import Options, convert_sources
+from mstorch.transpiler.rewriting.convert import Options, convert_sources
 
 
 def options_for(dialect, lower=True):

@@ -17,7 +17,9 @@ from .torch_side import TorchSide
 CASES = [pytest.param(name, case, id=f"{name}: {case.key}") for name in family_names() for case in family(name)]
 
 
-pytestmark = pytest.mark.filterwarnings("ignore:MindSpore's CPU kernel")  # tests/test_differences.py checks these
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:MindSpore's CPU kernel"
+)  # tests/runtime/ops/test_differences.py checks these
 
 
 def check(name, case, lower):

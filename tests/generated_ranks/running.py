@@ -22,8 +22,8 @@ import torch
 import torch.distributed as dist
 from torch.distributed.tensor import DTensor
 
-from mstorch.transpiler.convert import Options
-from mstorch.transpiler.tree import convert_path
+from mstorch.transpiler.rewriting.convert import Options
+from mstorch.transpiler.writing.tree import convert_path
 
 FORK = multiprocessing.get_context("fork")
 _GRACE_SECONDS = 0.5  # for the other rank to report an error of its own

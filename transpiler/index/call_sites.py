@@ -6,9 +6,9 @@ import ast
 import functools
 from dataclasses import dataclass, field
 
-from ...rules.facts import Function
-from ...rules.members import words
-from ...rules.values import Kind
+from ...rules.interface.facts import Function
+from ...rules.interface.values import Kind
+from ...rules.questions.members import words
 from .classes import Classes
 from .project import Module, Project, positional_parameters
 from .symbols import Symbols

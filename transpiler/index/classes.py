@@ -7,10 +7,10 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...rules.catalog import catalog
-from ...rules.facts import Function
-from ...rules.values import Kind
-from ..layout import FOREIGN_LIBRARIES, TORCH_LIBRARIES
+from ...rules.interface.facts import Function
+from ...rules.interface.values import Kind
+from ...rules.questions.catalog import catalog
+from ..sources.layout import FOREIGN_LIBRARIES, TORCH_LIBRARIES
 from .project import Project, has_decorator
 from .scopes import Binding
 from .symbols import Symbols

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from ...rules.members import words
-from ...rules.values import Kind, Values
+from ...rules.interface.values import Kind, Values
+from ...rules.questions.members import words
 from .known import DATASET, DATASET_ROW, FOREIGN, NUMPY, TENSOR, container
 
 _OPERATIONS = words("""

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from ...rules.values import Kind, Value, Values
-from ..layout import Layout, module_key
+from ...rules.interface.values import Kind, Value, Values
+from ..sources.layout import Layout, module_key
 from .call_sites import CallIndex
 from .classes import Classes
 from .inference import Inference

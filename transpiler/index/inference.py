@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
-from ...rules.facts import Function
-from ...rules.values import Items, Kind, Value, Values
+from ...rules.interface.facts import Function
+from ...rules.interface.values import Items, Kind, Value, Values
 from . import datasets, known
 from .call_sites import CallIndex
 from .classes import Classes

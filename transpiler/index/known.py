@@ -5,11 +5,11 @@ from __future__ import annotations
 import builtins
 from collections.abc import Iterable, Sequence
 
-from ...rules import names
-from ...rules.catalog import catalog
-from ...rules.members import LAYER_PARAMETERS, words
-from ...rules.values import Items, Kind, Value, Values
-from ..layout import FOREIGN_LIBRARIES, TORCH_LIBRARIES
+from ...rules.interface.values import Items, Kind, Value, Values
+from ...rules.questions import names
+from ...rules.questions.catalog import catalog
+from ...rules.questions.members import LAYER_PARAMETERS, words
+from ..sources.layout import FOREIGN_LIBRARIES, TORCH_LIBRARIES
 
 TENSOR = Values.of(Kind.TENSOR)
 PARAMETER = Values.of(Kind.TENSOR, "parameter")

@@ -12,10 +12,10 @@ from operator import attrgetter
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
-from ...rules.facts import Function
-from ...rules.nodes import callee_name, children, walk
-from ..layout import Layout
-from ..source import Source, split_lines
+from ...rules.interface.facts import Function
+from ...rules.questions.nodes import callee_name, children, walk
+from ..sources.layout import Layout
+from ..sources.source import Source, split_lines
 from .scopes import Binder, Binding, Scope
 
 _Node = TypeVar("_Node", bound=ast.AST)

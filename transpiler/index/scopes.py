@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...rules.facts import Function
-from ...rules.nodes import children
+from ...rules.interface.facts import Function
+from ...rules.questions.nodes import children
 
 EACH = "each"  # a step into any item of an iterable; an int is a step into that position
 REST = "rest"  # the list that `*name` collects

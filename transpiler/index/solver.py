@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 
-from ...rules.values import Values
+from ...rules.interface.values import Values
 from .known import UNKNOWN, merged
 
 _MAX_ROUNDS = 4

@@ -8,11 +8,11 @@ import functools
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from ...rules import names
-from ...rules.catalog import catalog
-from ...rules.facts import ImportedApi
-from ...rules.values import Kind, Value, Values
-from ..layout import Parts
+from ...rules.interface.facts import ImportedApi
+from ...rules.interface.values import Kind, Value, Values
+from ...rules.questions import names
+from ...rules.questions.catalog import catalog
+from ..sources.layout import Parts
 from .project import Module, Project
 from .scopes import Binding, Bound, Scope
 

@@ -7,8 +7,8 @@ import functools
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from ...rules.facts import Function
-from ...rules.values import Items, Kind, Value, Values
+from ...rules.interface.facts import Function
+from ...rules.interface.values import Items, Kind, Value, Values
 from . import known
 from .call_sites import CallIndex, default_of, passed
 from .known import ANY_CELL, FOREIGN, TENSOR, UNKNOWN, container

@@ -7,7 +7,7 @@ import re
 import tokenize
 from collections.abc import Iterable, Sequence
 
-from ...rules.linting import Comment
+from ...rules.interface.linting import Comment
 
 _NOQA = re.compile(r"#\s*(?P<file>mstorch\s*:\s*)?noqa\b(?P<list>\s*:\s*(?:[A-Z]+\d+[\s,]*)*)?", re.IGNORECASE)
 _WHOLE_FILE = 0

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...rules.findings import Finding
+from ...rules.interface.findings import Finding
+from ...rules.interface.linting import Comment, Insertion, Violation
 from ...rules.lint.conversion_codes import HELP
-from ...rules.linting import Comment, Insertion, Violation
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import functools
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterator, Sequence
 
-from ...rules.linting import Finder, LintContext, Trigger, lint_rules
-from ...rules.nodes import callee_name
-from ...rules.sites import api_calls
+from ...rules.interface.linting import Finder, LintContext, Trigger, lint_rules
+from ...rules.interface.sites import api_calls
+from ...rules.questions.nodes import callee_name
 from .diagnostics import Hit
 
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ...rules.linting import Insertion
-from ..notebook import Notebook, is_notebook
-from ..source import Source, UnreadableSourceError, split_lines
+from ...rules.interface.linting import Insertion
+from ..sources.notebook import Notebook, is_notebook
+from ..sources.source import Source, UnreadableSourceError, split_lines
 
 
 class Change(NamedTuple):

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from ...rules.findings import Finding
+from ...rules.interface.findings import Finding
+from ...rules.interface.linting import LintContext
 from ...rules.lint.leftover_todo import MARK
-from ...rules.linting import LintContext
 from ..collector import collect_if_due
-from ..source import UnreadableSourceError, split_lines
+from ..sources.source import UnreadableSourceError, split_lines
 from ..stack import with_deep_stack
 from ..workspace import Options, Workspace, internal_error
 from .comments import Suppressions

@@ -6,12 +6,12 @@ import ast
 import functools
 from collections.abc import Iterable, Sequence
 
-from ...rules.facts import Function
-from ...rules.linting import Assigned, Comment
-from ...rules.values import Value, Values
+from ...rules.interface.facts import Function
+from ...rules.interface.linting import Assigned, Comment
+from ...rules.interface.values import Value, Values
 from ..index.facts import FileFacts
 from ..index.scopes import Binding, Bound
-from ..survey import is_fallback
+from ..sources.survey import is_fallback
 from .comments import comments
 
 _MOST_REEXPORTS = 5

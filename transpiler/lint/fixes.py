@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from ..files import replace_file
+from ..sources.files import replace_file
 from ..stack import with_deep_stack
 from .diagnostics import Diagnostic
 from .documents import Change, Document

@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ..layout import FOREIGN_LIBRARIES, TORCH_LIBRARIES
-from ..source import Source, UnreadableSourceError
-from ..survey import statements
+from ..sources.layout import FOREIGN_LIBRARIES, TORCH_LIBRARIES
+from ..sources.source import Source, UnreadableSourceError
+from ..sources.survey import statements
 
 Chain = tuple[str, ...]  # a dotted name
 _LIBRARIES = FOREIGN_LIBRARIES | TORCH_LIBRARIES | {"mindspore"}

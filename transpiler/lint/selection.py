@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ...rules.findings import Code
-from ...rules.linting import lint_rules
-from ..files import UsageError
+from ...rules.interface.findings import Code
+from ...rules.interface.linting import lint_rules
+from ..sources.files import UsageError
 
 _ALL = "ALL"
 _ALWAYS = {code.value for code in Code if code.severity == "error"}

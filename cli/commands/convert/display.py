@@ -1,0 +1,109 @@
+"""Show a conversion in the terminal. File names and source text are always shown as text, never as markup."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path, PurePosixPath
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from ...rules.interface.findings import Finding, Tier
+from ...rules.questions.names import public_name
+from ...terminal import print_diff, printable
+from ...transpiler.sources.layout import readable_name
+from ...transpiler.writing.report import Report
+
+_PLACES_SHOWN = 5
+_REFRESH_SECONDS = 0.1
+
+
+class ConversionDisplay:
+    """A progress bar on standard error, and the diff on standard output if it was asked for."""
+
+    def __init__(self, show_diff: bool) -> None:
+        self._show_diff = show_diff
+        console = Console(stderr=True)
+        columns = TextColumn("Converting"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+        is_hidden = not console.is_terminal or (show_diff and sys.stdout.isatty())
+        # No thread refreshes the bar, since workers are forked meanwhile.
+        self._progress = Progress(
+            *columns, console=console, auto_refresh=False, transient=True, redirect_stdout=False, disable=is_hidden
+        )
+        self._refreshed = 0.0
+
+    def __enter__(self) -> ConversionDisplay:
+        self._progress.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if not self._progress.disable:
+            self._progress.stop()
+
+    def start(self, steps: int) -> None:
+        self._task = self._progress.add_task("", total=steps)
+
+    def advance(self) -> None:
+        self._progress.advance(self._task)
+        if time.monotonic() > self._refreshed + _REFRESH_SECONDS:
+            self._progress.refresh()
+            self._refreshed = time.monotonic()
+
+    def changed(self, path: PurePosixPath, original: Path | None, data: bytes, encoding: str) -> None:
+        if self._show_diff:
+            # A terminal gets text, and a patch the file's own bytes.
+            codec = (encoding, "replace") if sys.stdout.isatty() else ("utf-8", "surrogateescape")
+            before = original.read_bytes().decode(*codec) if original else ""
+            print_diff(path, before, data.decode(*codec), is_new=original is None)
+
+
+def _place(path: PurePosixPath, finding: Finding) -> str:
+    return f"{readable_name(path)}{f':cell {finding.cell}' if finding.cell else ''}:{finding.line}"
+
+
+def print_summary(report: Report, to_stderr: bool = False) -> None:
+    console = Console(stderr=to_stderr, soft_wrap=True, highlight=False)
+
+    def line(*parts: object, style: str = "") -> None:
+        head, *rest = map(printable, parts)
+        console.print(Text.assemble((head, style), *rest))
+
+    def places(pairs: list[tuple[PurePosixPath, Finding]]) -> str:
+        found = list(dict.fromkeys(_place(path, finding) for path, finding in pairs))
+        more = f", and {len(found) - _PLACES_SHOWN} more" if len(found) > _PLACES_SHOWN else ""
+        return ", ".join(found[:_PLACES_SHOWN]) + more
+
+    for title, severity, style in (("Warnings", "warning", "bold yellow"), ("Unsupported", "todo", "bold red")):
+        groups: defaultdict[str, list[tuple[PurePosixPath, Finding]]] = defaultdict(list)
+        for pair in report.with_severity("warning" if severity == "warning" else "todo"):
+            finding = pair[1]
+            is_plain = finding.api and finding.message.endswith("is not supported")
+            groups[f"{finding.code.value} {public_name(finding.api or '') if is_plain else finding.message}"].append(
+                pair
+            )
+        if groups:
+            line(title, style=style)
+        for label, pairs in sorted(groups.items(), key=lambda item: (-len(item[1]), item[0])):
+            line(f"  {label}", f"  {places(pairs)}", style="bold")
+        if groups:
+            console.print()
+    for path, finding in report.with_severity("error"):
+        line(
+            f"{_place(path, finding)}:{finding.column}: {finding.code.value}",
+            f" {finding.message}; {'left out' if path in report.left_out else 'copied unchanged'}",
+            style="bold red",
+        )
+
+    reasons = f" ({'; '.join(report.dialect_reasons)})" if report.dialect_reasons else ""
+    files = ", ".join(f"{report.file_count(status)} {status}" for status in ("converted", "copied", "failed"))
+    torch, runtime, unsupported = map(report.use_count, Tier)
+    line("Dialect   ", report.dialect, reasons, style="bold")
+    line("Files     ", files, style="bold")
+    line("API uses  ", f"{torch} plain torch, {runtime} call the runtime, {unsupported} unsupported", style="bold")
+    if report.set_up_file:
+        line("FSDP2     ", f"{report.set_up_file} splits the weights. Your edits to it are kept.", style="bold")
+    if report.with_severity("todo"):
+        line("Each unsupported line has a TODO(mstorch) comment, and raises an error if it runs.")

@@ -1,0 +1,112 @@
+"""`mstorch lint`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ...settings import MODES, reporting_failures
+from ...terminal import print_diff
+from ...transpiler import collector
+
+if TYPE_CHECKING:
+    from ...transpiler.lint.diagnostics import Diagnostic
+    from ...transpiler.lint.engine import Job
+
+_FOR_PEOPLE = ("text", "concise")
+
+
+def _counted(count: int) -> str:
+    return f"{count} finding{'s' * (count != 1)}"
+
+
+def _lint_all(jobs: Sequence[Job]) -> list[Diagnostic]:
+    from ...transpiler.lint import engine
+
+    return sorted((each for job in jobs for each in engine.lint(job)), key=lambda each: each.order)
+
+
+def _summary(found: Sequence[Diagnostic], fixed: int) -> str:
+    fixable = sum(bool(each.fix) for each in found)
+    remaining = f"Found {_counted(len(found))}{f', {fixable} fixable with --fix' if fixable else ''}."
+    return f"{f'Fixed {_counted(fixed)}. ' if fixed else ''}{remaining if found else 'All checks passed.'}"
+
+
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path))
+@click.option(
+    "--select", multiple=True, metavar="CODES", help="Report only these codes or prefixes, as in MST4,MST501."
+)
+@click.option("--extend-select", multiple=True, metavar="CODES", help="Report these too.")
+@click.option("--ignore", multiple=True, metavar="CODES", help="Do not report these.")
+@click.option(
+    "--exclude", multiple=True, metavar="PATTERN", help="Leave out files or folders whose name or path matches."
+)
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice([*_FOR_PEOPLE, "json", "github", "sarif"]),
+    default="text",
+    show_default=True,
+)
+@click.option("--statistics", is_flag=True, help="Count the findings of each rule, in place of listing them.")
+@click.option("--fix", is_flag=True, help="Apply the fixes, which never change what working code does.")
+@click.option("--diff", is_flag=True, help="Print the fixes as a unified diff, and write nothing.")
+@click.option("--mindspore-version", metavar="X.Y", help="As for convert. [default: inferred]")
+@click.option("--mindspore-mode", type=click.Choice(MODES), help="As for convert. [default: inferred]")
+def lint(
+    paths: tuple[Path, ...],
+    select: tuple[str, ...],
+    extend_select: tuple[str, ...],
+    ignore: tuple[str, ...],
+    exclude: tuple[str, ...],
+    output_format: str,
+    statistics: bool,
+    fix: bool,
+    diff: bool,
+    mindspore_version: str | None,
+    mindspore_mode: str | None,
+) -> None:
+    """Report faults in MindSpore source, and what would not convert.
+
+    PATH is a Python file, a notebook or a folder, by default the current one. Exits with 1 if findings remain, and
+    with 2 on wrong usage or an I/O fault.
+    """
+    click.get_current_context().with_resource(collector.paused())
+    from ...transpiler.lint.fixes import fixed_files
+    from ...transpiler.lint.selection import Choice, selectors
+    from . import formats as lint_formats
+    from .jobs import Planner, Request
+
+    if statistics and output_format in ("github", "sarif"):
+        raise click.UsageError(f"--statistics has no {output_format} format.")
+    if diff and (statistics or output_format not in _FOR_PEOPLE):
+        raise click.UsageError("--diff prints a patch and nothing else, so it takes no --format or --statistics.")
+    with reporting_failures():
+        choice = Choice(
+            selectors(select, "--select") if select else None,
+            selectors(extend_select, "--extend-select"),
+            selectors(ignore, "--ignore"),
+        )
+        jobs = list(Planner(Request(choice, exclude, mindspore_version, mindspore_mode)).jobs(paths or [Path()]))
+        found, fixed = _lint_all(jobs), 0
+        for each in fixed_files(found) if fix or diff else ():
+            if diff:
+                for cell, before, after in each.changes:
+                    print_diff(each.file.as_posix().lstrip("/") + (f":cell {cell}" if cell else ""), before, after)
+            else:
+                each.write()
+                fixed += each.count
+        found = _lint_all(jobs) if fixed else found
+        if statistics:
+            lines = list(lint_formats.statistics(found, as_json=output_format == "json"))
+        else:
+            lines = [] if diff else list(lint_formats.FORMATS[output_format](found))
+        click.echo("".join(f"{line}\n" for line in lines), nl=False)
+        if output_format in _FOR_PEOPLE:
+            click.echo(_summary(found, fixed), err=diff)
+    sys.exit(1 if found else 0)

@@ -1,0 +1,79 @@
+"""An unsupported construct leaves a TODO, imports, and fails clearly when it runs."""
+
+import pytest
+
+import mstorch.runtime as mst
+
+from ..support import convert, load_module
+
+SOURCE = """
+from typing import Optional
+
+import mindspore as ms
+from mindspore import nn
+from mindspore.nn import probability
+from mindspore.boost import Accumulator, register
+
+TABLE = {"a": ms.boost.Mode.FAST}
+SHARED = probability.Normal(0, 1)
+
+
+class Child(Accumulator):
+    @register
+    def method(self, other: Optional[Accumulator] = None, default=probability.Normal()):
+        return isinstance(other, Accumulator)
+
+
+class Net(nn.Cell):
+    def construct(self, x, branch):
+        if branch == "method":
+            return x.to_coo()
+        elif branch == "member":
+            return self.parameter_layout_dict
+        elif branch == "api":
+            return ms.boost.speed_up(x)
+        return x
+"""
+
+
+@pytest.fixture(scope="module")
+def module():
+    with pytest.warns(UserWarning, match="The call was skipped"):
+        return load_module(convert(SOURCE).text)
+
+
+def test_each_line_has_a_todo_above_it():
+    result = convert(SOURCE)
+    assert [finding.line for finding in result.findings] == [9, 10, 13, 14, 15, 15, 16, 22, 24, 26]
+    lines = [line.strip() for line in result.text.splitlines()]
+    comment = lines.index("# TODO(mstorch): MST202 mindspore.Tensor.to_coo is not supported")
+    assert "to_coo" in lines[comment + 1]
+
+
+@pytest.mark.parametrize(
+    ("use", "named"),
+    [
+        (lambda module: module.Child(), "boost.Accumulator"),
+        (lambda module: module.SHARED(1), "probability.Normal"),
+        (lambda module: module.SHARED.sample(), "Normal.sample"),
+        (lambda module: bool(module.TABLE["a"]), "Mode.FAST"),
+        (lambda module: module.TABLE["a"] == "fast", "Mode.FAST"),
+        (lambda module: module.Net()(mst.tensor(1), "method"), "Tensor.to_coo"),
+        (lambda module: module.Net()(mst.tensor(1), "member"), "parameter_layout_dict"),
+        (lambda module: module.Net()(mst.tensor(1), "api"), "boost.speed_up"),
+        (lambda module: mst.nn.NoSuchLayer, "nn.NoSuchLayer"),
+        (lambda module: mst.set_auto_parallel_context(grad_accumulation_step=2), "grad_accumulation_step"),
+    ],
+)
+def test_use_raises(module, use, named):
+    with pytest.raises(mst.UnsupportedError, match=named):
+        use(module)
+
+
+def test_the_rest_of_the_module_works(module):
+    assert module.Net()(mst.tensor(3), "none").item() == 3
+
+
+def test_a_script_fails_at_its_own_top_level():
+    with pytest.raises(mst.UnsupportedError, match=r"mindspore\.obfuscate_model"):
+        exec(convert("import mindspore\nmindspore.obfuscate_model(1)\n").text, {"__name__": "__main__"})

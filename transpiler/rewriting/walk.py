@@ -1,0 +1,181 @@
+"""Rewrite one file in a single copy-on-write walk to the nodes that scouting has found."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import operator
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
+from typing import Any
+
+import libcst as cst
+
+from ...rules.interface.context import Context, Statements
+from ...rules.interface.findings import Finding
+from ...rules.questions import syntax
+from .pairing import PAIRED, in_walk_order
+from .scouting import Changes
+
+_CONSTANTS = {"True", "False", "None"}
+# Types are compared, since `isinstance` is slow on libcst's abstract classes.
+_BLOCKS = {cst.IndentedBlock, cst.Module}
+_LINES = {cst.SimpleStatementLine, cst.SimpleStatementSuite}
+_HANDLED = {*PAIRED, *_BLOCKS, *_LINES, cst.FormattedString}
+
+
+class _Lines:
+    """What one line of a block became: any number of statements, and comments that now belong to the next."""
+
+    def __init__(self, statements: Sequence[Any] = (), leftover: Sequence[cst.EmptyLine] = ()) -> None:
+        self.statements, self.leftover = statements, leftover
+
+
+class Walk:
+    def __init__(
+        self,
+        ctx: Context,
+        tree: ast.Module,
+        changes: Changes,
+        folded: Container[ast.AST],
+        findings: Mapping[ast.AST, Sequence[Finding]],
+    ) -> None:
+        self.ctx, self._changes = ctx, changes
+        self._by_origin = findings
+        self._findings: list[Finding] = []  # those of the nodes visited so far
+        self.origins = in_walk_order(tree, changes.touched - changes.removed, folded)
+        self._commented = 0  # how many findings have their comment already
+
+    def visit(self, node: Any) -> Any:
+        kind = type(node)
+        if kind not in _HANDLED:
+            return syntax.map_children(node, self.visit) if kind in syntax.CHILD_FIELDS else node
+        if kind is cst.Name and node.value in _CONSTANTS:
+            return node
+        origin = next(self.origins[kind]) if kind in self.origins else None
+        if kind is cst.Name and node.value != getattr(origin, "id", None) and node.value.isascii():
+            raise AssertionError(f"the syntax trees disagree at the name {node.value!r}")
+        if origin is not None and origin not in self._changes.touched:
+            return node
+        if origin in self._changes.removed:
+            return self._remove(node)
+        result = node if kind is cst.Name else self._children(node)
+        return result if origin is None else self._rewritten(result, origin)
+
+    def _remove(self, node: Any) -> Statements | _Lines:
+        if isinstance(node, cst.BaseSmallStatement):
+            return Statements()
+        inner = syntax.comments_in(node.with_changes(leading_lines=[]))
+        return _Lines(leftover=[*node.leading_lines, *syntax.comment_lines(inner)])
+
+    def _children(self, node: Any) -> Any:
+        kind = type(node)
+        if kind in _BLOCKS:
+            with self._own_findings():
+                return self._block(node)
+        if kind is cst.If:
+            return syntax.map_children(node, self._branch)
+        if kind in _LINES:
+            return self._line(node)
+        if kind is not cst.FormattedString:
+            return syntax.map_children(node, self.visit)
+        outer, self.ctx.quote = self.ctx.quote, "'" if node.end == '"' else '"'
+        result = syntax.map_children(node, self.visit)
+        self.ctx.quote = outer
+        return result
+
+    def _rewritten(self, node: Any, origin: ast.AST) -> Any:
+        self.ctx.origin = origin
+        self._findings += self._by_origin.get(origin, ())
+        for rule in self._changes.rewrites.get(origin, ()):
+            result = rule(node, origin, self.ctx)
+            if result is node:
+                continue
+            if isinstance(result, cst.BaseExpression):
+                if node.lpar:
+                    return result.with_changes(lpar=node.lpar, rpar=node.rpar)
+                return syntax.fit(result, syntax.level_needed(self.ctx.facts.parent(origin), origin))
+            return result
+        return node
+
+    def _line(self, node: cst.SimpleStatementLine | cst.SimpleStatementSuite) -> Any:
+        results = [self.visit(statement) for statement in node.body]
+        if all(map(operator.is_, results, node.body)):
+            return node
+        if not any(isinstance(result, Statements) for result in results):
+            return node.with_changes(body=results)
+        body = [each for result in results for each in (result.items if isinstance(result, Statements) else [result])]
+        body = [each.with_changes(semicolon=cst.MaybeSentinel.DEFAULT) for each in body]
+        kept = [comment for each in body for comment in syntax.comments_in(each)]
+        lost = [comment for each in node.body for comment in syntax.comments_in(each) if comment not in kept]
+        if isinstance(node, cst.SimpleStatementSuite):
+            lines = [cst.SimpleStatementLine(body, syntax.comment_lines(lost), node.trailing_whitespace)]
+            return cst.IndentedBlock(lines) if lost else node.with_changes(body=body)
+        leading = [*node.leading_lines, *syntax.comment_lines(lost)]
+        if not body:
+            return _Lines(leftover=[*leading, *syntax.comment_lines(syntax.comments_in(node.trailing_whitespace))])
+        lines = [
+            *(cst.SimpleStatementLine([each]) for each in body[:-1]),
+            node.with_changes(body=body[-1:], leading_lines=[]),
+        ]
+        return _Lines([lines[0].with_changes(leading_lines=leading), *lines[1:]])
+
+    @contextlib.contextmanager
+    def _own_findings(self) -> Iterator[None]:
+        """Set aside the findings so far, which belong above the statement whose part is visited next."""
+        header = self._findings[self._commented :]
+        del self._findings[self._commented :]
+        yield
+        self._findings += header
+
+    def _branch(self, node: Any) -> Any:
+        """A child of an `if`. An `elif` takes its own TODO comments."""
+        if not isinstance(node, cst.If):
+            return self.visit(node)
+        with self._own_findings():
+            result, todos = self.visit(node), self._todos()
+        return result.with_changes(leading_lines=[*result.leading_lines, *todos]) if todos else result
+
+    def _block(self, node: cst.IndentedBlock | cst.Module) -> Any:
+        body: list[Any] = []
+        leftover: list[cst.EmptyLine] = []
+        for statement in node.body:
+            result = self.visit(statement)
+            lines = result if isinstance(result, _Lines) else _Lines([result])
+            todos = self._todos()
+            if not lines.statements:
+                leftover = _joined(leftover, [*lines.leftover, *todos])
+                continue
+            first, *others = lines.statements
+            if leftover or todos:
+                first = first.with_changes(leading_lines=[*_joined(leftover, first.leading_lines), *todos])
+            body += [first, *others]
+            leftover = []
+        if len(body) == len(node.body) and all(map(operator.is_, body, node.body)):
+            return node
+        while leftover and not leftover[-1].comment:
+            leftover.pop()
+        if not body and isinstance(node, cst.IndentedBlock):
+            return node.with_changes(body=[cst.SimpleStatementLine([cst.Pass()], leftover)])
+        return node.with_changes(body=body, footer=[*leftover, *node.footer])
+
+    def _todos(self) -> list[cst.EmptyLine]:
+        if self._commented == len(self._findings):
+            return []
+        fresh, self._commented = self._findings[self._commented :], len(self._findings)
+        texts = [f"# TODO(mstorch): {each.code.value} {each.message}" for each in fresh if each.code.severity == "todo"]
+        return syntax.comment_lines([cst.Comment(_inert(text)) for text in dict.fromkeys(texts)])
+
+
+def _inert(comment: str) -> str:
+    """Source text that a message quotes can neither end the comment nor declare an encoding."""
+    printable = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in comment)
+    return re.sub(r"coding(?=[:=])", "coding ", printable)
+
+
+def _joined(first: Sequence[cst.EmptyLine], second: Sequence[cst.EmptyLine]) -> list[cst.EmptyLine]:
+    """The lines above a dropped statement, then those above the next, without doubling a gap."""
+    first = list(first)
+    while first and not first[-1].comment and second and not second[0].comment:
+        first.pop()
+    return [*first, *second]

@@ -1,0 +1,1 @@
+"""Find and read a tree's files, and see what imports what."""

@@ -1,0 +1,1 @@
+"""Convert a whole tree on disk, and report on it."""

@@ -1,0 +1,65 @@
+"""What a conversion did, for the summary and for `--report`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any, Literal
+
+from ...rules.interface.dialect import Dialect
+from ...rules.interface.findings import Finding, Severity, Tier
+from ...rules.questions.names import public_name
+from ..sources.layout import readable_name
+
+FORMAT_VERSION = 1
+Status = Literal["converted", "copied", "failed"]
+
+
+@dataclass
+class Report:
+    dialect: Dialect = field(default_factory=Dialect)
+    dialect_reasons: list[str] = field(default_factory=list)
+    files: dict[PurePosixPath, Status] = field(default_factory=dict)
+    uses: Counter[tuple[str, Tier]] = field(default_factory=Counter)
+    left_out: set[PurePosixPath] = field(default_factory=set)  # failed files and folders that could not be copied
+    findings: list[tuple[PurePosixPath, Finding]] = field(default_factory=list)
+    set_up_file: PurePosixPath | None = None
+
+    def file_count(self, status: Status) -> int:
+        return sum(each == status for each in self.files.values())
+
+    def use_count(self, tier: Tier) -> int:
+        return sum(count for (_, each), count in self.uses.items() if each is tier)
+
+    def with_severity(self, *severities: Severity) -> list[tuple[PurePosixPath, Finding]]:
+        found = [pair for pair in self.findings if pair[1].code.severity in severities]
+        return sorted(found, key=lambda pair: (pair[0], pair[1].cell or 0, pair[1].line, pair[1].column))
+
+    @property
+    def needs_hand(self) -> bool:
+        return bool(self.with_severity("error", "todo"))
+
+    def as_json(self) -> dict[str, Any]:
+        apis = sorted({api for api, _ in self.uses})
+        return {
+            "format_version": FORMAT_VERSION,
+            "dialect": {"version": self.dialect.version_text, "mode": self.dialect.mode},
+            "files": [{"path": readable_name(path), "status": status} for path, status in sorted(self.files.items())],
+            **({"set_up_file": str(self.set_up_file)} if self.set_up_file else {}),
+            "uses": {tier.value: self.use_count(tier) for tier in Tier},
+            "apis": [{"api": public_name(api), **{tier.value: self.uses[api, tier] for tier in Tier}} for api in apis],
+            "findings": [
+                {
+                    "path": readable_name(path),
+                    **({"cell": finding.cell} if finding.cell else {}),
+                    "line": finding.line,
+                    "column": finding.column,
+                    "code": finding.code.value,
+                    "severity": finding.code.severity,
+                    "api": finding.api and public_name(finding.api),
+                    "message": finding.message,
+                }
+                for path, finding in self.with_severity("error", "todo", "warning")
+            ],
+        }

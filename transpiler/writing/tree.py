@@ -1,0 +1,144 @@
+"""Convert a file or a tree on disk."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from typing import Protocol
+
+from ..rewriting.cells import NotebookSource
+from ..rewriting.convert import Conversion, Converted, Options
+from ..rewriting.requirements import convert_requirements, is_requirements
+from ..rewriting.set_up import SetUp, free_name
+from ..sources.files import Tree, UsageError, list_tree
+from ..sources.notebook import is_notebook
+from ..sources.source import MOST_SOURCE_BYTES, Source, cannot_read
+from ..workspace import failure
+from .batches import convert_all
+from .output import Output
+from .report import Report
+
+
+class Observer(Protocol):
+    def start(self, steps: int) -> None: ...
+
+    def advance(self) -> None: ...
+
+    def changed(self, path: PurePosixPath, original: Path | None, data: bytes, encoding: str) -> None: ...
+
+
+def convert_path(
+    source: Path,
+    target: Path | None,
+    options: Options,
+    observer: Observer,
+    exclude: Sequence[str] = (),
+    force: bool = False,
+    workers: int = 1,
+) -> Report:
+    """With no `target`, nothing is written."""
+    output = Output(source, target, force) if target else None
+    unlisted: dict[PurePosixPath, OSError] = {}
+    if source.is_dir():
+        tree = list_tree(source.resolve(), exclude, output.target if output else None, unlisted)
+        python = [path for path in tree.files if path.suffix == ".py" or is_notebook(path)]
+    elif source.is_file():
+        tree = Tree(source.absolute().parent, [PurePosixPath(source.name)])
+        python = [path for path in tree.files if not is_requirements(path)]
+    else:
+        raise UsageError(f"{source} is neither a file nor a folder")
+    if output:
+        output.check(tree)
+
+    def read(path: PurePosixPath) -> Source:
+        return (NotebookSource if is_notebook(path) else Source).read(tree.root / path, path)
+
+    observer.start(len(python) + len(tree.files))
+    conversion = Conversion(python, read, options, tree.root.name)
+    conversion.survey(observer.advance)
+    if source.is_dir():
+        conversion.set_up_path = free_name([*tree.files, *tree.folders, *tree.links])
+    writer = _Writer(tree, output, observer, Report(conversion.dialect, conversion.dialect_reasons))
+    if output:
+        output.begin(tree)
+    for path, error in unlisted.items():
+        writer.leave_out(path, error)
+    with contextlib.closing(convert_all(conversion, workers)) as results:
+        for result in results:
+            writer.python(result)
+    for path in sorted(set(tree.files) - set(python)):
+        writer.other(path)
+    for path in tree.links:
+        writer.link(path)
+    if conversion.set_up_path:
+        writer.set_up(conversion.set_up_path)
+    if output:
+        output.end()
+    return writer.report
+
+
+class _Writer:
+    def __init__(self, tree: Tree, output: Output | None, observer: Observer, report: Report) -> None:
+        self._root, self._output, self._observer, self.report = tree.root, output, observer, report
+        self._set_up = SetUp()
+
+    def python(self, result: Converted) -> None:
+        if not self._is_readable(result.path):
+            return
+        source, findings, data = result.source, result.findings, None
+        if source is not None:
+            try:
+                data = None if result.text is None else source.encode(result.text)
+            except Exception as error:
+                findings = [failure(error)]
+            findings = source.located(findings)
+        self._set_up.add(result.set_up)
+        self.report.uses.update(result.uses)
+        self.report.findings += [(result.path, finding) for finding in findings]
+        if data is None and any(finding.code.severity == "error" for finding in findings):
+            self.report.files[result.path] = "failed"
+        self._write(result.path, data, source.encoding if source else "utf-8")
+
+    def other(self, path: PurePosixPath) -> None:
+        if not self._is_readable(path):
+            return
+        file, data = self._root / path, None
+        if is_requirements(path) and file.stat().st_size <= MOST_SOURCE_BYTES:
+            before = file.read_bytes()
+            data = None if (after := convert_requirements(before)) == before else after
+        self._write(path, data, "utf-8")
+
+    def set_up(self, path: PurePosixPath) -> None:
+        if self._set_up.is_named:
+            data, self.report.set_up_file = self._set_up.text().encode(), path
+            self._observer.changed(path, None, data, "utf-8")
+            if self._output:
+                self._output.add(path, data)
+
+    def link(self, path: PurePosixPath) -> None:
+        self.report.files[path] = "copied"
+        if self._output:
+            self._output.link(path, self._root / path)
+
+    def leave_out(self, path: PurePosixPath, error: OSError) -> None:
+        self.report.files[path] = "failed"
+        self.report.left_out.add(path)
+        self.report.findings.append((path, cannot_read(error).finding))
+
+    def _is_readable(self, path: PurePosixPath) -> bool:
+        try:
+            (self._root / path).open("rb").close()
+        except OSError as error:
+            self.leave_out(path, error)
+            self._observer.advance()
+            return False
+        return True
+
+    def _write(self, path: PurePosixPath, data: bytes | None, encoding: str) -> None:
+        self.report.files.setdefault(path, "copied" if data is None else "converted")
+        if data is not None:
+            self._observer.changed(path, self._root / path, data, encoding)
+        if self._output:
+            self._output.write(path, self._root / path, data)
+        self._observer.advance()
