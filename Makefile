@@ -34,6 +34,7 @@ check: $(VENV)/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PYTHON=$(BIN)/python scripts/typecheck
+	PYTHONPATH=.typecheck $(BIN)/lint-imports --no-cache
 
 demo: $(VENV)/ready
 	rm -rf $(DEMO)

@@ -3,13 +3,12 @@
 Converted files import this package as `mst`. Modules that start with an underscore are private.
 """
 
-from importlib import import_module as _import_module
-
 from . import _moved, amp, checks, communication, dtypes, init, legacy, log, methods, mint, nn, numpy, ops, train
 from ._base.algorithm import *
 from ._base.context import *
 from ._base.layout import *
 from ._base.lazy import submodules as _submodules
+from ._base.running import Programs as _Programs
 from ._base.running import Running as _Running
 from ._base.settings import *
 from ._base.unsupported import UnsupportedError, unsupported
@@ -40,7 +39,14 @@ from ._zero import *
 from .dtypes import *
 from .ops import ones, zeros
 
-_Running.programs = lambda: _import_module("._sharded.entry", __name__)
+
+def _programs() -> _Programs:
+    from ._sharded import entry
+
+    return entry
+
+
+_Running.programs = _programs
 __getattr__ = _submodules(__name__, "mindspore", "dataset", "mindrecord")
 _moved.serve_old_pickles()
 _moved.name_classes_publicly()

@@ -14,7 +14,7 @@ from mindspore import nn, ops
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))  # the rules need nothing but the standard library
 
-from rules.linting import lint_rules  # noqa: E402
+from rules.discovery import lint_rules  # noqa: E402
 
 PROBES = {}
 

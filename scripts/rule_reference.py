@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 from mstorch.commands.rule.text import explanation
-from mstorch.rules.interface.linting import EXAMPLE_IMPORTS, FAMILIES, lint_rules
+from mstorch.rules.discovery import lint_rules
+from mstorch.rules.interface.linting import EXAMPLE_IMPORTS, FAMILIES
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "rules.md"

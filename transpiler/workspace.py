@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from ..rules.discovery import run_checks
 from ..rules.interface.analysis import Analysis
-from ..rules.interface.checking import run_checks
 from ..rules.interface.dialect import Dialect, Mode
 from ..rules.interface.findings import Code, Finding
 from .collector import spare_the_living

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 import ast
-import functools
-import importlib
-import pkgutil
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from .. import checks as checks_package
 from ..questions import names
 from .analysis import Analysis
 from .findings import Code, Finding
@@ -18,7 +14,7 @@ from .sites import Names, Sites, sites
 Site = ast.expr | ast.stmt | ast.alias
 Check = Callable[[Any, Analysis], Iterator[Finding]]
 _Check = TypeVar("_Check", bound=Check)
-_checks: list[tuple[Sites, Check]] = []
+registered: list[tuple[Sites, Check]] = []
 
 
 def check(*kinds: type[ast.AST], named: Names | None = None, at: Sites | None = None) -> Callable[[_Check], _Check]:
@@ -28,7 +24,7 @@ def check(*kinds: type[ast.AST], named: Names | None = None, at: Sites | None = 
     """
 
     def register(rule: _Check) -> _Check:
-        _checks.append((sites(kinds, named, at), rule))
+        registered.append((sites(kinds, named, at), rule))
         return rule
 
     return register
@@ -42,20 +38,3 @@ def finding(code: Code, message: str, site: Site, api: str | None = None) -> Fin
 
 def unsupported(api: str, site: Site, code: Code = Code.UNSUPPORTED_API) -> Finding:
     return finding(code, f"{names.public_name(api)} is not supported", site, api)
-
-
-@functools.cache
-def _all_checks() -> list[tuple[Sites, Check]]:
-    for module in pkgutil.iter_modules(checks_package.__path__):
-        importlib.import_module(f"{checks_package.__name__}.{module.name}")
-    return _checks
-
-
-def run_checks(ctx: Analysis) -> dict[ast.AST, list[Finding]]:
-    """The findings of one file, by the node that was checked."""
-    found: dict[ast.AST, list[Finding]] = {}
-    for wanted, rule in _all_checks():
-        for node in wanted(ctx):
-            for each in rule(node, ctx):
-                found.setdefault(node, []).append(each)
-    return found

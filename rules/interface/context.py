@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import importlib
-import pkgutil
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +9,6 @@ from typing import Any, TypeVar
 
 import libcst as cst
 
-from .. import rewrite as rewrite_package
 from ..questions import syntax
 from .analysis import Analysis
 from .findings import Tier
@@ -104,7 +100,7 @@ class Rules:
     removals: list[tuple[Sites, Removal]] = field(default_factory=list)
 
 
-_rules = Rules()
+registered = Rules()
 
 
 def _sites(node_types: Sequence[type], named: Names | None, at: Sites | None) -> Sites:
@@ -125,7 +121,7 @@ def rewrite(
     """
 
     def register(rule: _Rule) -> _Rule:
-        _rules.rewrites.append((_sites(node_types, named, at), when, rule))
+        registered.rewrites.append((_sites(node_types, named, at), when, rule))
         return rule
 
     return register
@@ -135,14 +131,7 @@ def removal(*node_types: type[cst.CSTNode], at: Sites | None = None) -> Callable
     """Register `rule(origin, ctx)`, which says whether to drop a statement unvisited. Its comments stay."""
 
     def register(rule: _Rule) -> _Rule:
-        _rules.removals.append((_sites(node_types, None, at), rule))
+        registered.removals.append((_sites(node_types, None, at), rule))
         return rule
 
     return register
-
-
-@functools.cache
-def all_rules() -> Rules:
-    for module in pkgutil.iter_modules(rewrite_package.__path__):
-        importlib.import_module(f"{rewrite_package.__name__}.{module.name}")
-    return _rules

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import ast
 import functools
-import importlib
 import inspect
-import pkgutil
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from .. import lint as lint_package
 from ..questions.catalog import catalog
 from .analysis import Analysis
 from .facts import Facts, Function
@@ -151,12 +148,12 @@ class Rule:
         return text if re.search(r"^(import|from) ", text, re.MULTILINE) else EXAMPLE_IMPORTS + text
 
 
-_rules: dict[str, Rule] = {}
+registered: dict[str, Rule] = {}
 
 
 def register(rule: Rule) -> None:
-    if _rules.setdefault(rule.code, rule) is not rule:
-        raise ValueError(f"{rule.code} is given to both {_rules[rule.code].name} and {rule.name}")
+    if registered.setdefault(rule.code, rule) is not rule:
+        raise ValueError(f"{rule.code} is given to both {registered[rule.code].name} and {rule.name}")
 
 
 def lint(code: str, *triggers: Trigger, default: bool = True) -> Callable[[_Finder], _Finder]:
@@ -171,10 +168,3 @@ def lint(code: str, *triggers: Trigger, default: bool = True) -> Callable[[_Find
         return find
 
     return decorate
-
-
-@functools.cache
-def lint_rules() -> dict[str, Rule]:
-    for module in pkgutil.iter_modules(lint_package.__path__):
-        importlib.import_module(f"{lint_package.__name__}.{module.name}")
-    return dict(sorted(_rules.items()))

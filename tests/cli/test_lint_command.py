@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from mstorch.rules import discovery
 from mstorch.rules.interface import linting
 from mstorch.rules.interface.findings import Code
 from mstorch.transpiler.lint import dispatch
@@ -191,7 +192,7 @@ def test_a_fault_in_a_rule_costs_one_file(tmp_path, monkeypatch):
 
 
 def test_the_declared_mode_decides_what_depends_on_it(tmp_path):
-    write_tree(tmp_path, {"a.py": linting.lint_rules()["MST406"].example("Bad") + "relu = ops.ReLU().recompute()\n"})
+    write_tree(tmp_path, {"a.py": discovery.lint_rules()["MST406"].example("Bad") + "relu = ops.ReLU().recompute()\n"})
     assert codes() == ["MST406"]
     assert codes("--mindspore-mode", "pynative") == ["MST601"]
     write_tree(tmp_path, {"b.py": "import a, mindspore as ms\nms.set_context(mode=ms.PYNATIVE_MODE)\n"})
@@ -200,7 +201,7 @@ def test_the_declared_mode_decides_what_depends_on_it(tmp_path):
 
 def test_portability_findings_are_those_of_convert(tmp_path):
     portable = {code.value for code in Code if code.severity != "error"}
-    examples = {f"{code}.py": linting.lint_rules()[code].example("Bad") for code in portable}
+    examples = {f"{code}.py": discovery.lint_rules()[code].example("Bad") for code in portable}
     trees = [examples, *(read_tree(tree / "before") for tree in sorted((FIXTURES / "rewrite").iterdir()))]
     seen = set()
     for number, sources in enumerate(trees):
@@ -227,5 +228,5 @@ def test_linting_imports_no_heavy_library(tmp_path):
 def test_rule_explains_one_or_lists_all():
     assert run("rule", "mst401").stdout == run("rule", "positional-dropout").stdout
     assert "nn.Dropout(p=0.1)" in run("rule", "MST401").stdout
-    assert [line.split()[0] for line in run("rule").stdout.splitlines()] == list(linting.lint_rules())
+    assert [line.split()[0] for line in run("rule").stdout.splitlines()] == list(discovery.lint_rules())
     assert run("rule", "MST999").exit_code == 2

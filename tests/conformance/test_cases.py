@@ -17,9 +17,8 @@ from .torch_side import TorchSide
 CASES = [pytest.param(name, case, id=f"{name}: {case.key}") for name in family_names() for case in family(name)]
 
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore:MindSpore's CPU kernel"
-)  # tests/runtime/ops/test_differences.py checks these
+# test_differences.py checks these.
+pytestmark = pytest.mark.filterwarnings("ignore:MindSpore's CPU kernel")
 
 
 def check(name, case, lower):

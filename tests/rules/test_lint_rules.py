@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from mstorch.rules.discovery import lint_rules
 from mstorch.rules.interface.dialect import REMOVED_APIS
 from mstorch.rules.interface.findings import Code
-from mstorch.rules.interface.linting import lint_rules
 from scripts import rule_reference
 
 from ..lint_support import expected, findings, places, run

@@ -7,7 +7,7 @@ import inspect
 import torch
 
 import mstorch.runtime as mst
-from mstorch.rules.interface.context import all_rules
+from mstorch.rules.discovery import all_rules
 from mstorch.rules.questions import names
 from mstorch.rules.questions.catalog import catalog
 from mstorch.rules.questions.guards import NOT_LITERAL, literal_of
@@ -87,4 +87,4 @@ def test_the_reference_is_current():
 
 def test_every_rule_says_what_it_does():
     rules = all_rules()
-    assert [rule for _, rule in (*rules.rewrites, *rules.removals) if not rule.__doc__] == []
+    assert [rule for *_, rule in (*rules.rewrites, *rules.removals) if not rule.__doc__] == []

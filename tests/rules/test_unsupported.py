@@ -74,6 +74,11 @@ def test_the_rest_of_the_module_works(module):
     assert module.Net()(mst.tensor(3), "none").item() == 3
 
 
+def test_a_function_that_an_import_calls_fails():
+    with pytest.raises(mst.UnsupportedError, match=r"mindspore\.obfuscate_model"):
+        load_module(convert("import mindspore\ndef run():\n    mindspore.obfuscate_model(1)\nrun()\n").text)
+
+
 def test_a_script_fails_at_its_own_top_level():
     with pytest.raises(mst.UnsupportedError, match=r"mindspore\.obfuscate_model"):
         exec(convert("import mindspore\nmindspore.obfuscate_model(1)\n").text, {"__name__": "__main__"})

@@ -117,7 +117,7 @@ def test_a_form_that_is_not_imitated_gets_a_warning():
     ["workspace.survey", "workspace.Index", "workspace.run_checks", "convert.Walk", "convert.convert_deepspeed"],
 )
 def test_a_fault_costs_one_file(monkeypatch, stage):
-    target = f"mstorch.transpiler.{stage}"
+    target = f"mstorch.transpiler.{stage.replace('convert.', 'rewriting.convert.')}"
     original, faults = pkgutil.resolve_name(target), [ZeroDivisionError("planted")]
 
     def failing_once(*args):

@@ -7,7 +7,8 @@ import functools
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterator, Sequence
 
-from ...rules.interface.linting import Finder, LintContext, Trigger, lint_rules
+from ...rules.discovery import lint_rules
+from ...rules.interface.linting import Finder, LintContext, Trigger
 from ...rules.interface.sites import api_calls
 from ...rules.questions.nodes import callee_name
 from .diagnostics import Hit

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ...rules.discovery import lint_rules
 from ...rules.interface.findings import Code
-from ...rules.interface.linting import lint_rules
 from ..sources.files import UsageError
 
 _ALL = "ALL"

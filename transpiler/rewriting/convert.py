@@ -12,7 +12,8 @@ from pathlib import PurePosixPath
 
 import libcst as cst
 
-from ...rules.interface.context import Context, all_rules
+from ...rules.discovery import all_rules
+from ...rules.interface.context import Context
 from ...rules.interface.findings import Code, Finding, Tier
 from ...rules.questions.catalog import catalog
 from ...rules.questions.splitting import skippable_blocks

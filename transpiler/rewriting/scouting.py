@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...rules.interface.context import Context, Rewrite, all_rules
+from ...rules.discovery import all_rules
+from ...rules.interface.context import Context, Rewrite
 
 
 @dataclass

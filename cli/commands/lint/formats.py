@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from ...rules.interface.linting import lint_rules
+from ...rules.discovery import lint_rules
 from ...terminal import printable
 from ...transpiler.lint.diagnostics import Diagnostic
 

@@ -11,7 +11,7 @@ from ...settings import Failure
 @click.argument("code", required=False)
 def rule(code: str | None) -> None:
     """Explain the lint rule with this code or name, or list them all."""
-    from ...rules.interface.linting import lint_rules
+    from ...rules.discovery import lint_rules
     from .text import explanation
 
     rules = lint_rules().values()

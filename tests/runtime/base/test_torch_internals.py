@@ -1,4 +1,4 @@
-"""The private torch names in runtime/_autograd.py. A failure here means that torch has changed one of them."""
+"""The private torch names in runtime/_base/autograd.py. A failure here means that torch has changed one of them."""
 
 import pytest
 import torch
