@@ -291,6 +291,11 @@ def _gradient_function(run: Callable[..., Any], reducible: Sequence[torch.Tensor
     return gradient_function
 
 
+def in_graph_mode(gradient_function: Callable[..., Any]) -> Callable[..., Any]:
+    run, reducible = vars(gradient_function)[_PARTS]
+    return _gradient_function(as_graph()(run), reducible)
+
+
 def reduction_by(reducer: object, weights: Sequence[torch.Tensor]) -> Reduction | None:
     """What `reducer` is certain to do with the gradients of `weights`."""
     reduction: Reduction | None = getattr(reducer, "_certain_reduction", lambda: None)()

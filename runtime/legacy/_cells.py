@@ -42,7 +42,7 @@ add_flags_recursive = _casting_on_entry(_cells.add_flags_recursive)
 def _giving_graph_gradients(make: Callable[..., Callable[..., Any]]) -> Callable[..., Callable[..., Any]]:
     @functools.wraps(make)
     def call(*args: Any, **kwargs: Any) -> Callable[..., Any]:
-        return _gradients.as_graph()(make(*args, **kwargs))
+        return _gradients.in_graph_mode(make(*args, **kwargs))
 
     return call
 

@@ -45,6 +45,8 @@ def buckets_leave_during_the_backward_pass():
     reducer, gradient_function = run.cell.grad_reducer, mst.grad(run.loss, None, run.weights)
     assert sent_during(run.cell, run)[:2] == ["sent", "sent"]
     assert sent_during(mst.reducing(gradient_function, reducer), run)[:2] == ["sent", "sent"]
+    in_graph_mode = mst.legacy.GradOperation(get_by_list=True)(run.loss, run.weights)
+    assert sent_during(mst.reducing(in_graph_mode, reducer), run)[:2] == ["sent", "sent"]
     assert sent_during(gradient_function, run) == ["first layer"]
     reducer.register_forward_pre_hook(lambda *_: None)  # it must see this rank's own
     assert sent_during(run.cell, run)[:3] == ["first layer", "sent", "sent"]
