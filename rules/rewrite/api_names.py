@@ -11,7 +11,7 @@ from ..interface.sites import api_names
 from ..questions.references import reference
 
 
-@rewrite(cst.Name, cst.Attribute, at=api_names, when=mentioned_api)
+@rewrite(cst.Name, cst.Attribute, at=api_names, when=lambda ctx, node: mentioned_api(ctx, node) is not None)
 def api_name(node: cst.BaseExpression, origin: ast.Name | ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """A MindSpore name that is not being called becomes torch's or the runtime's."""
     api = mentioned_api(ctx, origin)

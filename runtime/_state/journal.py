@@ -41,9 +41,9 @@ class Journal:
         self.entries: list[_Write | _Statistic | RandomState] = []
 
     def _writes_to(self, x: torch.Tensor) -> list[_Write]:
-        """`set_data` moves a parameter to new memory, so its earlier writes are found by the object."""
+        """A write can move its target to new memory, so it is also found by the object and by the old memory."""
         storage, writes = storage_of(x), (entry for entry in self.entries if isinstance(entry, _Write))
-        return [write for write in writes if write.storage is storage or write.target is x]
+        return [write for write in writes if write.storage is storage or write.before is storage or write.target is x]
 
     def value_at(self, x: torch.Tensor, version: int) -> torch.Tensor | None:
         """What `x` held at that version, if it was an assignment that changed it."""

@@ -28,7 +28,7 @@ def is_sinking(dataset_sink_mode: bool) -> bool:
 
 def _follows_validation(callback: Callback) -> bool:
     """Of the built-in callbacks, only the timer hears of the evaluations inside `fit`."""
-    return type(callback) is TimeMonitor or not type(callback).__module__.startswith(f"{__package__}.")
+    return type(callback) is TimeMonitor or type(callback).__module__ != __package__
 
 
 class Evaluator:
