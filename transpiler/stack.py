@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 _T = TypeVar("_T")
-_STACK_BYTES = 512 << 20
+_STACK_BYTES = 255 << 20  # Windows refuses 256 MiB or more
 _RECURSION_LIMIT = 50_000
 _THREAD_NAME = "mstorch-deep-stack"
 

@@ -14,8 +14,8 @@ from ..rules.interface.findings import Code, Finding
 from .collector import spare_the_living
 from .index.facts import FileFacts, Index
 from .index.project import Module
+from .sources.files import is_module
 from .sources.layout import Layout
-from .sources.notebook import is_notebook
 from .sources.source import Source, UnreadableSourceError
 from .sources.survey import Survey, infer_dialect, projects, reaching_mindspore, survey
 from .stack import with_deep_stack
@@ -51,7 +51,7 @@ class Workspace:
         root_name: str = "",
     ) -> None:
         self._paths, self._read, self.options = sorted(paths), read, options
-        self.layout = Layout([path for path in self._paths if not is_notebook(path)], root_name)
+        self.layout = Layout(list(filter(is_module, self._paths)), root_name)
         self.surveys: dict[PurePosixPath, Survey] = {}
         self.unreadable: dict[PurePosixPath, Finding] = {}
         self.reaching: set[PurePosixPath] = set()  # the files that import MindSpore, themselves or through others

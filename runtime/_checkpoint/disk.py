@@ -1,18 +1,16 @@
-"""Open a checkpoint of either format by its first bytes, and replace a file only when the new one is complete."""
+"""Open a checkpoint of either format by its first bytes, and write one."""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 from . import ckpt_format, safetensors_format
+from .replacing import PathLike, replacing
 from .stored import CheckpointError, Contents, Filter, Source
 
-PathLike = str | os.PathLike[str]
 FORMATS = ("ckpt", "safetensors")
 
 _OTHER_FORMATS = {
@@ -76,28 +74,6 @@ def open_parts(folder: PathLike, check_crc: bool = False) -> Iterator[Contents]:
                 raise CheckpointError(f"{folder} is not one checkpoint: several of its files hold {min(repeated)!r}")
             contents |= part
         yield contents
-
-
-@contextlib.contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    target = Path(os.path.realpath(path))
-    if target.is_dir():
-        raise IsADirectoryError(f"{path} is a folder, not a checkpoint file")
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save {path}: its folder does not exist")
-    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(partial)):
-            error.filename = os.fspath(path)
-        raise
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_checkpoint(path: PathLike, contents: Contents, with_crc: bool = False, framework: str = "ms") -> None:

@@ -13,11 +13,12 @@ from .._base.settings import get_auto_parallel_context
 from .._base.unsupported import reject
 from .._cell.cells import parameters_dict
 from .._state.parameters import name_of, parameter
-from .disk import PathLike, check_format, open_parts, replacing, write_checkpoint
+from .disk import check_format, open_parts, write_checkpoint
 from .files import as_stored, read_parameters
 from .loading import load_param_into_net
 from .placement import Placement, Strategy, rank_count, read_strategy
 from .ranks import Ranks, holders, join, open_ranks, rank_files, rearranged, single_files
+from .replacing import PathLike, replacing
 from .stored import CheckpointError, Contents, Stored
 from .strategy_file import ParallelLayouts
 

@@ -18,8 +18,9 @@ from .._state.parameters import name_of
 from .._state.records import Record, current, mark, marked
 from .._state.shards import whole
 from .._state.tensors import tensor
-from .disk import PathLike, check_format, open_checkpoint, write_checkpoint
+from .disk import check_format, open_checkpoint, write_checkpoint
 from .loading import load_param_into_net
+from .replacing import PathLike
 from .stored import CheckpointError, Contents, Filter, Stored
 
 Prefixes = str | Sequence[str] | None

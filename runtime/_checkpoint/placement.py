@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import torch
 
-from .disk import PathLike
+from .replacing import PathLike
 from .stored import CheckpointError
 from .strategy_file import ParallelLayouts, build_searched_strategy
 

@@ -11,8 +11,9 @@ from pathlib import Path
 import torch
 
 from .. import log
-from .disk import FORMATS, PathLike, open_checkpoint
+from .disk import FORMATS, open_checkpoint
 from .placement import Block, Placement, Strategy, rank_count
+from .replacing import PathLike
 from .stored import CheckpointError, Contents, Stored
 
 Ranks = Mapping[int, Contents]

@@ -7,6 +7,7 @@ import functools
 import hashlib
 import os
 import shutil
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -22,7 +23,7 @@ from .._state.records import current
 from .._state.shards import is_distributed
 from ..communication._differentiable import announce
 from ..communication._groups import WORLD, get_group_size, get_rank
-from .disk import PathLike
+from .replacing import PathLike, inherit_access, try_lock
 from .stored import CheckpointError
 
 Cells = torch.nn.Module | Sequence[torch.nn.Module]
@@ -59,35 +60,49 @@ def save_sharded(cells: Cells, folder: PathLike) -> None:
             raise CheckpointError(f"Cannot save to {folder}: it exists, and holds more than a sharded state")
         if not target.parent.is_dir():
             raise FileNotFoundError(f"Cannot save {folder}: its folder does not exist")
-        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir(exist_ok=True)
+        if sys.platform != "win32":
+            held.callback(os.close, descriptor := os.open(partial, os.O_RDONLY))
+            if not try_lock(descriptor):
+                raise CheckpointError(f"Cannot save to {folder}: another process is saving there")
+        for abandoned in partial.iterdir():
+            abandoned.unlink()
+        if target.exists():
+            inherit_access(partial, target)
 
     def commit() -> None:
+        if (target / _INDEX).exists():
+            for file in partial.iterdir():
+                inherit_access(file, target / (file.name if (target / file.name).exists() else _INDEX))
         if target.exists():
             shutil.rmtree(previous, ignore_errors=True)
             target.rename(previous)
         partial.rename(target)
         shutil.rmtree(previous, ignore_errors=True)
 
-    _on_first_rank(prepare)
-    with _explained(f"{folder} could not be written"):
-        dcp.save(state, storage_writer=dcp.FileSystemWriter(partial), no_dist=_is_alone())  # type: ignore[attr-defined]
-    _on_first_rank(commit)
+    with contextlib.ExitStack() as held:
+        _on_first_rank(prepare)
+        with _explained(f"{folder} could not be written"):
+            dcp.save(state, storage_writer=dcp.FileSystemWriter(partial), no_dist=_is_alone())  # type: ignore[attr-defined]
+        _on_first_rank(commit)
 
 
 @_on_parts
 def load_sharded(cells: Cells, folder: PathLike) -> None:
     """Restore what `save_sharded` saved, on any number of ranks. Every rank must call this.
 
-    Nothing changes unless every parameter can be restored. The folder's index is a pickle: load only what you trust.
+    Nothing changes unless every parameter can be restored.
     """
     import torch.distributed.checkpoint as dcp
+
+    from .sharded_index import Reader
 
     source = Path(os.path.realpath(folder))
     if not source.exists() and _beside(source, "previous").exists():  # a save was cut off between its two renames
         source = _beside(source, "previous")
     if not (source / _INDEX).is_file():
         raise CheckpointError(f"{folder} is not a folder that save_sharded wrote: it has no {_INDEX}")
-    reader = dcp.FileSystemReader(source)  # type: ignore[attr-defined]
+    reader = Reader(source)
     with _explained(f"{folder} has a damaged {_INDEX}"):
         saved: dict[str, Any] = reader.read_metadata().state_dict_metadata
     params = {_key_in(saved, name, param, folder): param for name, param in _parameters(cells).items()}

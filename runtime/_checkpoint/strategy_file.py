@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from . import protobuf
-from .disk import PathLike, open_source, replacing
+from .disk import open_source
 from .protobuf import BYTES, VARINT, fields, read_text, signed
+from .replacing import PathLike, replacing
 from .stored import CheckpointError, Source
 
 _LISTS = {1: "dev_matrix", 2: "tensor_map", 3: "param_split_shape", 4: "indices_offset"}

@@ -78,7 +78,8 @@ def test_overwriting_needs_force(src, tmp_path):
     assert (result.exit_code, "--force" in result.stderr) == (2, True)
     assert contents(tmp_path / "out") == {"plain.py": b"mine", "other.txt": b"kept"}
     assert convert(src, "-o", "out", "--force").exit_code == 0
-    assert set(contents(tmp_path / "out")) == {*contents(src), "other.txt"}
+    kept = {".mstorch-edited/.gitignore", ".mstorch-edited/1/plain.py"}
+    assert set(contents(tmp_path / "out")) == {*contents(src), "other.txt", *kept}
 
 
 def test_links_in_the_output_are_not_written_through(src, tmp_path):
@@ -192,6 +193,16 @@ def test_wrong_usage(src, args):
             b"numpy\nmstorch[torch]  # framework\r\nmindspore-lite\n",
         ),
         (b"numpy\rmindspore\rtqdm", b"numpy\rmstorch[torch]\rtqdm"),
+        (b"mindspore==2.3; sys_platform == 'linux'  # x", b'mstorch[torch]; sys_platform == "linux"  # x'),
+        (b"mindspore==2.3 \\\r\n  --hash=sha256:ab \\\r\n  --hash=sha256:cd\r\nb\r\n", b"mstorch[torch]\r\nb\r\n"),
+        (b"mindspore @ https://h.example/mindspore-2.3.0-py3-none-any.whl#sha256=ab\n", b"mstorch[torch]\n"),
+        (
+            b"https://h.example/a/mindspore_gpu-1.8.1-cp39-cp39-linux_x86_64.whl#sha256=ab ; os_name == 'posix'",
+            b'mstorch[torch]; os_name == "posix"',
+        ),
+        (b"./mindspore-2.3.0-py3-none-any.whl\n-r more.txt", b"mstorch[torch]\n-r more.txt"),
+        (b"-e git+https://h.example/m.git#egg=mindspore", b"mstorch[torch]"),
+        (b"https://h.example/mindspore/mindcv-0.3-py3-none-any.whl",) * 2,
         (b"mindspore_gpu==1.8.1", b"mstorch[torch]"),
         ("MindSpore\r\n".encode("utf-16"), "mstorch[torch]\r\n".encode("utf-16")),
         (b"# mindspore\nmindspore_hub\n", b"# mindspore\nmindspore_hub\n"),

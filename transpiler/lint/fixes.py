@@ -26,6 +26,7 @@ class FixedFile:
         real = self.file.resolve()
 
         def fill(partial: Path) -> None:
+            partial.touch(mode=0o600)
             partial.write_bytes(self.document.changed_bytes(self.changes))
             shutil.copymode(real, partial)
 

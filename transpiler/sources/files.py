@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import fnmatch
 import os
+import re
+import stat
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -12,7 +14,9 @@ _SKIPPED_FOLDERS = {
     ".hg", ".svn", "__pycache__", ".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache",
 }  # fmt: skip
 OUTPUT_MARKER = ".mstorch-output"
+EDITED_FOLDER = ".mstorch-edited"
 PARTIAL_PREFIX = ".mstorch-partial-"
+_SHEBANG = re.compile(rb"(\xef\xbb\xbf)?#!.*\bpython[\d.]*(\s|$)")
 
 
 class UsageError(Exception):
@@ -62,6 +66,22 @@ def list_tree(
     return tree
 
 
+def is_module(path: PurePosixPath) -> bool:
+    """Whether an import can mean this file."""
+    return path.suffix == ".py"
+
+
+def is_python(root: Path, path: PurePosixPath) -> bool:
+    """A module, a stub, a notebook, or a script that only its first line shows to be Python."""
+    if path.suffix:
+        return path.suffix in (".py", ".pyi", ".pyw") or path.suffix.lower() == ".ipynb"
+    try:
+        with (root / path).open("rb") as file:
+            return bool(_SHEBANG.match(file.readline(256)))
+    except OSError:  # reported when it is copied
+        return False
+
+
 def is_excluded(path: PurePosixPath, patterns: Sequence[str]) -> bool:
     cleaned = (pattern.removeprefix("./").rstrip("/") for pattern in patterns)
     return any(
@@ -71,7 +91,7 @@ def is_excluded(path: PurePosixPath, patterns: Sequence[str]) -> bool:
 
 def _is_skipped(folder: Path, skip: Path | None) -> bool:
     is_generated = any(os.path.exists(folder / name) for name in ("pyvenv.cfg", "conda-meta", OUTPUT_MARKER))
-    return folder.name in _SKIPPED_FOLDERS or is_generated or folder == skip
+    return folder.name in (*_SKIPPED_FOLDERS, EDITED_FOLDER) or is_generated or folder == skip
 
 
 def replace_file(path: Path, fill: Callable[[Path], object]) -> None:
@@ -86,3 +106,16 @@ def replace_file(path: Path, fill: Callable[[Path], object]) -> None:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_over(path: Path, fill: Callable[[Path], object]) -> None:
+    """Likewise, and a file that exists keeps its mode."""
+
+    def fill_in_private(partial: Path) -> None:
+        if path.exists():
+            partial.touch(mode=0o600)
+        fill(partial)
+        if path.exists():
+            partial.chmod(stat.S_IMODE(path.stat().st_mode))
+
+    replace_file(path, fill_in_private)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from ...rules.interface.dialect import Dialect
@@ -24,6 +24,7 @@ class Report:
     uses: Counter[tuple[str, Tier]] = field(default_factory=Counter)
     left_out: set[PurePosixPath] = field(default_factory=set)  # failed files and folders that could not be copied
     findings: list[tuple[PurePosixPath, Finding]] = field(default_factory=list)
+    edited: dict[PurePosixPath, Path] = field(default_factory=dict)  # where --force has kept each file that it replaced
     set_up_file: PurePosixPath | None = None
 
     def file_count(self, status: Status) -> int:
@@ -42,11 +43,13 @@ class Report:
 
     def as_json(self) -> dict[str, Any]:
         apis = sorted({api for api, _ in self.uses})
+        edited = [{"path": readable_name(path), "copy": str(copy)} for path, copy in sorted(self.edited.items())]
         return {
             "format_version": FORMAT_VERSION,
             "dialect": {"version": self.dialect.version_text, "mode": self.dialect.mode},
             "files": [{"path": readable_name(path), "status": status} for path, status in sorted(self.files.items())],
             **({"set_up_file": str(self.set_up_file)} if self.set_up_file else {}),
+            **({"edited": edited} if edited else {}),
             "uses": {tier.value: self.use_count(tier) for tier in Tier},
             "apis": [{"api": public_name(api), **{tier.value: self.uses[api, tier] for tier in Tier}} for api in apis],
             "findings": [

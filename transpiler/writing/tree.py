@@ -11,11 +11,12 @@ from ..rewriting.cells import NotebookSource
 from ..rewriting.convert import Conversion, Converted, Options
 from ..rewriting.requirements import convert_requirements, is_requirements
 from ..rewriting.set_up import SetUp, free_name
-from ..sources.files import Tree, UsageError, list_tree
+from ..sources.files import Tree, UsageError, is_python, list_tree
 from ..sources.notebook import is_notebook
 from ..sources.source import MOST_SOURCE_BYTES, Source, cannot_read
 from ..workspace import failure
 from .batches import convert_all
+from .ignored import GITIGNORE, ignore_rules
 from .output import Output
 from .report import Report
 
@@ -42,7 +43,7 @@ def convert_path(
     unlisted: dict[PurePosixPath, OSError] = {}
     if source.is_dir():
         tree = list_tree(source.resolve(), exclude, output.target if output else None, unlisted)
-        python = [path for path in tree.files if path.suffix == ".py" or is_notebook(path)]
+        python = [path for path in tree.files if is_python(tree.root, path)]
     elif source.is_file():
         tree = Tree(source.absolute().parent, [PurePosixPath(source.name)])
         python = [path for path in tree.files if not is_requirements(path)]
@@ -62,6 +63,8 @@ def convert_path(
     writer = _Writer(tree, output, observer, Report(conversion.dialect, conversion.dialect_reasons))
     if output:
         output.begin(tree)
+        writer.report.edited = output.copies.kept
+        writer.gitignore(ignore_rules(tree) if source.is_dir() else b"", GITIGNORE in tree.files)
     for path, error in unlisted.items():
         writer.leave_out(path, error)
     with contextlib.closing(convert_all(conversion, workers)) as results:
@@ -100,8 +103,15 @@ class _Writer:
             self.report.files[result.path] = "failed"
         self._write(result.path, data, source.encoding if source else "utf-8")
 
+    def gitignore(self, rules: bytes, has_own: bool) -> None:
+        """First of all, so that an interrupted run exposes nothing either."""
+        if rules and self._output:
+            own = (self._root / GITIGNORE).read_bytes() + b"\n" if has_own else b""
+            self._output.write(GITIGNORE, self._root / GITIGNORE if has_own else None, own + rules)
+            self.report.files[GITIGNORE] = "converted"
+
     def other(self, path: PurePosixPath) -> None:
-        if not self._is_readable(path):
+        if path in self.report.files or not self._is_readable(path):
             return
         file, data = self._root / path, None
         if is_requirements(path) and file.stat().st_size <= MOST_SOURCE_BYTES:

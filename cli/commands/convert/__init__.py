@@ -44,7 +44,7 @@ def _check_report_path(report: Path, source: Path, force: bool) -> None:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write every finding and count as JSON.",
 )
-@click.option("--force", is_flag=True, help="Overwrite files that exist in OUT.")
+@click.option("--force", is_flag=True, help="Overwrite files that exist in OUT, and keep a copy of edited ones.")
 @click.option(
     "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Worker processes. [default: one a core, up to 8]"
 )
@@ -70,7 +70,7 @@ def convert(
     Exits with 1 if a file could not be converted or a TODO was left, and with 2 on wrong usage or an I/O fault.
     """
     click.get_current_context().with_resource(collector.paused())
-    from ...transpiler.sources.files import replace_file
+    from ...transpiler.sources.files import write_over
     from ...transpiler.workers import default_workers
     from ...transpiler.writing.tree import convert_path
     from .display import ConversionDisplay, print_summary
@@ -93,5 +93,5 @@ def convert(
         print_summary(result, to_stderr=diff)
         if report:
             report.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(report.resolve(), lambda file: file.write_text(json.dumps(result.as_json(), indent=2) + "\n"))
+            write_over(report.resolve(), lambda file: file.write_text(json.dumps(result.as_json(), indent=2) + "\n"))
     sys.exit(1 if result.needs_hand else 0)

@@ -103,6 +103,8 @@ def print_summary(report: Report, to_stderr: bool = False) -> None:
     line("Dialect   ", report.dialect, reasons, style="bold")
     line("Files     ", files, style="bold")
     line("API uses  ", f"{torch} plain torch, {runtime} call the runtime, {unsupported} unsupported", style="bold")
+    for path, copy in sorted(report.edited.items()):
+        line("Edited    ", f"{readable_name(path)} was replaced. Your version is {copy}", style="bold yellow")
     if report.set_up_file:
         line("FSDP2     ", f"{report.set_up_file} splits the weights. Your edits to it are kept.", style="bold")
     if report.with_severity("todo"):

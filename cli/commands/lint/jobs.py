@@ -13,8 +13,7 @@ from typing import Any
 from ...settings import dialect_options, find_settings
 from ...transpiler.lint.engine import Job, Target
 from ...transpiler.lint.selection import Choice, enabled_codes, selectors
-from ...transpiler.sources.files import UsageError, is_excluded, list_tree
-from ...transpiler.sources.notebook import is_notebook
+from ...transpiler.sources.files import UsageError, is_excluded, is_python, list_tree
 from ...transpiler.workspace import Options
 
 
@@ -96,7 +95,7 @@ class Planner:
         settings = self._settings(root)
         targets = {}
         for path in list_tree(root, settings.exclude).files:
-            if path.suffix == ".py" or is_notebook(path):
+            if is_python(root, path):
                 file = root / path
                 targets[path] = Target(folder / path, self._settings(file.parent).codes(file))
         return Job(root, targets, True, settings.options)

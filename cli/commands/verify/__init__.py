@@ -155,12 +155,12 @@ def _is_replaceable(path: Path) -> bool:
 
 
 def _record(python: str, source: Path, request: Request, recording: Path) -> None:
-    from ...transpiler.sources.files import replace_file
+    from ...transpiler.sources.files import write_over
     from ...verify import launch
 
     click.echo(printable(f"Running your code in {source} under {python}"), err=True)
     recording.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(recording, lambda partial: launch.record(python, source, request, partial))
+    write_over(recording, lambda partial: launch.record(python, source, request, partial))
 
 
 def _compare(converted: Path, path: Path, given: dict[str, Any], tolerances: Tolerances, device: str) -> Report:
