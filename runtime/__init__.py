@@ -6,6 +6,7 @@ Converted files import this package as `mst`. Modules that start with an undersc
 from . import _moved, amp, checks, communication, dtypes, init, legacy, log, methods, mint, nn, numpy, ops, train
 from ._base.algorithm import *
 from ._base.context import *
+from ._base.devices import no_grad_in_any_thread
 from ._base.layout import *
 from ._base.lazy import submodules as _submodules
 from ._base.running import Programs as _Programs
@@ -18,8 +19,11 @@ from ._cell.cells import *
 from ._cell.marks import *
 from ._cell.module import Module
 from ._checkpoint import *
+from ._compat import operators
+from ._compat.errors import *
 from ._compat.export import *
 from ._compat.extras import *
+from ._compat.operators import *
 from ._compat.platform import *
 from ._compat.queries import *
 from ._compat.stock import *

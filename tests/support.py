@@ -64,6 +64,7 @@ def run_in_process(script, run_name="__main__"):
             ):
                 del sys.modules[name]
         mst._base.context._settings.clear()
+        mst._base.devices._NewThreads.record_graphs = True
         mst.reset_auto_parallel_context()
         mst.communication.release()
     return output.getvalue()

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from .conformance.expected import HALF_TOLERANCE, TOLERANCE, assert_same
-from .support import PROGRAMS, converted_tree, mstorch, read_tree, run_in_process, write_tree
+from .support import FIXTURES, PROGRAMS, converted_tree, mstorch, read_tree, run_in_process, write_tree
 
 
 def ranks_of(program):
@@ -25,6 +25,7 @@ def parametrize(programs):
 
 
 ALONE = [program for program in PROGRAMS if ranks_of(program) == 1]
+EASILY_SILENT = sorted(path for path in (FIXTURES / "silent").iterdir() if path.suffix != ".json")
 
 
 @parametrize(ALONE)
@@ -33,6 +34,11 @@ def test_one_process(program, lower, tmp_path):
     converted = converted_tree(read_tree(program), version=(2, 10), lower=lower)
     assert not any("TODO(mstorch)" in text for text in converted.values())
     check(program, run_in_process(write_tree(tmp_path, converted) / "main.py"))
+
+
+@parametrize(EASILY_SILENT)
+def test_forms_that_torch_would_run_with_other_values(program, tmp_path):
+    check(program, run_in_process(write_tree(tmp_path, converted_tree(read_tree(program))) / "main.py"))
 
 
 @parametrize(ALONE)

@@ -48,9 +48,8 @@ MAPPINGS = [
     runtime("ops", "Slice slice StridedSlice strided_slice narrow"),
     note(
         "ops.StridedSlice ops.strided_slice",
-        "MindSpore's CPU kernel misplaces the entries after an ellipsis or a new axis. With `device_target` 'CPU' the "
-        "result is that kernel's, and the line gets a warning if the documented one differs. Other targets give the "
-        "documented result. The gradient reaches the elements that were read; MindSpore's overlooks the masks.",
+        "The result is the documented one. MindSpore's CPU kernel misplaces the entries after an ellipsis or a new "
+        "axis, and its gradient overlooks the masks.",
     ),
     call("ops.narrow(input, axis, start, length)", to="input.narrow(axis, start, length)"),
     runtime("ops", "Gather gather GatherD gather_d gather_elements GatherNd gather_nd index_select"),
@@ -91,10 +90,6 @@ MAPPINGS = [
     *(
         call(select, to="torch.where(condition, input, other)", where=_no_scalar_tensor, at=no_widening)
         for select in _SELECTS
-    ),
-    note(
-        "ops.select ops.Select ops.where",
-        "Written as `torch.where`, a 0-D tensor of a wider dtype than the other operand does not widen the result.",
     ),
     *(
         call(f"{api}(input_x, mask, value)", to="input_x.masked_fill(mask, value)", when={"value": fits_any_float})

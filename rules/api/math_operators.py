@@ -1,12 +1,10 @@
 """Arithmetic, comparison and logic on two operands."""
 
-import ast
 from collections.abc import Mapping
 
-from ..interface.facts import Facts
 from ..interface.mapping import Entry, alias, call, note, runtime, unchanged, variant
 from ..interface.values import Kind
-from ..questions.dtypes import no_masks, no_widening
+from ..questions.dtypes import no_widening, same_as_operator
 from ..questions.guards import NUMBER, TENSOR, Argument, literal
 
 _FLOAT = literal(lambda found: type(found) is float)
@@ -15,11 +13,6 @@ _FLOAT = literal(lambda found: type(found) is float)
 def _has_tensor(arguments: Mapping[str, Argument]) -> bool:
     """Two numbers give a tensor in MindSpore, but a number under Python's operators."""
     return any(not arguments[name].values.include(Kind.NUMBER) for name in ("input", "other"))
-
-
-def _can_subtract(site: ast.Call, facts: Facts) -> bool:
-    """torch refuses to subtract with a mask."""
-    return no_masks(site, facts) and no_widening(site, facts)
 
 
 def _has_tensor_first(arguments: Mapping[str, Argument]) -> bool:
@@ -42,7 +35,7 @@ def _forms(names: str) -> list[str]:
 
 def infix(callee: str, symbol: str) -> Entry:
     guard = _has_tensor_first if symbol == "%" else _has_tensor
-    at = {"+": no_widening, "-": _can_subtract, "%": no_widening}.get(symbol)
+    at = None if symbol in "&|^" else same_as_operator(symbol)
     return call(f"{callee}(input, other)", to=f"input {symbol} other", where=guard, at=at)
 
 
@@ -65,8 +58,12 @@ _ALIASES = {
     "tensor_lt": "lt", "tensor_mod": "floor_mod", "tensor_mul": "mul", "tensor_pow": "pow", "tensor_sub": "sub",
 }  # fmt: skip
 # Methods that take a tensor or a number, in torch as well.
-_SHARED_METHODS = """bitwise_and bitwise_or bitwise_xor eq fmod ge greater greater_equal gt le less less_equal lt mul
-multiply ne not_equal remainder true_divide xlogy"""
+_SHARED_METHODS = {
+    "": "bitwise_and bitwise_or bitwise_xor",
+    "%": "fmod remainder xlogy",
+    "*": "mul multiply true_divide",
+    "==": "eq ge greater greater_equal gt le less less_equal lt ne not_equal",
+}
 _TENSOR_METHODS = "arctan2 atan2 hypot logaddexp logical_and logical_or logical_xor maximum minimum"
 
 MAPPINGS = [
@@ -84,7 +81,7 @@ MAPPINGS = [
         ApproximateEqual BitwiseAnd BitwiseOr BitwiseXor Equal EqualCount Greater GreaterEqual IsClose Less LessEqual
         LogicalAnd LogicalOr LogicalXor NotEqual""",
     ),
-    runtime("Tensor", f"{_SHARED_METHODS} {_TENSOR_METHODS}"),
+    runtime("Tensor", " ".join([*_SHARED_METHODS.values(), _TENSOR_METHODS])),
     runtime("Tensor", "add addcdiv addcmul allclose div divide equal floor_divide isclose lerp pow sub subtract"),
     *(alias(f"ops.{old}", f"ops.{new}") for old, new in _ALIASES.items()),
     *_infix("+", "add Add AddExt"),
@@ -116,6 +113,7 @@ MAPPINGS = [
         "ops.div(input, other, *, rounding_mode=None)",
         to="torch.div(input, other, rounding_mode=rounding_mode)",
         where=_has_tensor,
+        at=same_as_operator("/"),
     ),
     *(
         call(
@@ -132,13 +130,23 @@ MAPPINGS = [
     *_of_tensors("logical_and", "logical_and LogicalAnd"),
     *_of_tensors("logical_or", "logical_or LogicalOr"),
     *_of_tensors("logical_xor", "logical_xor LogicalXor"),
-    *(unchanged(f"Tensor.{name}(self, other)") for name in _SHARED_METHODS.split()),
+    *(
+        unchanged(f"Tensor.{name}(self, other)", at=same_as_operator(symbol))
+        for symbol, names in _SHARED_METHODS.items()
+        for name in names.split()
+    ),
     *(
         unchanged(f"Tensor.{name}(self, other)", when={"other": TENSOR}, at=no_widening)
         for name in _TENSOR_METHODS.split()
     ),
-    *(unchanged(f"Tensor.{name}(self, other, *, alpha=1)", at=_can_subtract) for name in ("add", "sub", "subtract")),
-    *(unchanged(f"Tensor.{name}(self, other, *, rounding_mode=None)") for name in ("div", "divide")),
+    *(
+        unchanged(f"Tensor.{name}(self, other, *, alpha=1)", at=same_as_operator("-"))
+        for name in ("add", "sub", "subtract")
+    ),
+    *(
+        unchanged(f"Tensor.{name}(self, other, *, rounding_mode=None)", at=same_as_operator("/"))
+        for name in ("div", "divide")
+    ),
     unchanged("Tensor.pow(self, exponent)", at=no_widening),
     unchanged("Tensor.lerp(self, end, weight)"),
     unchanged("Tensor.allclose(self, other, rtol=1e-5, atol=1e-8, equal_nan=False)"),
@@ -152,11 +160,6 @@ MAPPINGS = [
             "ops.Div": "Div",
             "Tensor.div": "div",
         }.items()
-    ),
-    note(
-        "ops.add ops.Add ops.sub ops.Sub ops.pow ops.Pow ops.maximum ops.Maximum ops.minimum ops.Minimum",
-        "A wider 0-D tensor widens the other operand only where the source shows both its dtype and that it is 0-D: "
-        "otherwise float16 with a 0-D float32 gives float16, and float32 in MindSpore.",
     ),
     note(
         "ops.Mod", "The divisor's gradient uses the truncated quotient, as the value does. MindSpore's uses its floor."

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Mapping
 
 from ..interface.mapping import Entry, call, note, runtime, unchanged, variant, warning
-from ..questions.dtypes import no_integers
+from ..questions.dtypes import no_bytes, no_integers, no_masks
 from ..questions.guards import GIVEN, INT_LITERAL, Argument, either, equals, length
 
 _FLOATS_ONLY = {"mean": no_integers}
@@ -12,11 +12,6 @@ _EVERY_AXIS = either(equals(None), length(0))
 _AXIS_TUPLE = length(1, 2, 3, 4, 5)
 _BOOL = equals(True, False)
 _PLAIN = "dim=None, keepdim=False"
-
-
-def not_a_mask(argument: Argument) -> bool:
-    """torch has no `argmax` of a bool tensor."""
-    return not isinstance(argument.node, ast.Compare)
 
 
 def _is_float32(argument: Argument) -> bool:
@@ -87,7 +82,7 @@ def _extreme(name: str) -> list[Entry]:
         call(
             f"ops.Arg{name}(axis=-1)(input_x)",
             to=f"input_x.arg{name}(dim=axis).int()",
-            when={"input_x": not_a_mask},
+            at=no_masks,
         ),
     ]
 
@@ -164,21 +159,22 @@ MAPPINGS = [
         entry
         for name in ("any", "all")
         for entry in (
-            unchanged(f"Tensor.{name}(self)"),
-            unchanged(f"Tensor.{name}(self, dim, keepdim=False)", when={"dim": INT_LITERAL}),
-            call(f"ops.{name}(input)", to=f"input.{name}()"),
+            unchanged(f"Tensor.{name}(self)", at=no_bytes),
+            unchanged(f"Tensor.{name}(self, dim, keepdim=False)", when={"dim": INT_LITERAL}, at=no_bytes),
+            call(f"ops.{name}(input)", to=f"input.{name}()", at=no_bytes),
         )
     ),
     *_extreme("max"),
     *_extreme("min"),
-    unchanged("Tensor.argmax(self, dim=None)", when={"self": not_a_mask}),
+    unchanged("Tensor.argmax(self, dim=None)", at=no_masks),
     call(
         "Tensor.argmax(self, axis, keepdims=False)",
         to="self.argmax(dim=axis, keepdim=keepdims)",
-        when={"self": not_a_mask, "axis": INT_LITERAL},
+        when={"axis": INT_LITERAL},
+        at=no_masks,
         omit="keepdim=False",
     ),
-    call("ops.argmax(input, dim=None)", to="input.argmax(dim=dim)", when={"input": not_a_mask}, omit="dim=None"),
+    call("ops.argmax(input, dim=None)", to="input.argmax(dim=dim)", at=no_masks, omit="dim=None"),
     *_moment("std"),
     *_moment("var"),
     call(
@@ -200,6 +196,7 @@ MAPPINGS = [
             f"{owner}.norm({x}, ord=None, dim=None, keepdim=False)",
             to=f"torch.linalg.norm({x}, dim=dim, keepdim=keepdim)",
             omit=_PLAIN,
+            at=no_integers,
         )
         for owner, x in (("ops", "A"), ("Tensor", "self"))
     ),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..interface.mapping import alias, call, note, runtime
+from ..questions.dtypes import no_integers
 from ..questions.guards import equals
 
 _MEAN = "reduction='mean'"
@@ -32,7 +33,10 @@ MAPPINGS = [
         "ops.l1_loss(input, target, reduction='mean')", to="F.l1_loss(input, target, reduction=reduction)", omit=_MEAN
     ),
     call(
-        "ops.mse_loss(input, target, reduction='mean')", to="F.mse_loss(input, target, reduction=reduction)", omit=_MEAN
+        "ops.mse_loss(input, target, reduction='mean')",
+        to="F.mse_loss(input, target, reduction=reduction)",
+        omit=_MEAN,
+        at=no_integers,
     ),
     call(
         "ops.smooth_l1_loss(input, target, beta=1.0, reduction='none')",

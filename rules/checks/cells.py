@@ -9,10 +9,8 @@ from ..interface.analysis import Analysis
 from ..interface.checking import check, finding, unsupported
 from ..interface.findings import Code, Finding
 from ..interface.values import Kind
-from ..questions.members import LAYER_SETTINGS, MODULE_ONLY_NAMES, OPTIMIZERS, UNSUPPORTED_CELL_MEMBERS
-from ..questions.receivers import built_in_cells, defines, is_cell, is_super, own_classes
-
-_ONE_AXIS = {"nn.Conv1d", "nn.Conv1dTranspose"}
+from ..questions.members import MODULE_ONLY_NAMES, OPTIMIZERS, UNSUPPORTED_CELL_MEMBERS
+from ..questions.receivers import defines, is_cell, is_super, own_classes
 
 
 def is_optimizer(bases: Collection[str | None]) -> bool:
@@ -73,38 +71,7 @@ def name_clash(node: ast.FunctionDef | ast.Name | ast.Attribute, ctx: Analysis) 
         yield finding(Code.NAME_CLASH, message, node)
 
 
-@check(ast.Attribute, named=(*UNSUPPORTED_CELL_MEMBERS, "state_dict", "load_state_dict", "_params"))
+@check(ast.Attribute, named=UNSUPPORTED_CELL_MEMBERS)
 def cell_member(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
-    name = node.attr
-    if name in UNSUPPORTED_CELL_MEMBERS and reads_cell_member(ctx, node):
-        yield unsupported(f"nn.Cell.{name}", node, Code.UNSUPPORTED_MEMBER)
-    elif name in ("state_dict", "load_state_dict") and reads_cell_member(ctx, node):
-        message = f"`{name}` has torch's keys here, such as `weight` for `gamma`; `parameters_dict` has MindSpore's"
-        yield finding(Code.DIFFERENCE, message, node, f"Cell.{name}")
-    elif name == "_params" and built_in_cells(ctx, node.value):
-        message = "`_params` has torch's keys here, such as `weight` for `gamma`, and no moving statistics"
-        yield finding(Code.DIFFERENCE, message, node)
-
-
-@check(ast.Attribute, named=("ndim", "shape"))
-def kernel_shape(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
-    weight = node.value
-    if not (isinstance(weight, ast.Attribute) and weight.attr == "weight"):
-        return
-    # A whole shape that is handed on, as to an initializer, fits the weight in either framework.
-    is_handed_on = node.attr == "shape" and isinstance(ctx.facts.parent(node), ast.Call | ast.keyword)
-    if not is_handed_on and _ONE_AXIS & {*built_in_cells(ctx, weight.value)}:
-        yield finding(Code.DIFFERENCE, "a 1-D convolution's weight lacks MindSpore's third axis, of length 1", node)
-
-
-@check(ast.Attribute, named=LAYER_SETTINGS)
-def layer_setting(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
-    name = node.attr
-    if isinstance(node.ctx, ast.Store) and set(built_in_cells(ctx, node.value)) - OPTIMIZERS:
-        message = (
-            f"setting `{name}` on a finished layer may act otherwise than in MindSpore; give it to the constructor"
-        )
-        yield finding(Code.DIFFERENCE, message, node)
-    elif name in ("dilation", "kernel_size", "padding", "stride") and _ONE_AXIS & {*built_in_cells(ctx, node.value)}:
-        message = f"a 1-D convolution's `{name}` lacks MindSpore's leading entry for the height"
-        yield finding(Code.DIFFERENCE, message, node)
+    if reads_cell_member(ctx, node):
+        yield unsupported(f"nn.Cell.{node.attr}", node, Code.UNSUPPORTED_MEMBER)

@@ -11,8 +11,10 @@ from ..interface.findings import Code, Finding
 from ..interface.values import Kind
 from ..questions.members import TENSOR_ATTRIBUTES, UNSUPPORTED_TENSOR_ATTRIBUTES
 from ..questions.receivers import holds_settings, is_ambiguous, is_called, is_tensor, may_be_tensor
+from ..questions.sharing import keeps_input, operation
 
 _DETACHED_DATA_SINCE = (2, 5)
+_WRITING = ("apply", "scatter", "set_data")
 _OF_PARAMETERS = ("name", "requires_grad", "set_data")
 
 
@@ -36,8 +38,11 @@ def is_detached_data(ctx: Analysis, node: ast.Attribute) -> bool:
     holder = ctx.facts.parent(node)
     is_appended = getattr(getattr(holder, "func", None), "attr", None) == "append"
     is_kept = isinstance(holder, ast.Assign | ast.DictComp | ast.ListComp) or is_appended
+    call = ctx.facts.parent(holder) if isinstance(holder, ast.Attribute) and is_called(ctx, holder) else holder
+    computes = keeps_input(ctx, call) and not (operation(ctx, call) or "").startswith(_WRITING)
+    is_read = is_kept or computes or isinstance(holder, ast.BinOp | ast.UnaryOp) or ctx.facts.in_construct(node)
     is_new = ctx.dialect.version >= _DETACHED_DATA_SINCE and not ctx.in_graph(node)
-    return is_new and (is_kept or ctx.facts.in_construct(node)) and getattr(holder, "attr", None) not in _OF_PARAMETERS
+    return is_new and is_read and getattr(holder, "attr", None) not in _OF_PARAMETERS
 
 
 def is_unsupported_attribute(ctx: Analysis, node: ast.Attribute) -> bool:

@@ -1,4 +1,4 @@
-"""Assignments whose effect on other names for the same tensor is not imitated."""
+"""Assignments, and their effect on other names for the same tensor."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from ..interface.analysis import Analysis
 from ..interface.checking import check, finding
 from ..interface.findings import Code, Finding
 from ..interface.values import Kind
+from ..questions.bindings import ancestors
 from ..questions.members import words
 from ..questions.nodes import has_effects, walk
 from ..questions.receivers import is_tensor
@@ -39,7 +40,8 @@ def is_in_place_anyway(ctx: Analysis, statement: ast.AugAssign) -> bool:
         return False
     holder = ctx.facts.values(item.value)
     is_region = isinstance(item.slice, ast.Slice | ast.Tuple | ast.Compare)
-    if holder.include(Kind.DICT) or (holder.include(Kind.LIST) and not is_region):
+    is_foreign_table = holder.include(Kind.FOREIGN) and not is_region and is_tensor(ctx, value)
+    if is_foreign_table or holder.include(Kind.DICT) or (holder.include(Kind.LIST) and not is_region):
         return False
     is_count = isinstance(value, ast.Constant) and isinstance(value.value, int) and not holder.include(Kind.TENSOR)
     # In `construct`, a list of tensors passes for a tensor.
@@ -53,27 +55,47 @@ def can_repeat(target: ast.expr) -> bool:
     return is_pure or not has_effects(target)
 
 
-def _has_other_names(ctx: Analysis, variable: ast.Name) -> bool:
-    return any(
-        isinstance(place, ast.arg)
-        or (isinstance(holder := ctx.facts.parent(place), ast.Assign) and holder.value is place)
-        for place in ctx.facts.variable(variable)
+def _is_read_after(ctx: Analysis, name: ast.Name, place: ast.AST) -> bool:
+    """Whether the variable may be read after that place, before it gets another value."""
+    around = list(ancestors(ctx.facts, place))
+    statement = next(each for each in around if isinstance(each, ast.stmt))
+    uses = [each for each in ctx.facts.variable(name) if isinstance(each, ast.Name) and each is not place]
+    later = sorted(
+        (x for x in uses if x.lineno >= statement.lineno), key=lambda x: (x.lineno, type(x.ctx) is ast.Store)
     )
+    if later:
+        return isinstance(later[0].ctx, ast.Load)
+    loop = next((each for each in around if isinstance(each, ast.For | ast.While)), None)
+    return loop is not None and not any(isinstance(x.ctx, ast.Store) and x.lineno >= loop.lineno for x in uses)
+
+
+def updates_other_names(ctx: Analysis, statement: ast.AugAssign) -> bool:
+    """In MindSpore 2.10's graph mode `x += y` writes in place. Whether another name for the tensor may show that."""
+    facts, target = ctx.facts, statement.target
+    if not (isinstance(target, ast.Name) and ctx.dialect.version >= VIEWS_SINCE and ctx.in_graph(statement)):
+        return False
+    if not is_tensor(ctx, target) or facts.values(statement.value).are(*NEVER_WITH_TENSORS):
+        return False
+    own, function = facts.variable(target), facts.enclosing_function(statement)
+    origins = facts.origins(target)
+    names = [each for each in origins if isinstance(each, ast.Name) and each not in own]
+    for place in own:  # the names that were given its value
+        holder = facts.parent(place)
+        if isinstance(holder, ast.Assign) and holder.value is place and holder.lineno < statement.lineno:
+            is_same = isinstance(place, ast.Name) and not set(facts.origins(place)[1:]).isdisjoint(origins)
+            is_given = any(isinstance(each, ast.arg) for each in own) and all(
+                not isinstance(getattr(each, "ctx", None), ast.Store) or getattr(each, "lineno", 0) >= statement.lineno
+                for each in own
+            )
+            names += [each for each in holder.targets if isinstance(each, ast.Name) and (is_same or is_given)]
+    return any(_is_read_after(ctx, x, target if facts.enclosing_function(x) is function else x) for x in names)
 
 
 @check(ast.AugAssign)
 def augmented_assignment(node: ast.AugAssign, ctx: Analysis) -> Iterator[Finding]:
-    target, values = node.target, ctx.facts.values
-    if isinstance(target, ast.Name):
-        is_shared = ctx.dialect.version >= VIEWS_SINCE and _has_other_names(ctx, target) and ctx.in_graph(node)
-        if is_shared and is_tensor(ctx, target) and not values(node.value).are(*NEVER_WITH_TENSORS):
-            effect = "in graph mode, MindSpore 2.10 also changes the other names for this tensor"
-            yield finding(Code.DIALECT, f"converted as a new tensor; {effect}", node)
-        return
-    if can_repeat(target) or is_in_place_anyway(ctx, node):
-        return
-    if values(target).include(Kind.TENSOR) and not values(node.value).are(*NEVER_WITH_TENSORS):
-        yield finding(Code.DIFFERENCE, "this updates the tensor in place, where MindSpore makes a new one", node)
+    if updates_other_names(ctx, node):
+        message = "this also changes the other names for the tensor, as in MindSpore 2.10's graph mode but not in 2.0's"
+        yield finding(Code.DIALECT, message, node)
 
 
 def _holds_picked_part(ctx: Analysis, node: ast.expr) -> bool:

@@ -97,6 +97,7 @@ _Rule = TypeVar("_Rule", bound=Callable[..., Any])
 @dataclass
 class Rules:
     rewrites: list[tuple[Sites, Predicate | None, Rewrite]] = field(default_factory=list)
+    wrappers: list[tuple[Sites, Predicate | None, Rewrite]] = field(default_factory=list)
     removals: list[tuple[Sites, Removal]] = field(default_factory=list)
 
 
@@ -108,20 +109,25 @@ def _sites(node_types: Sequence[type], named: Names | None, at: Sites | None) ->
 
 
 def rewrite(
-    *node_types: type[cst.CSTNode], named: Names | None = None, at: Sites | None = None, when: Predicate | None = None
+    *node_types: type[cst.CSTNode],
+    named: Names | None = None,
+    at: Sites | None = None,
+    when: Predicate | None = None,
+    around: bool = False,
 ) -> Callable[[_Rule], _Rule]:
     """Register `rule(node, origin, ctx)`, which returns what the node becomes.
 
     `node` has its children rewritten already, and `origin` is the `ast` node that it came from. The first rule to
-    change a node is the last to see it, so rules for one node type must not overlap. A TODO or a warning is not a
-    rewrite's to give: it comes from a check (`checking.py`), which `lint` runs too.
+    change a node is the last to see it, so rules for one node type must not overlap. Only a rule `around` an expression
+    gets what the others made of it. A TODO or a warning is not a rewrite's to give: it comes from a check
+    (`checking.py`), which `lint` runs too.
 
     `named` or `at` finds candidates quickly; see `sites.py`. The rule gets those for which `when(ctx, origin)` is
     true, and only their statements are parsed with libcst. `when` counts a use of an API that it leaves unchanged.
     """
 
     def register(rule: _Rule) -> _Rule:
-        registered.rewrites.append((_sites(node_types, named, at), when, rule))
+        (registered.wrappers if around else registered.rewrites).append((_sites(node_types, named, at), when, rule))
         return rule
 
     return register

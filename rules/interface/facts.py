@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
-from .values import Values
+from .values import Shown, Values
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _Node = TypeVar("_Node", bound=ast.AST)
@@ -108,3 +108,12 @@ class Facts(Protocol):
 
     def variable(self, node: ast.Name) -> Sequence[ast.AST]:
         """Every place that binds or reads this variable."""
+
+    def shown(self, node: ast.expr) -> Sequence[Shown]:
+        """The dtypes that the value, or what it holds, may have, and whether it may be 0-D."""
+
+    def origins(self, node: ast.expr) -> Sequence[ast.AST]:
+        """Every expression whose value may arrive here unchanged, or inside a container."""
+
+    def is_written(self, node: ast.expr) -> bool:
+        """Whether an item assignment anywhere may write to this value, or to a part of it."""

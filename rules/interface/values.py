@@ -81,3 +81,12 @@ class Items(NamedTuple):
 
     any: Values
     each: tuple[Values, ...] | None = None
+
+
+class Shown(NamedTuple):
+    """One thing that a tensor, an array or a number may be."""
+
+    dtype: str  # empty if it was not traced
+    is_scalar: bool = False
+    kind: Kind = Kind.TENSOR
+    extreme: str = ""  # "large" or "small", for a number that half precision cannot hold

@@ -140,9 +140,12 @@ _explain(
     """The converted line differs from MindSpore in the way that the message says.
 
     Bad:
-        names = list(nn.BatchNorm2d(4).state_dict())
+        boxes = ops.ones((4, 2))
+        picked = boxes[[0, 2]]
+        picked[:, 0] = 0
 
     Good:
-        names = list(nn.BatchNorm2d(4).parameters_dict())
+        boxes = ops.ones((4, 2))
+        boxes[[0, 2], 0] = 0
     """,
 )

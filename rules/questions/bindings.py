@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from ..interface.facts import Facts
 
@@ -19,6 +20,13 @@ def sources(facts: Facts, node: ast.expr) -> list[ast.expr]:
         return []
     holders = [(place, facts.parent(place)) for place in places]
     return [holder.value for place, holder in holders if isinstance(holder, ast.Assign) and place in holder.targets]
+
+
+def ancestors(facts: Facts, node: ast.AST | None) -> Iterator[ast.AST]:
+    """The node, and all that it stands in."""
+    while node is not None:
+        yield node
+        node = facts.parent(node)
 
 
 def _end(node: ast.AST | None) -> tuple[int, int]:

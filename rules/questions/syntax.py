@@ -41,6 +41,8 @@ _FIELDS = {
     "For": "target iter body orelse",
     "FormattedString": "parts",
     "FormattedStringExpression": "expression format_spec",
+    "TemplatedString": "parts",
+    "TemplatedStringExpression": "expression format_spec",
     "From": "item",
     "FunctionDef": "decorators type_parameters params returns body",
     "GeneratorExp ListComp SetComp": "elt for_in",
@@ -79,6 +81,7 @@ PAIRS: dict[type[ast.AST], type] = {
     ast.AsyncFunctionDef: cst.FunctionDef,
     ast.BinOp: cst.BinaryOperation,
     ast.UnaryOp: cst.UnaryOperation,
+    ast.Compare: cst.Comparison,
 }
 
 

@@ -5,8 +5,11 @@ import ast
 import libcst as cst
 
 from ..interface.context import Context, rewrite
+from ..interface.values import Kind
+from ..questions.nodes import walk
 
 _GUARD = '__name__ == "__main__"'
+_THREADS = ("Thread", "ThreadPool", "ThreadPoolExecutor", "Timer", "run_in_executor", "to_thread")
 _COMMENT = "# As in MindSpore: only gradient functions record a graph."
 
 
@@ -16,7 +19,9 @@ def _is_main_guard(statement: ast.stmt) -> bool:
 
 def _switch(ctx: Context) -> cst.SimpleStatementLine:
     trailing = cst.TrailingWhitespace(cst.SimpleWhitespace("  "), cst.Comment(_COMMENT))
-    return cst.SimpleStatementLine([cst.Expr(ctx.code("torch.set_grad_enabled(False)"))], trailing_whitespace=trailing)
+    has_threads = any(map(ctx.facts.mentions, _THREADS))
+    call = ctx.code("mst.no_grad_in_any_thread()" if has_threads else "torch.set_grad_enabled(False)")
+    return cst.SimpleStatementLine([cst.Expr(call)], trailing_whitespace=trailing)
 
 
 def _applies(ctx: Context) -> bool:
@@ -37,10 +42,19 @@ def main_guard(node: cst.If, origin: ast.If, ctx: Context) -> cst.If:
     return node.with_changes(body=cst.IndentedBlock([_switch(ctx), line]))
 
 
-def _does_work(statement: ast.stmt) -> bool:
-    is_call = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
-    is_output = is_call and getattr(getattr(getattr(statement, "value", None), "func", None), "id", None) is not None
-    return is_output or isinstance(statement, ast.For | ast.While | ast.With)
+def _does_work(ctx: Context, statement: ast.stmt) -> bool:
+    """Whether it loops, prints, or runs the project's own functions, methods or cells."""
+    if isinstance(statement, ast.For | ast.While | ast.With):
+        return True
+    if isinstance(statement, ast.Expr) and isinstance(getattr(statement.value, "func", None), ast.Name):
+        return True
+    if not isinstance(statement, ast.Expr | ast.Assign | ast.If | ast.Try):
+        return False
+    callees = [each.func for each in walk(statement) if isinstance(each, ast.Call)]
+    receivers = [each.value if isinstance(each, ast.Attribute) else each for each in callees]
+    return any(ctx.facts.values(each).include(Kind.INSTANCE) for each in receivers) or any(
+        ctx.facts.values(each).include(Kind.FUNCTION) for each in callees
+    )
 
 
 def _is_preamble(statement: cst.BaseStatement) -> bool:
@@ -51,7 +65,9 @@ def _is_preamble(statement: cst.BaseStatement) -> bool:
 
 def _lacks_guard(ctx: Context, origin: ast.Module) -> bool:
     is_script = ctx.facts.is_script and _applies(ctx)
-    return is_script and not any(map(_is_main_guard, origin.body)) and any(map(_does_work, origin.body))
+    return (
+        is_script and not any(map(_is_main_guard, origin.body)) and any(_does_work(ctx, each) for each in origin.body)
+    )
 
 
 @rewrite(cst.Module, when=_lacks_guard)

@@ -72,6 +72,14 @@ def _may_step_backwards(ctx: Context, part: ast.expr) -> bool:
     return may_hold_slice and "slice" in ctx.facts.values(part).details(Kind.FOREIGN)
 
 
+def _is_callers_activation(ctx: Context, node: ast.expr) -> bool:
+    """The caller's backward pass may need the old values."""
+    if not isinstance(node, ast.Name) or not ctx.facts.in_construct(node):
+        return False
+    bindings = [each for each in ctx.facts.variable(node) if not isinstance(getattr(each, "ctx", None), ast.Load)]
+    return bool(bindings) and all(isinstance(each, ast.arg) for each in bindings)
+
+
 def _is_plain_write(ctx: Context, target: ast.Subscript, parts: list[ast.expr]) -> bool:
     """Whether torch takes the write as it is: no parameter is written to, and the value needs no conversion."""
     facts = ctx.facts
@@ -80,7 +88,7 @@ def _is_plain_write(ctx: Context, target: ast.Subscript, parts: list[ast.expr]) 
         return True
     if not receiver.include(Kind.TENSOR):
         return True
-    if "parameter" in receiver.details(Kind.TENSOR):
+    if "parameter" in receiver.details(Kind.TENSOR) or _is_callers_activation(ctx, target.value):
         return False
     statement = facts.parent(target)
     value = facts.values(statement.value) if isinstance(statement, ast.Assign | ast.AugAssign) else Values()

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import libcst as cst
@@ -10,6 +9,7 @@ from ..checks.writes import item_writes, written_items
 from ..interface.context import Context, Statements, rewrite
 from ..interface.values import Kind
 from ..questions import syntax
+from ..questions.bindings import ancestors
 from ..questions.receivers import is_tensor, may_be_stock_layer, own_classes
 from ..questions.sharing import (
     VIEWS_SINCE,
@@ -26,6 +26,7 @@ from ..questions.sharing import (
 def needs_copies(ctx: Context, origin: ast.Assign | ast.AugAssign) -> bool:
     return any(
         _overlaps(ctx, item, origin.value)
+        or _held_in_container(ctx, item)
         or (isinstance(item.value, ast.Name) and _needs_copy(ctx, item.value, origin))
         for item in written_items(origin)
     )
@@ -49,6 +50,12 @@ def after_copies(
     copies: dict[str, cst.BaseSmallStatement] = {}
     for item in written_items(origin):
         variable = item.value
+        if _held_in_container(ctx, item):
+            entry = ctx.parse(ast.unparse(variable))
+            assert isinstance(entry, cst.Subscript)
+            copies[ast.unparse(variable)] = cst.Assign(
+                [cst.AssignTarget(entry)], syntax.call(ctx.code("mst.unshared"), entry)
+            )
         if not isinstance(variable, ast.Name) or not _needs_copy(ctx, variable, origin):
             continue
         name = cst.Name(variable.id)
@@ -96,14 +103,8 @@ def _overlaps(ctx: Context, item: ast.Subscript, value: ast.expr) -> bool:
     )
 
 
-def _ancestors(ctx: Context, node: ast.AST | None) -> Iterator[ast.AST]:
-    while node is not None:
-        yield node
-        node = ctx.facts.parent(node)
-
-
 def _statement(ctx: Context, node: ast.AST) -> ast.stmt:
-    return next(each for each in _ancestors(ctx, node) if isinstance(each, ast.stmt))
+    return next(each for each in ancestors(ctx.facts, node) if isinstance(each, ast.stmt))
 
 
 class _History(NamedTuple):
@@ -124,7 +125,7 @@ def _history(ctx: Context, variable: ast.Name, write: ast.stmt) -> _History | No
     bound = [each for each in starts if starts[each] < here and not isinstance(getattr(each, "ctx", None), ast.Load)]
     if not bound:
         return None
-    target, around = max(bound, key=starts.__getitem__), list(_ancestors(ctx, write))
+    target, around = max(bound, key=starts.__getitem__), list(ancestors(ctx.facts, write))
     binding = statements[target]
     # A loop that does not bind the variable also runs its later statements before this write.
     loops = [each for each in around if isinstance(each, ast.For | ast.While) and _start(each) > _start(binding)]
@@ -140,6 +141,15 @@ def _history(ctx: Context, variable: ast.Name, write: ast.stmt) -> _History | No
 
 def _start(statement: ast.stmt) -> tuple[int, int]:
     return statement.lineno, statement.col_offset
+
+
+def _held_in_container(ctx: Context, item: ast.Subscript) -> bool:
+    """In a graph, `levels[0][k] = v` changes what the list holds, and no other name for that tensor."""
+    entry = item.value
+    if not (isinstance(entry, ast.Subscript) and isinstance(entry.value, ast.Name) and ctx.in_graph(item)):
+        return False
+    is_plain = isinstance(entry.slice, ast.Constant | ast.Name)
+    return is_plain and ctx.facts.values(entry.value).are(Kind.LIST, Kind.DICT) and is_tensor(ctx, entry)
 
 
 def _needs_copy(ctx: Context, variable: ast.Name, write: ast.stmt) -> bool:

@@ -4,13 +4,17 @@ import ast
 
 import libcst as cst
 
+from ..checks.cells import reads_cell_member
 from ..interface.context import Context, rewrite
 from ..interface.values import Kind
 from ..questions import syntax
 from ..questions.catalog import catalog
-from ..questions.members import DERIVED_LAYER_ATTRIBUTES, RENAMED_LAYER_ATTRIBUTES
-from ..questions.receivers import built_in_cells, may_be_any_cell, may_be_stock_layer
+from ..questions.members import DERIVED_LAYER_ATTRIBUTES, LAYER_SETTINGS, OPTIMIZERS, RENAMED_LAYER_ATTRIBUTES
+from ..questions.receivers import built_in_cells, is_super, may_be_any_cell, may_be_stock_layer
 
+_STATE = ("state_dict", "load_state_dict")
+_ONE_AXIS = ("nn.Conv1d", "nn.Conv1dTranspose")
+_OF_AN_AXIS = ("dilation", "kernel_size", "padding", "stride")
 _OWNERS: dict[str, set[str]] = {}
 for _table in (RENAMED_LAYER_ATTRIBUTES, DERIVED_LAYER_ATTRIBUTES):
     for _api, _attributes in _table.items():
@@ -41,17 +45,40 @@ def _torch_name(ctx: Context, origin: ast.Attribute) -> str | None:
 def _differs(ctx: Context, origin: ast.Attribute) -> bool:
     if ctx.facts.api(origin) is not None:
         return False
-    if _assigns_data(ctx, origin):
+    if _needs_view(ctx, origin):
         return True
     return origin.attr in _OWNERS and bool(_torch_name(ctx, origin) or may_be_lost(ctx, origin.value, origin.attr))
 
 
-@rewrite(cst.Attribute, named=(*_OWNERS, "weight", "bias"), when=_differs)
+@rewrite(cst.Attribute, named=(*_OWNERS, *LAYER_SETTINGS, *_STATE, "weight", "bias"), when=_differs)
 def layer_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.Attribute:
     """`norm.gamma` becomes `norm.weight`. A layer of unknown class is read through a view with MindSpore's names."""
-    if not _assigns_data(ctx, origin) and (name := _torch_name(ctx, origin)):
+    if not _needs_view(ctx, origin) and (name := _torch_name(ctx, origin)):
         return node.with_changes(attr=cst.Name(name))
     return node.with_changes(value=_as_cell(ctx, node.value))
+
+
+def _needs_view(ctx: Context, origin: ast.Attribute) -> bool:
+    """Whether the attribute has the same name in torch, but another meaning."""
+    name = origin.attr
+    if name in _STATE:
+        is_untraced = may_be_any_cell(ctx, origin.value) and not ctx.facts.project_uses_torch
+        return (reads_cell_member(ctx, origin) and not is_super(ctx, origin.value)) or (
+            is_untraced and isinstance(origin.ctx, ast.Load)
+        )
+    if name not in LAYER_SETTINGS or not (layers := _layers(ctx, origin)):
+        return _assigns_data(ctx, origin)
+    is_of_an_axis = name in _OF_AN_AXIS and any(
+        ctx.facts.mentions(each[3:]) for each in _ONE_AXIS if each in layers or "nn.Cell" in layers
+    )
+    return is_of_an_axis or any(
+        isinstance(each.ctx, ast.Store) and _layers(ctx, each) for each in ctx.facts.attributes(name)
+    )
+
+
+def _layers(ctx: Context, attribute: ast.Attribute) -> set[str]:
+    """The built-in layers that the receiver may be, unless it is `self`, whose class has its own code."""
+    return set() if ctx.facts.self_class(attribute.value) else set(built_in_cells(ctx, attribute.value)) - OPTIMIZERS
 
 
 def _assigns_data(ctx: Context, target: ast.Attribute) -> bool:

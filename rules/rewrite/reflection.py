@@ -9,6 +9,7 @@ from ..interface.context import Context, rewrite
 from ..interface.values import Kind
 from ..questions import syntax
 from ..questions.catalog import catalog
+from ..questions.dtypes import shows_tensor
 from ..questions.members import MINDSPORE_ONLY_METHODS, MODULE_ONLY_NAMES, RENAMED_LAYER_ATTRIBUTES, TENSOR_METHODS
 from ..questions.receivers import built_in_cells, holds_settings, may_be_any_cell, may_be_stock_layer, own_classes
 from .layer_attributes import may_be_lost
@@ -57,7 +58,7 @@ def _differs_on_cells(ctx: Context, receiver: ast.expr, name: str) -> bool:
 
 def _has_other_names(ctx: Context, receiver: ast.expr) -> bool:
     """Whether the receiver is known to be something whose attributes conversion changes."""
-    if ctx.facts.values(receiver).include(Kind.TENSOR):
+    if shows_tensor(ctx.facts, receiver):
         return True
     if any(
         api in RENAMED_LAYER_ATTRIBUTES or api in ("nn.Cell", "nn.SequentialCell")

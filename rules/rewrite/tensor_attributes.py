@@ -17,7 +17,7 @@ from ..interface.findings import Tier
 from ..interface.values import Kind
 from ..questions import syntax
 from ..questions.members import TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
-from ..questions.receivers import holds_settings, is_ambiguous, is_called, is_tensor
+from ..questions.receivers import is_ambiguous, is_called, is_tensor
 
 _HELPERS = {"size": "mst.size_of", "name": "mst.name_of", "data": "mst.data_of"}
 
@@ -58,32 +58,6 @@ def parameter_rename(node: cst.Assign, origin: ast.Assign, ctx: Context) -> cst.
     if not isinstance(written := node.targets[0].target, cst.Attribute):
         return node
     return Statements([cst.Expr(syntax.call(ctx.code("mst.set_name"), written.value, node.value))])
-
-
-def _is_printed(ctx: Context, origin: ast.Attribute) -> bool:
-    if not (_becomes_text(ctx, origin) and ctx.facts.values(origin.value).may_be(Kind.TENSOR)):
-        return False
-    return is_tensor(ctx, origin.value) or not (holds_settings(origin.value) or _in_error_message(ctx, origin))
-
-
-@rewrite(cst.Attribute, named=["shape"], when=_is_printed)
-def printed_shape(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
-    """A shape that becomes text stays a plain tuple, `(2, 3)` rather than `torch.Size([2, 3])`."""
-    return syntax.call(cst.Name("tuple"), node.with_changes(lpar=[], rpar=[]))
-
-
-def _becomes_text(ctx: Context, node: ast.expr) -> bool:
-    holder = ctx.facts.parent(node)
-    if isinstance(holder, ast.Call) and holder.func is not node:
-        is_format = isinstance(holder.func, ast.Attribute) and holder.func.attr == "format"
-        return is_format or any(ctx.facts.is_builtin(holder.func, name) for name in ("print", "repr", "str"))
-    return isinstance(holder, ast.FormattedValue)
-
-
-def _in_error_message(ctx: Context, node: ast.AST | None) -> bool:
-    while node is not None and not isinstance(node, ast.stmt):
-        node = ctx.facts.parent(node)
-    return isinstance(node, ast.Raise | ast.Assert)
 
 
 def _is_missing_or_passed_on(ctx: Context, origin: ast.Attribute) -> bool:

@@ -14,8 +14,11 @@ def _helper(ctx: Context, origin: ast.Call) -> str | None:
     name = getattr(origin.func, "attr", getattr(origin.func, "id", None))
     if len(origin.args) != 1 or isinstance(origin.args[0], ast.Starred):
         return None
-    if ctx.facts.values(origin.func).details(Kind.EXTERNAL) != [f"copy.{name}"] or not is_tensor(ctx, origin.args[0]):
+    if ctx.facts.values(origin.func).details(Kind.EXTERNAL) != [f"copy.{name}"]:
         return None
+    if not is_tensor(ctx, origin.args[0]):
+        is_data = not ctx.facts.values(origin.args[0]).are(Kind.NUMBER, Kind.STRING, Kind.NUMPY, Kind.FOREIGN)
+        return "deep_copy" if name == "deepcopy" and is_data and ctx.facts.in_construct(origin) else None
     is_parameter = "parameter" in ctx.facts.values(origin.args[0]).details(Kind.TENSOR)
     if name == "deepcopy" and (is_parameter or not ctx.facts.in_construct(origin)):
         return None

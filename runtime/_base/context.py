@@ -47,6 +47,10 @@ def get_context(attr_key: str) -> Any:
     return _settings.get(attr_key, default.get(attr_key))
 
 
+def is_graph_mode() -> bool:
+    return bool(_settings.get("mode") == GRAPH_MODE)
+
+
 def _default_device() -> dict[str, Any]:
     device, named = current_device(), os.environ.get("DEVICE_ID", "")
     if device.type == "cuda":

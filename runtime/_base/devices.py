@@ -93,8 +93,24 @@ def use_device(device: torch.device) -> None:
     if device != _chosen_device():
         modes = [] if device.type == "cpu" else function_modes()
         _choice = _Choice(device, os.getpid(), weakref.ref(modes[0])) if modes else None
-    if _choice and not isinstance(threading.getprofile(), _AtThreadStart):
+    if _choice:
+        _watch_new_threads()
+
+
+def _watch_new_threads() -> None:
+    if not isinstance(threading.getprofile(), _AtThreadStart):
         threading.setprofile(_AtThreadStart(threading.getprofile()))
+
+
+class _NewThreads:
+    record_graphs = True
+
+
+def no_grad_in_any_thread() -> None:
+    """Turn gradient mode off here, and in the threads that start later. torch keeps it for each thread."""
+    torch.set_grad_enabled(False)
+    _NewThreads.record_graphs = False
+    _watch_new_threads()
 
 
 def current_device() -> torch.device:
@@ -112,6 +128,7 @@ class _AtThreadStart:
 
     def __call__(self, frame: FrameType, event: str, argument: Any) -> None:
         sys.setprofile(self.profiler)
+        torch.set_grad_enabled(_NewThreads.record_graphs)
         if device := _chosen_device():
             use_in_this_thread(device)
         if self.profiler:

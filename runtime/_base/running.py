@@ -59,6 +59,7 @@ class Running(threading.local):
     # The runtime's `__init__` gives a loader, since importing DTensor takes most of a second.
     programs: ClassVar[Callable[[], Programs]]
     in_program = False
+    gradient_depth = 0  # how many gradient functions are running
     guard: Guard | None = None  # None also inside a program, if one process runs it whole
     loss_scale: Any = None  # that of the innermost gradient function, which a pipeline needs before it ends
     instead_of_programs: Callable[[Any], Any] | None = None  # set by `mstorch plan`, in every mode

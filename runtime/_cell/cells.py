@@ -21,6 +21,7 @@ from .annotations import shard_cell
 from .forward import forward_options
 from .recompute.calls import CellOptions
 from .recompute.holders import note_mark
+from .reuse import record_first_call
 from .rewind import watch
 
 __all__ = [
@@ -208,6 +209,8 @@ def set_grad(cell: _Cell, requires_grad: bool = True) -> _Cell:
     """Announce that a call of this cell may be followed by its gradient at the same inputs."""
     cell.__dict__["requires_grad"] = requires_grad
     watch(cell)
+    if requires_grad:
+        record_first_call(cell)
     return cell
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import types
+from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ import torch
 
 from .._base.programs import begins_program, run_program
 from .._state.compiling import call_compiled, is_compiling_for_us, requested_backend, with_own_code
+from .._state.tensors import tensors_in
 from .recompute.calls import CellOptions, call_cell
 
 __all__ = ["JitConfig", "jit", "jit_class", "lazy_inline", "mutable", "recompute"]
@@ -50,8 +52,23 @@ def jit_class(cls: _T) -> _T:
     return cls
 
 
-def mutable(input_data: _T, dynamic_len: bool = False) -> _T:
-    return input_data
+class Mutable:
+    """A graph differentiates such a container, where it takes a plain one for a constant."""
+
+
+class _MutableTuple(Mutable, tuple[Any, ...]): ...
+
+
+class _MutableList(Mutable, list[Any]): ...
+
+
+class _MutableDict(Mutable, dict[Any, Any]): ...
+
+
+def mutable(input_data: Any, dynamic_len: bool = False) -> Any:
+    kinds: dict[type, type] = {tuple: _MutableTuple, list: _MutableList, dict: _MutableDict, OrderedDict: _MutableDict}
+    kind = kinds.get(type(input_data))
+    return kind(input_data) if kind and not torch.compiler.is_compiling() and tensors_in(input_data) else input_data
 
 
 @dataclass(init=False)

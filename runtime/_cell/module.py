@@ -102,8 +102,8 @@ class Module(torch.nn.Module):
         if isinstance(value, torch.nn.Parameter):
             self._set_parameter(name, value)
         elif isinstance(value, torch.Tensor):
-            # What `__init__` computes from a parameter is a constant, even if gradient mode is on.
-            is_constant = not torch.compiler.is_compiling() and _building.depth > 0
+            # What `__init__` computes from a parameter is a constant, unless a gradient function is recording.
+            is_constant = not torch.compiler.is_compiling() and _building.depth > 0 and not running.gradient_depth
             self._set_tensor(name, value.detach() if is_constant and value.grad_fn else value)
         elif self._parameters.get(name) is not None and isinstance(value, int | float):
             self._set_tensor(name, torch.full_like(getattr(self, name), value))

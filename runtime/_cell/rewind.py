@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .reuse import Recorded
 
 _HOOKED = "_mstorch_rewinds"
+_MOST_PASSES = 64  # of one cell, whose gradients are still to be asked for
 
 
 class _State:
@@ -29,12 +30,19 @@ class _State:
     differentiating = 0
 
 
-@dataclass
+@dataclass(eq=False)
 class Pass:
     args: Sequence[Any]
     journal: Journal
     start: int
     recorded: Recorded | None = None
+
+    def is_of(self, args: Sequence[Any]) -> bool:
+        given = [each() if isinstance(each, weakref.ref) else each for each in self.args]
+        return len(args) == len(given) and all(map(_is_same, args, given))
+
+    def can_be_asked_for(self) -> bool:
+        return all(each() is not None for each in self.args if isinstance(each, weakref.ref))
 
     def take_graph(self, weights: Sequence[torch.Tensor] | None) -> Recorded | None:
         """What was recorded, if it serves these weights. Otherwise it is freed before the pass runs again."""
@@ -42,7 +50,7 @@ class Pass:
         return recorded if recorded and weights is not None and recorded.serves(weights) else None
 
 
-_passes: weakref.WeakKeyDictionary[Any, Pass] = weakref.WeakKeyDictionary()
+_passes: weakref.WeakKeyDictionary[Any, list[Pass]] = weakref.WeakKeyDictionary()
 
 
 def watch(cell: torch.nn.Module) -> None:
@@ -60,7 +68,10 @@ def _begin(cell: torch.nn.Module, args: Sequence[Any]) -> None:
     if _State.differentiating or is_watching() or not cell.__dict__["requires_grad"]:
         return
     changes = _State.journal.enter_context(journal())
-    Watched.cell, _passes[cell] = cell, Pass(args, changes, len(changes.entries))
+    earlier = [each for each in _passes.get(cell, ()) if each.can_be_asked_for() and not each.is_of(args)]
+    for each in earlier:
+        each.recorded = None
+    Watched.cell, _passes[cell] = cell, [*earlier[1 - _MOST_PASSES :], Pass(_held(args), changes, len(changes.entries))]
     note_start(cell)
 
 
@@ -74,13 +85,15 @@ def _end(cell: torch.nn.Module, args: Sequence[Any], output: Any) -> None:
 
 
 def latest_pass(cell: torch.nn.Module) -> Pass | None:
-    return _passes.get(cell)
+    return next(reversed(_passes.get(cell, [])), None)
 
 
 def repeated_pass(function: object, args: Sequence[Any]) -> Pass | None:
     """The pass that a gradient of `function(*args)` repeats, if any. It is given out once."""
-    known = _passes.pop(function, None) if isinstance(function, torch.nn.Module) and not is_watching() else None
-    return known if known and len(args) == len(known.args) and all(map(_is_same, args, known.args)) else None
+    passes = _passes.get(function, []) if isinstance(function, torch.nn.Module) and not is_watching() else []
+    known = next((each for each in passes if each.is_of(args)), None)
+    passes[:] = [each for each in passes if each is not known and known is not None]
+    return known
 
 
 @contextlib.contextmanager
@@ -92,6 +105,11 @@ def rewound(known: Pass | None) -> Iterator[None]:
             yield
     finally:
         _State.differentiating -= 1
+
+
+def _held(args: Sequence[Any]) -> list[Any]:
+    """A pass can be asked for only while the program has its inputs."""
+    return [weakref.ref(each) if isinstance(each, torch.Tensor) else each for each in args]
 
 
 def _is_same(first: object, second: object) -> bool:

@@ -9,12 +9,15 @@ from typing import Any
 import torch
 
 from .. import methods, nn
+from .._base.origin import RUNTIME
 from .._cell import cells
+from .._cell.forward import existing_options
 from .._cell.module import Module
 from .._state.parameters import is_parameter, name_of, set_data, set_name
 from .._state.records import authored_name, leaf_names
+from .cell_members import LATER_SETTINGS, MEMBERS, SETTINGS, change_setting, with_height
 
-__all__ = ["as_cell", "cell_type", "is_instance", "reflected"]
+__all__ = ["as_cell", "cell_type", "construct_of", "is_instance", "reflected"]
 
 
 def _pad_mode(conv: Any) -> str:
@@ -31,6 +34,7 @@ _DERIVED: dict[str, Callable[[Any], Any]] = {
     "cell_list": list,
     "cls_name": lambda layer: cell_type(layer).__name__,
 }
+_OF_AN_AXIS = ("dilation", "kernel_size", "padding", "stride")
 _TORCH_METHODS = {
     "children", "cpu", "cuda", "eval", "forward", "half", "modules", "named_children", "named_modules",
     "named_parameters", "parameters", "train", "type", "zero_grad",
@@ -53,6 +57,12 @@ class _CellView:
 
     def __getattr__(self, name: str) -> Any:
         module, key = self._module, self._key(name)
+        if name in MEMBERS and _is_built_in(getattr(type(module), name, Module)):
+            return MEMBERS[name](module)
+        if name in vars(module).get(LATER_SETTINGS, ()):
+            return vars(module)[LATER_SETTINGS][name]
+        if name in _OF_AN_AXIS and type(module) in (torch.nn.Conv1d, torch.nn.ConvTranspose1d):
+            return with_height(module, name)
         if key == name and _is_only_torchs(module, name):
             raise AttributeError(f"{cell_type(module).__name__} has no attribute {name!r} in MindSpore")
         if name == "padding" and not isinstance(module, Module) and _applies(name, module):
@@ -67,6 +77,9 @@ class _CellView:
 
     def __setattr__(self, name: str, value: Any) -> None:
         module, key = self._module, self._key(name)
+        if name in SETTINGS and _is_built_in(type(module)) and type(module) is not Module:
+            change_setting(module, cell_type(module).__name__, name, value)
+            return
         if name in _TORCH_METHODS and key == name and callable(getattr(module, name)):
             key = f"{name}_"
         if name == "cell_list" or isinstance(value, torch.nn.Module):
@@ -76,6 +89,10 @@ class _CellView:
             set_data(getattr(module, key), value)
         else:
             setattr(module, key, value)
+
+
+def _is_built_in(definition: Any) -> bool:
+    return f"{definition.__module__}.".startswith(("torch.", RUNTIME))
 
 
 def _is_only_torchs(module: torch.nn.Module, name: str) -> bool:
@@ -93,6 +110,13 @@ def _applies(name: str, module: torch.nn.Module) -> bool:
 def as_cell(value: Any) -> Any:
     """`value` with its attributes under MindSpore's names, such as `gamma`. Anything but a module is unchanged."""
     return _CellView(value) if isinstance(value, torch.nn.Module) else value
+
+
+def construct_of(cell: Any) -> Any:
+    """`cell.construct`, which unlike a call of the cell leaves out its `bprop` and its own `to_float`."""
+    if not isinstance(cell, torch.nn.Module):
+        return cell.forward if isinstance(cell, type) and issubclass(cell, torch.nn.Module) else cell.construct
+    return functools.partial(type(cell).forward, cell) if existing_options(cell) else cell.forward
 
 
 class _TensorView:

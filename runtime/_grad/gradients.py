@@ -13,10 +13,12 @@ import torch
 
 from .. import log
 from .._base.autograd import cut_older_than, next_node_number
+from .._base.context import is_graph_mode
 from .._base.programs import begins_program, run_program
 from .._base.running import Running, running
 from .._base.unsupported import reject
 from .._cell.cells import trainable_params
+from .._cell.marks import Mutable
 from .._cell.recompute.calls import releasing_outputs
 from .._cell.reuse import record_next_call
 from .._cell.rewind import repeated_pass, rewound
@@ -27,7 +29,7 @@ from .._state.journal import Journal, journal
 from .._state.parameters import name_of
 from .._state.records import all_current, current, marked
 from .._state.replay import carry_attributes
-from .._state.shards import Splitting
+from .._state.shards import PLAIN_TYPES, Splitting, usable
 from .._state.tensors import as_tensor, leaves, map_tensors
 from . import data_parallel
 from .reducing import Reduction
@@ -39,12 +41,11 @@ _PARTS = "_mstorch_gradient_function"
 
 
 class _Nesting(threading.local):
-    depth = 0
     in_graph = False
 
 
 _nesting = _Nesting()
-carry_attributes(_nesting, "depth", "in_graph")
+carry_attributes(_nesting, "in_graph")
 # Each is called with the output and the gradients of every backward pass.
 observers: list[Callable[[Any], None]] = []
 
@@ -85,9 +86,9 @@ def recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
             if isinstance(weight, torch.nn.Parameter) and (record := marked(weight)):
                 _explain_frozen(record.name)
         frozen = []
-    if Now.running and (_nesting.depth or Now.running.scope is Scope.INFERENCE):
+    if Now.running and (running.gradient_depth or Now.running.scope is Scope.INFERENCE):
         Now.running.holds_all = True
-    _nesting.depth += 1
+    running.gradient_depth += 1
     try:
         for weight in frozen:
             weight.requires_grad_(True)
@@ -95,7 +96,7 @@ def recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
         with torch.enable_grad(), torch.autograd.set_multithreading_enabled(False):
             yield
     finally:
-        _nesting.depth -= 1
+        running.gradient_depth -= 1
         for weight in frozen:
             weight.requires_grad_(False)
 
@@ -124,7 +125,7 @@ def differentiate(
         return found
     if begins_program():
         return _as_program(function, args, kwargs, positions, weights, has_aux, sens)
-    nested, ambient = _nesting.depth > 0, torch.is_grad_enabled()
+    nested, ambient = running.gradient_depth > 0, torch.is_grad_enabled()
     # A gradient penalty in a module that PyTorch code trains must stay differentiable for its `backward()`.
     keep_graph = ambient and (nested or not weights)
     if not nested:
@@ -135,7 +136,12 @@ def differentiate(
     def watch(x: torch.Tensor) -> torch.Tensor:
         if not (x.is_floating_point() or x.is_complex()):
             return x
-        source = x.view_as(x) if keep_graph and x.requires_grad else x.detach().requires_grad_()
+        if _is_known_by_identity(x) and not keep_graph:
+            source = x
+            undo.callback(x.requires_grad_, x.requires_grad)
+            x.requires_grad_()
+        else:
+            source = x.view_as(x) if keep_graph and x.requires_grad else x.detach().requires_grad_()
         argument = source.clone()  # the function may assign into it
         sources[id(argument)] = source
         return argument
@@ -150,6 +156,7 @@ def differentiate(
         if running.in_program
         else data_parallel.backward_pass(weights, not keep_graph, None if nested else reduction) as backward,
         recording(weights),
+        contextlib.ExitStack() as undo,
     ):
         first_node = next_node_number() if ambient and not keep_graph else None
         args = [map_tensors(watch, arg) if index in positions else arg for index, arg in enumerate(args)]
@@ -175,6 +182,22 @@ def differentiate(
     inputs = _by_position(args, positions, dict(zip(sources, source_grads, strict=True))) if positions else ()
     grads = weight_grads if isinstance(weight_grads, tuple) else tuple(weight_grads)
     return Derivatives(output if keep_graph else map_tensors(torch.Tensor.detach, output), inputs, grads)
+
+
+def _is_compiled() -> bool:
+    """Whether MindSpore would compile the differentiated function, as graph mode does from anywhere."""
+    return _nesting.in_graph or is_graph_mode()
+
+
+def _is_constant(argument: object) -> bool:
+    return isinstance(argument, tuple | list | dict) and not isinstance(argument, Mutable)
+
+
+def _is_known_by_identity(x: torch.Tensor) -> bool:
+    """In PyNative mode an input has one gradient, over every way by which the function reaches that tensor."""
+    is_plain = type(x) in PLAIN_TYPES and x.is_leaf and not x.is_inference() and x._base is None
+    is_split = bool(Splitting.access) and usable(x) is not x
+    return is_plain and not (_is_compiled() or running.in_program or is_split)
 
 
 def _by_position(args: Sequence[Any], positions: Sequence[int], grads: dict[int, torch.Tensor]) -> tuple[Any, ...]:
@@ -246,9 +269,10 @@ def value_and_grad(
 ) -> Callable[..., tuple[Any, Any]]:
     if grad_position is None and weights is None:
         raise ValueError("`grad_position` and `weights` cannot both be None")
-    positions, weight_list = as_list(grad_position), as_list(weights)
+    asked, weight_list = as_list(grad_position), as_list(weights)
 
     def run(reduction: Reduction | None, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        positions = [index for index in asked if not _is_constant(args[index])]
         found = differentiate(fn, args, kwargs, positions, weight_list, has_aux=has_aux, reduction=reduction)
         of_inputs: Any = found.inputs
         of_weights: Any = found.weights
@@ -335,7 +359,8 @@ class GradOperation:
             sens = None
             if self.sens_param:
                 sens, args = (kwargs.pop("sens"), args) if "sens" in kwargs else (args[-1], args[:-1])
-            tensors = [index for index, arg in enumerate(args) if isinstance(arg, torch.Tensor)]
+            is_input = (torch.Tensor, Mutable) if _is_compiled() else torch.Tensor
+            tensors = [index for index, arg in enumerate(args) if isinstance(arg, is_input)]
             positions = tensors if self.get_all else [] if self.get_by_list else tensors[:1]
             found = differentiate(fn, args, kwargs, positions, wanted, sens=sens, reduction=reduction)
             of_weights = found.weights[0] if isinstance(weights, torch.Tensor) and self.get_by_list else found.weights

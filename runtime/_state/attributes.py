@@ -2,41 +2,46 @@
 
 from __future__ import annotations
 
+import copy
 import functools
-import operator
 from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-import numpy as np
 import torch
+from torch.overrides import TorchFunctionMode
 
 from .._base.unsupported import reject
 from .indexing import assign_at, select_at
 from .parameters import is_parameter
+from .records import record_of
 from .tensors import as_arrays, to_numpy
 
 __all__ = [
-    "as_arrays", "augmented", "data_of", "inverted", "refusing", "register_hook", "size_of", "text_of", "through",
-    "unshared",
+    "as_arrays", "data_of", "deep_copy", "inverted", "refusing", "register_hook",
+    "shape_of", "size_of", "text_of", "through", "unshared",
 ]  # fmt: skip
 
-_OPERATOR_NAMES = {
-    "+=": "add", "-=": "sub", "*=": "mul", "/=": "truediv", "//=": "floordiv", "%=": "mod", "**=": "pow",
-    "@=": "matmul", "&=": "and", "|=": "or", "^=": "xor", "<<=": "lshift", ">>=": "rshift",
-}  # fmt: skip
-_OPERATORS: dict[str, tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]] = {
-    symbol: (getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__"))
-    for symbol, name in _OPERATOR_NAMES.items()
-}
+
+class _CopyingActivations(TorchFunctionMode):
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is torch.Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[1].setdefault(id(args[0]), args[0].clone())
+        return func(*args, **(kwargs or {}))
 
 
-def augmented(target: Any, symbol: str, value: Any) -> Any:
-    """The new value of `target` after `target += value`: a new tensor, but the same list or array."""
-    fresh, in_place = _OPERATORS[symbol]
-    if isinstance(target, np.ndarray):
-        return in_place(target, as_arrays(value))
-    return (fresh if isinstance(target, torch.Tensor) else in_place)(target, value)
+def deep_copy(value: Any, memo: dict[int, Any] | None = None) -> Any:
+    """`copy.deepcopy`, also of what is being differentiated. Gradients flow through the copy."""
+    with _CopyingActivations():
+        return copy.deepcopy(value, memo)
+
+
+def shape_of(value: Any) -> Any:
+    """`value.shape`, which for a 1-D convolution's weight has a height of 1."""
+    record = record_of(value) if isinstance(value, torch.nn.Parameter) and value.ndim == 3 else None
+    if record and isinstance(record.module(), torch.nn.Conv1d | torch.nn.ConvTranspose1d):
+        return (*value.shape[:2], 1, value.shape[2])
+    return tuple(value.shape) if isinstance(value, torch.Tensor) else value.shape
 
 
 def register_hook(value: Any, /, *args: Any, **kwargs: Any) -> Any:

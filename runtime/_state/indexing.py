@@ -82,6 +82,8 @@ def assign_at(x: torch.Tensor, key: Any, value: Any) -> torch.Tensor:
         with torch.no_grad():
             _assign(x.detach(), key, value)
     else:
+        if x.requires_grad and torch.is_grad_enabled():  # the backward pass may need the old values
+            note_write(x, also_if_computed=True)
         _assign(x, key, value)
     return x
 

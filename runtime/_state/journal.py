@@ -9,6 +9,7 @@ import contextlib
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
@@ -16,6 +17,10 @@ from .._base.autograd import next_node_number, saved_tensors, version_kept, vers
 from .replay import RandomState
 from .shards import Splitting, is_distributed
 from .views import View, part_of, storage_of
+
+_TORCH_STATE = frozenset({*vars(torch.nn.Module()), "_compiled_call_impl", "_call_impl", "_flat_weights"}) - {
+    "training"
+}
 
 
 @dataclass
@@ -36,9 +41,42 @@ class _Statistic:
     before: torch.Tensor
 
 
+class _Attributes:
+    """What a module's code can read and change besides tensors' values: numbers, flags, lists and kept tensors."""
+
+    def __init__(self, module: torch.nn.Module) -> None:
+        self._module, self._buffers = module, dict(module._buffers)
+        self._own = {key: _apart(value) for key, value in _own_attributes(module).items()}
+
+    @contextlib.contextmanager
+    def restored(self) -> Iterator[None]:
+        now, buffers = _own_attributes(self._module), dict(self._module._buffers)
+        self._show({key: _apart(value) for key, value in self._own.items()}, self._buffers)
+        try:
+            yield
+        finally:
+            self._show(now, buffers)
+
+    def _show(self, own: dict[str, Any], buffers: dict[str, Any]) -> None:
+        state = vars(self._module)
+        for key in _own_attributes(self._module).keys() - own.keys():
+            del state[key]
+        state.update(own)
+        self._module._buffers.clear()
+        self._module._buffers.update(buffers)
+
+
+def _own_attributes(module: torch.nn.Module) -> dict[str, Any]:
+    return {key: x for key, x in vars(module).items() if key not in _TORCH_STATE and not key.startswith("_mstorch")}
+
+
+def _apart(value: Any) -> Any:
+    return value.copy() if type(value) in (list, dict, set) else value
+
+
 class Journal:
     def __init__(self) -> None:
-        self.entries: list[_Write | _Statistic | RandomState] = []
+        self.entries: list[_Write | _Statistic | _Attributes | RandomState] = []
 
     def _writes_to(self, x: torch.Tensor) -> list[_Write]:
         """A write can move its target to new memory, so it is also found by the object and by the old memory."""
@@ -70,7 +108,7 @@ class Journal:
             undo.callback(setattr, _state, "borrowed", outer)
             _state.borrowed = outer | {entry.before for entry in self.entries if isinstance(entry, _Write)}
             for entry in reversed(entries):
-                if isinstance(entry, RandomState):
+                if isinstance(entry, RandomState | _Attributes):
                     undo.enter_context(entry.restored())
                 elif isinstance(entry, _Statistic):
                     undo.enter_context(_showing(entry.target, entry.before))
@@ -131,8 +169,8 @@ def journal(*, fresh: bool = False) -> Iterator[Journal]:
         _state.journal = outer
 
 
-def note_write(target: torch.Tensor) -> None:
-    if torch.compiler.is_compiling() or _state.journal is None or target.grad_fn:
+def note_write(target: torch.Tensor, also_if_computed: bool = False) -> None:
+    if torch.compiler.is_compiling() or _state.journal is None or (target.grad_fn and not also_if_computed):
         return
     storage = storage_of(target)
     if storage is None:
@@ -159,3 +197,10 @@ def note_start(cell: torch.nn.Module) -> None:
         layers = (module for module in cell.modules() if getattr(module, "track_running_stats", False))
         statistics = [_Statistic(x, part_of(x).clone()) for layer in layers for x in layer.buffers(recurse=False)]
         _state.journal.entries += [RandomState(), *statistics]
+        note_attributes(cell)
+
+
+def note_attributes(cell: object) -> None:
+    """Before a call that may run again, when the attributes of the cell and its parts are to be as they are now."""
+    if _state.journal is not None and isinstance(cell, torch.nn.Module):
+        _state.journal.entries += map(_Attributes, cell.modules())

@@ -88,10 +88,13 @@ def set_name(value: Any, name: Any) -> None:
 
 def write(target: torch.Tensor, value: Any) -> torch.Tensor:
     """Copy `value` into `target` in either gradient mode, wherever `target` now lives."""
-    target = current(target)
+    return _write(current(target), value)
+
+
+def _write(target: torch.Tensor, value: Any) -> torch.Tensor:
     # Only eager code can keep the old value for a backward pass.
     if is_compiling_for_us() and (torch.is_grad_enabled() or is_watching()):
-        written: torch.Tensor = eagerly(write, target, value)
+        written: torch.Tensor = eagerly(_write, target, value)
         return written
     if torch.compiler.is_compiling() and torch.is_grad_enabled():
         if is_replaying():
@@ -105,7 +108,7 @@ def write(target: torch.Tensor, value: Any) -> torch.Tensor:
         else:
             local(target).copy_(local_like(as_tensor(value, target), target))
     if (master := getattr(target, CAST_FROM, None)) is not None:
-        write(master, value)
+        _write(master, value)
     return shown(target)
 
 

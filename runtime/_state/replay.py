@@ -92,7 +92,7 @@ class Conditions:
             yield
 
 
-carry_attributes(running, "in_program")
+carry_attributes(running, "in_program", "gradient_depth")
 
 
 @carry_into_replays

@@ -10,6 +10,7 @@ import torch
 
 from .._base.origin import warn_at_users_line
 from .._base.running import Stage, running
+from .._base.unsupported import reject
 
 if TYPE_CHECKING:
     from torch.distributed.tensor import DTensor
@@ -121,6 +122,9 @@ def retire(old: torch.Tensor) -> None:
     old.data = old.new_full((), torch.nan if old.is_floating_point() else 0).expand(old.shape)
 
 
+_SEES_WHOLE_VALUES = "it would get the whole value, where MindSpore gives it the rank's own part"
+
+
 def plain_operand(x: torch.Tensor) -> torch.Tensor:
     """What a hand-written collective takes in place of `x`."""
     guard = running.guard
@@ -128,8 +132,7 @@ def plain_operand(x: torch.Tensor) -> torch.Tensor:
         return Splitting.access.operand(x)  # type: ignore[no-any-return]
     if guard is None or not guard.is_global(x):
         return x
-    warn_at_users_line(
-        "this collective gets the whole value on every rank, where MindSpore gives it the rank's own part: "
-        "a sum that it is meant to complete is complete already"
-    )
-    return x if guard.is_tracing else whole(x)
+    if not guard.is_tracing:
+        reject(f"A hand-written collective in the semi-automatic and automatic modes ({_SEES_WHOLE_VALUES})")
+    warn_at_users_line(f"this collective stops a real run: {_SEES_WHOLE_VALUES}")
+    return x

@@ -12,7 +12,7 @@ from ..methods._math import sum as _sum
 from ..methods._math._overloads import overloaded
 from ..methods._math._reductions import extreme_values
 from ..ops import _math as ops
-from ..ops._math._operands import Axis, Operand, cast, promoted
+from ..ops._math._operands import Axis, Operand, cast, promoted, rounded_for
 from ..ops._primitive import primitive
 
 __all__ = [
@@ -32,7 +32,7 @@ def multiply(left: Any, right: Any) -> Any:
     """The `*` operator, under which a 0-D tensor widened its partner."""
     if isinstance(left, Tensor) and isinstance(right, Tensor):
         left, right = promoted(left, right)
-    return left * right
+    return rounded_for(left, right) * rounded_for(right, left)
 
 
 def ops_div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:

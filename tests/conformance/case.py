@@ -58,7 +58,6 @@ class Case:
     numpy: Any = None
     dialect: str = "2.10"
     host: bool = False
-    cpu: bool = False
 
     @property
     def key(self):
@@ -92,7 +91,7 @@ class Case:
         return [value.draw(generator(name + value.label)) for name, value in self.inputs.items()]
 
 
-_OPTIONS = {"train", "grad", "raises", "numpy", "dialect", "host", "cpu"}
+_OPTIONS = {"train", "grad", "raises", "numpy", "dialect", "host"}
 
 
 def case(code, *, prelude="", **keywords):
@@ -111,7 +110,6 @@ def case(code, *, prelude="", **keywords):
               by name (and `weights`, if it asks) and returns the result. Its gradients are central differences.
     dialect   "2.10", "2.10 graph" or "2.0"
     host      the case reads tensor values on the host, so it cannot run on the meta device
-    cpu       the answer is that of MindSpore's CPU kernel alone, so it is not asked of CUDA
     """
     options = {name: keywords.pop(name) for name in _OPTIONS & keywords.keys()}
     inputs = {name: value for name, value in keywords.items() if isinstance(value, Input)}

@@ -17,10 +17,6 @@ from .torch_side import TorchSide
 CASES = [pytest.param(name, case, id=f"{name}: {case.key}") for name in family_names() for case in family(name)]
 
 
-# test_differences.py checks these.
-pytestmark = pytest.mark.filterwarnings("ignore:MindSpore's CPU kernel")
-
-
 def check(name, case, lower):
     cell_class = converted_cell(case, lower)
     torch.manual_seed(0)
@@ -77,8 +73,6 @@ def check_on_cuda_apart(name, index, lower):
 def test_matches_mindspore_on_cuda(name, cuda):
     failures = []
     for (index, case), lower in itertools.product(enumerate(family(name)), (False, True)):
-        if case.cpu:
-            continue
         try:
             (check_on_cuda_apart if is_refused_for_its_values(case) else check_on_cuda)(name, index, lower)
         except (Exception, pytest.fail.Exception) as error:

@@ -4,6 +4,7 @@ import copy
 import shutil
 import tempfile
 
+import pytest
 import torch
 import torch.distributed as dist
 from checks import assert_close, assert_trains_alike, gathers, mine, momentum_step, parallel, part_shapes, report
@@ -262,6 +263,17 @@ def second_order_gradients():
     assert part_shapes(net) == {"body.w1": (8, 32), "body.w2": (32, 4)}
 
 
+class Completing(Mlp):
+    def forward(self, x):
+        return ops.AllReduce()(super().forward(x).square().sum())
+
+
+def a_hand_written_collective_stops():
+    with parallel() as warned, pytest.raises(mst.UnsupportedError, match="hand-written collective"):
+        Completing()(mine(batch()[0]))
+    assert dist.get_rank() or any("stops a real run" in str(each.message) for each in warned)
+
+
 class Doubled(mst.Module):
     def forward(self, x):
         return x.relu()
@@ -375,7 +387,7 @@ CHECKS = {
         every_rank_skips_an_overflow, second_order_gradients, odd_networks, unknown_operators_gather_and_say_where,
         ranks_start_from_the_same_weights, model_trains_evaluates_and_saves,
         sharded_state_resumes_with_other_strategies, a_compiled_block_runs_eagerly,
-        runtime_helpers_keep_the_gradients_of_activations,
+        runtime_helpers_keep_the_gradients_of_activations, a_hand_written_collective_stops,
     )
 }  # fmt: skip
 

@@ -78,6 +78,8 @@ class C(A, *ms.int16, metaclass=ms.int8):
 def test_every_kind_of_node_is_reached():
     source = SYNTAX + ("type T[U: ms.int8] = ms.int16\n" if sys.version_info >= (3, 12) else "")
     expected = source.replace("import mindspore as ms", "import torch").replace("ms.", "torch.")
+    expected = expected.replace("import torch", "import torch\nimport mstorch.runtime as mst")
+    expected = expected.replace(">{torch.int32}", ">{mst.text_of(torch.int32)}")
     assert ast.dump(ast.parse(convert(source).text)) == ast.dump(ast.parse(expected))
 
 

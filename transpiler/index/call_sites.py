@@ -66,7 +66,7 @@ class CallIndex:
         sites = CallSites()
         cls = self.project.method_class(function)
         if isinstance(function, ast.Lambda):
-            self._follow(function, sites, 0)
+            self.follow(function, sites, 0)
             return sites
         for decorator in function.decorator_list:
             named = getattr(decorator, "func", decorator)
@@ -79,10 +79,10 @@ class CallIndex:
                 if call := self._call_of(node):
                     sites.receivers.append(call)
                 elif self.project.self_class(node.value):
-                    self._follow(node, sites, 1 if cls else 0)
+                    self.follow(node, sites, 1 if cls else 0)
         else:
             for reference in self._references(function):
-                self._follow(reference, sites, 0)
+                self.follow(reference, sites, 0)
         return sites
 
     def _special_method(self, cls: ast.ClassDef, name: str, sites: CallSites) -> None:
@@ -93,7 +93,7 @@ class CallIndex:
             for reference in self._references(each) if heir is cls else ():
                 call = self._call_of(reference)
                 if name != "__init__":
-                    self._follow(call or reference, sites, 1)
+                    self.follow(call or reference, sites, 1)
                 elif call:
                     sites.calls.append((call, 1))
                 elif not self._is_type_only(reference):
@@ -116,7 +116,7 @@ class CallIndex:
         function = getattr(getattr(parent, "func", None), "id", None)
         return isinstance(parent, ast.ClassDef | ast.arg | ast.Attribute) or function in ("super", "isinstance")
 
-    def _follow(self, node: ast.expr, sites: CallSites, implicit: int, depth: int = 0) -> None:
+    def follow(self, node: ast.expr, sites: CallSites, implicit: int, depth: int = 0) -> None:
         """Follow a callable from the expression that holds it to its calls."""
         parent = self.project.parents[node]
         target = parent.targets[0] if isinstance(parent, ast.Assign) and depth < 3 else None
@@ -125,18 +125,18 @@ class CallIndex:
         elif isinstance(target, ast.Name):
             for use in self.project.variable(target):
                 if isinstance(use, ast.Name) and isinstance(use.ctx, ast.Load):
-                    self._follow(use, sites, implicit, depth + 1)
+                    self.follow(use, sites, implicit, depth + 1)
         elif isinstance(target, ast.Attribute) and (cls := self.project.self_class(target.value)):
             for read in self.project.attributes[target.attr]:
                 if isinstance(read.ctx, ast.Load) and self.project.self_class(read.value) in self.classes.relatives(
                     cls
                 ):
-                    self._follow(read, sites, implicit, depth + 1)
+                    self.follow(read, sites, implicit, depth + 1)
         elif self._feeds_dataset(node):
             sites.in_dataset = True
         elif isinstance(parent, ast.List | ast.Tuple):
             inner = CallSites()
-            self._follow(parent, inner, implicit, depth + 1)
+            self.follow(parent, inner, implicit, depth + 1)
             sites.in_dataset |= inner.in_dataset
             sites.escapes += [] if inner.in_dataset else [node]
         elif not self._is_type_only(node):

@@ -70,7 +70,14 @@ class Classes:
         if any(base and base.startswith(("nn.", "mint.nn.", "boost.")) and not _is_metric(base) for base in bases):
             return True
         # Its base is MindSpore's or is out of sight, and `construct` says the rest.
-        return bool(bases) and bool(self.members(cls, "construct")) and self.project.module_of(cls).reaches_mindspore
+        if not (bases and self.members(cls, "construct")):
+            return False
+        return self.project.module_of(cls).reaches_mindspore or self._has_given_base(cls)
+
+    def _has_given_base(self, cls: ast.ClassDef) -> bool:
+        """Whether its base is a parameter of the function around it, which any caller may choose."""
+        names = [base for base in cls.bases if isinstance(base, ast.Name)]
+        return any(isinstance(place, ast.arg) for name in names for place in self.project.variable(name))
 
     def _find_members(self, cls: ast.ClassDef, name: str) -> list[Binding]:
         """The methods and class variables of this name that an instance of `cls` or a subclass may have."""

@@ -11,7 +11,9 @@ from ...rules.interface.values import Kind, Value, Values
 from ..sources.layout import Layout, module_key
 from .call_sites import CallIndex
 from .classes import Classes
+from .dtypes import Dtypes
 from .inference import Inference
+from .origins import Origins
 from .project import Module, Project, has_decorator, positional_parameters
 from .scopes import Binding, Bound
 from .symbols import Symbols
@@ -26,6 +28,8 @@ class Index:
         self.classes = Classes(self.project, self.symbols)
         calls = CallIndex(self.project, self.symbols, self.classes)
         self.inference = Inference(self.project, self.symbols, self.classes, calls)
+        self.origins = Origins(self.inference)
+        self.dtypes = Dtypes(self.inference, self.origins)
 
     def release(self) -> None:
         """Free the syntax trees now. The index is full of cycles, and finding those takes the collector longer."""
@@ -37,6 +41,8 @@ class Index:
             self.inference.variables.calls,
             self.inference.variables,
             self.inference,
+            self.origins,
+            self.dtypes,
         ):
             vars(part).clear()
 
@@ -47,7 +53,7 @@ class FileFacts:
     def __init__(self, index: Index, module: Module) -> None:
         project, symbols, classes = index.project, index.symbols, index.classes
         self._project, self._symbols, self._classes, self._module = project, symbols, classes, module
-        self._inference = index.inference
+        self._inference, self._origins, self.shown = index.inference, index.origins, index.dtypes.of
         self.uses_torch = module.uses_torch
         self.project_uses_torch = project.uses_torch
         self.reaches_mindspore = module.reaches_mindspore
@@ -130,3 +136,9 @@ class FileFacts:
 
     def variable(self, node: ast.Name) -> Sequence[ast.AST]:
         return self._project.variable(node)
+
+    def origins(self, node: ast.expr) -> Sequence[ast.AST]:
+        return self._origins.all_of([node])
+
+    def is_written(self, node: ast.expr) -> bool:
+        return node in self._origins.written

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ...rules.interface.facts import Function
 from ...rules.interface.values import Items, Kind, Value, Values
+from ...rules.questions.nodes import walk
 from . import known
 from .call_sites import CallIndex, default_of, passed
 from .known import ANY_CELL, FOREIGN, TENSOR, UNKNOWN, container
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _ADD_ONE = {"append", "appendleft", "add", "insert", "put", "put_nowait", "setdefault"}
 _ADD_MANY = {"extend", "update"}
+ADDING_METHODS = _ADD_ONE | _ADD_MANY
 # `construct` is taken to receive tensors, and also these where a call shows them.
 _EVIDENT = (Kind.NUMPY, Kind.NUMBER, Kind.STRING, Kind.INSTANCE, *known.CONTAINERS)
 
@@ -44,7 +46,7 @@ class Variables:
     def resolved(self, bindings: Iterable[Binding | Value]) -> Values:
         return Values.join([each] if isinstance(each, Value) else self._binding(each) for each in bindings)
 
-    def _added(self, places: Iterable[ast.AST], *, by_index: bool = True) -> Values:
+    def _added(self, places: Iterable[ast.AST], *, by_index: bool = True, follows_calls: bool = True) -> Values:
         """What is put into a list or dict after it is made."""
         found: list[Values] = []
         for place in places:
@@ -53,11 +55,13 @@ class Variables:
             if isinstance(holder, ast.Attribute) and isinstance(outer, ast.Call) and outer.func is holder:
                 if holder.attr == "update":
                     found.append(self.inference.join(keyword.value for keyword in outer.keywords))
-                if outer.args and holder.attr in _ADD_ONE | _ADD_MANY:
+                if outer.args and holder.attr in ADDING_METHODS:
                     added = self.inference.of(outer.args[-1])
                     found.append(added if holder.attr in _ADD_ONE else known.item_of(added))
                 if holder.attr == "setdefault":
                     found.append(self._inner_list(outer))
+            elif isinstance(holder, ast.Call) and place in holder.args and follows_calls:
+                found += [self._added(inner, follows_calls=False) for inner in self._as_parameter(holder, place)]
             elif isinstance(holder, ast.Subscript) and holder.value is place:
                 is_stored = by_index and isinstance(holder.ctx, ast.Store)
                 found.append(self._stored(holder) if is_stored else self._inner_list(holder))
@@ -65,6 +69,14 @@ class Variables:
                     keys = self.inference.of(holder.slice)
                     found.append(known.keyed(keys) if "parameter" in keys.details(Kind.TENSOR) else Values())
         return Values.join(found)
+
+    def _as_parameter(self, call: ast.Call, argument: ast.AST) -> Iterator[Sequence[ast.AST]]:
+        """For each function that is called, the places of the parameter that gets this argument."""
+        for function in self.symbols.of(call.func).details(Kind.FUNCTION):
+            if isinstance(function, ast.FunctionDef) and self.project.method_class(function) is None:
+                for parameter in positional_parameters(function):
+                    if passed(call, 0, function, parameter) is argument:
+                        yield [x for x in walk(function) if isinstance(x, ast.Name) and x.id == parameter.arg]
 
     def _inner_list(self, item: ast.expr) -> Values:
         """The list that `table[key].append(x)` shows `table` to hold."""
@@ -152,13 +164,18 @@ class Variables:
             return usual if is_flag else Values([*TENSOR, *usual, *evident])
         return Values.join([usual, received])
 
-    def _received(self, function: Function, parameter: ast.arg) -> Values:
-        inference, sites = self.inference, self.calls.sites(function)
+    def calls_of(self, function: Function) -> list[tuple[ast.Call, int]]:
+        """The calls that may be of the function, each with its number of implicit arguments."""
+        sites = self.calls.sites(function)
         calls = list(sites.calls)
         for call in sites.receivers:
-            receiver = inference.of(call.func.value) if isinstance(call.func, ast.Attribute) else UNKNOWN
+            receiver = self.inference.of(call.func.value) if isinstance(call.func, ast.Attribute) else UNKNOWN
             if (implicit := self._implicit_arguments(function, receiver)) is not None:
                 calls.append((call, implicit))
+        return calls
+
+    def _received(self, function: Function, parameter: ast.arg) -> Values:
+        inference, sites, calls = self.inference, self.calls.sites(function), self.calls_of(function)
         found = list(map(self._given_on_escape, sites.escapes))
         for call, skipped in calls:
             argument = passed(call, skipped, function, parameter)

@@ -14,6 +14,7 @@ from ...rules.interface.context import Context, Rewrite
 @dataclass
 class Changes:
     rewrites: dict[ast.AST, list[Rewrite]] = field(default_factory=dict)  # the rules that apply
+    wrappers: dict[ast.AST, list[Rewrite]] = field(default_factory=dict)
     removed: set[ast.AST] = field(default_factory=set)
     touched: set[ast.AST] = field(default_factory=set)  # those nodes, the commented ones, and all that holds them
 
@@ -22,11 +23,12 @@ def scout(ctx: Context, commented: Iterable[ast.AST]) -> Changes:
     changes, rules = Changes(), all_rules()
     for sites, removal in rules.removals:
         changes.removed.update(origin for origin in _noting(ctx, sites(ctx)) if removal(origin, ctx))
-    for sites, applies, rewrite in rules.rewrites:
-        for origin in _noting(ctx, sites(ctx)):
-            if applies is None or applies(ctx, origin):
-                changes.rewrites.setdefault(origin, []).append(rewrite)
-    for node in (*changes.rewrites, *changes.removed, *commented):
+    for registered, chosen in ((rules.rewrites, changes.rewrites), (rules.wrappers, changes.wrappers)):
+        for sites, applies, rewrite in registered:
+            for origin in _noting(ctx, sites(ctx)):
+                if applies is None or applies(ctx, origin):
+                    chosen.setdefault(origin, []).append(rewrite)
+    for node in (*changes.rewrites, *changes.wrappers, *changes.removed, *commented):
         holder: ast.AST | None = node
         while holder is not None and holder not in changes.touched:
             changes.touched.add(holder)

@@ -21,7 +21,8 @@ _CONSTANTS = {"True", "False", "None"}
 # Types are compared, since `isinstance` is slow on libcst's abstract classes.
 _BLOCKS = {cst.IndentedBlock, cst.Module}
 _LINES = {cst.SimpleStatementLine, cst.SimpleStatementSuite}
-_HANDLED = {*PAIRED, *_BLOCKS, *_LINES, cst.FormattedString}
+_STRINGS = {cst.FormattedString, cst.TemplatedString}
+_HANDLED = {*PAIRED, *_BLOCKS, *_LINES, *_STRINGS}
 
 
 class _Lines:
@@ -77,7 +78,7 @@ class Walk:
             return syntax.map_children(node, self._branch)
         if kind in _LINES:
             return self._line(node)
-        if kind is not cst.FormattedString:
+        if kind not in _STRINGS:
             return syntax.map_children(node, self.visit)
         outer, self.ctx.quote = self.ctx.quote, "'" if node.end == '"' else '"'
         result = syntax.map_children(node, self.visit)
@@ -87,16 +88,15 @@ class Walk:
     def _rewritten(self, node: Any, origin: ast.AST) -> Any:
         self.ctx.origin = origin
         self._findings += self._by_origin.get(origin, ())
-        for rule in self._changes.rewrites.get(origin, ()):
-            result = rule(node, origin, self.ctx)
-            if result is node:
-                continue
-            if isinstance(result, cst.BaseExpression):
-                if node.lpar:
-                    return result.with_changes(lpar=node.lpar, rpar=node.rpar)
-                return syntax.fit(result, syntax.level_needed(self.ctx.facts.parent(origin), origin))
+        results = (rule(node, origin, self.ctx) for rule in self._changes.rewrites.get(origin, ()))
+        result = next((each for each in results if each is not node), node)
+        for wrapper in self._changes.wrappers.get(origin, ()):
+            result = wrapper(result.with_changes(lpar=[], rpar=[]), origin, self.ctx)
+        if result is node or not isinstance(result, cst.BaseExpression):
             return result
-        return node
+        if node.lpar:
+            return result.with_changes(lpar=node.lpar, rpar=node.rpar)
+        return syntax.fit(result, syntax.level_needed(self.ctx.facts.parent(origin), origin))
 
     def _line(self, node: cst.SimpleStatementLine | cst.SimpleStatementSuite) -> Any:
         results = [self.visit(statement) for statement in node.body]

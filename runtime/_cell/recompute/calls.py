@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from ..._base.autograd import never_compiled
+from ..._state.journal import note_attributes
 from . import traced
 from .exemptions import call_exempt
 from .foreign import call_through
@@ -80,6 +81,7 @@ def _call_cell(options: CellOptions, function: Function, cell: object, args: Any
     # Graph mode runs a cell twice however many of its parents are recomputed. PyNative mode adds a run for each.
     if isinstance(hooks, Pass) and hooks.recipe.flat:
         return function(*args, **kwargs)
+    function = _with_attributes_of_now(function, cell)
     # torch's checkpoint knows none of the finer marks.
     if options.through and not (marked or options.output_recompute or options.context_fn) and options.early_stop:
         return call_through(options.through, function, args, kwargs)
@@ -90,6 +92,17 @@ def _call_cell(options: CellOptions, function: Function, cell: object, args: Any
     if options.output_recompute and isinstance(hooks, Scope):
         hooks.release(recipe, (args, kwargs), output, cell.parameters() if isinstance(cell, torch.nn.Module) else ())
     return output
+
+
+def _with_attributes_of_now(function: Function, cell: object) -> Function:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if not is_noted:
+            is_noted.append(True)
+            note_attributes(getattr(cell, "__self__", cell))
+        return function(*args, **kwargs)
+
+    is_noted: list[bool] = []
+    return call
 
 
 def call_scope(function: Function, holds_marks: bool, args: Any, kwargs: Any) -> Any:

@@ -7,11 +7,9 @@ from typing import Any
 
 import torch
 
-from ..._base.context import get_context
 from ..._state.indexing import select_at
 from .._primitive import Primitive, primitive
 from ._arguments import Sizes, as_ints
-from ._cpu_strided_slice import as_cpu_kernel
 
 __all__ = ["Slice", "StridedSlice", "narrow", "slice", "strided_slice"]
 
@@ -48,10 +46,7 @@ def strided_slice(
             key.append(0 if begin_mask & bit else start)
         else:
             key.append(builtins.slice(None if begin_mask & bit else start, None if end_mask & bit else stop, step))
-    documented = select_at(input_x, tuple(key))
-    if (ellipsis_mask or new_axis_mask) and input_x.is_cpu and get_context("device_target") == "CPU":
-        return as_cpu_kernel(input_x, key, documented)
-    return documented
+    return select_at(input_x, tuple(key))
 
 
 Slice = primitive("Slice", slice)

@@ -37,7 +37,8 @@ def _accumulate(variable: torch.Tensor, value: Any, sign: int) -> torch.Tensor:
         return write(variable, variable.add(change, alpha=sign))
     exact = getattr(variable, CAST_FROM, variable)
     with torch.no_grad():
-        total = spread_like(local(exact).add(aligned(change, exact), alpha=sign), exact)
+        # In place on a copy, since `to_float` would cast the operands of a sum.
+        total = spread_like(local(exact).clone().add_(aligned(change, exact).to(exact.dtype), alpha=sign), exact)
     write(variable, total)
     if change.requires_grad and torch.is_grad_enabled():
         change = aligned(change, variable)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..._state.tensors import as_tensor
 from .._primitive import primitive
-from ._operands import Operand, is_integral, on_tensors, promoted, tensors
+from ._operands import Operand, is_integral, on_tensors, promoted, rounded_for, scalar, tensors
 
 __all__ = [
     "Add", "AddN", "Atan2", "Div", "DivNoNan", "FloorDiv", "FloorMod", "Lerp", "Maximum", "Minimum", "Mod", "Mul",
@@ -24,9 +24,18 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _leading(input: Any, other: Any) -> Any:
+def _factor(x: Any, other: Any) -> Any:
+    """Unlike Python's operators, these functions take a number for a 0-D tensor."""
+    if type(x) in (int, float) and isinstance(other, Tensor) and not other.ndim:
+        dtype = torch.int64 if is_integral(x) else torch.float32
+        if is_integral(x) == is_integral(other) and other.itemsize < dtype.itemsize:
+            return scalar(x, dtype, other)
+    return x if isinstance(x, float) else rounded_for(x, other)
+
+
+def _factors(input: Any, other: Any) -> tuple[Any, Any]:
     """Multiplication and division promote as in torch, but two numbers still give a tensor."""
-    return input if isinstance(other, Tensor) else as_tensor(input)
+    return _factor(input, other) if isinstance(other, Tensor) else as_tensor(input), _factor(other, input)
 
 
 def add(input: Operand, other: Operand) -> Tensor:
@@ -35,7 +44,7 @@ def add(input: Operand, other: Operand) -> Tensor:
 
 def sub(input: Operand, other: Operand) -> Tensor:
     # torch refuses to subtract with a bool tensor, even where the other operand widens it.
-    is_mask = any(isinstance(x, Tensor) and x.dtype == torch.bool for x in (input, other))
+    is_mask = any(isinstance(x, bool) or getattr(x, "dtype", None) == torch.bool for x in (input, other))
     x, y = (tensors if is_mask else promoted)(input, other)
     return torch.ne(x, y) if is_mask and x.dtype == torch.bool else torch.sub(x, y)
 
@@ -45,11 +54,12 @@ def subtract(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
 
 
 def mul(input: Operand, other: Operand) -> Tensor:
-    return torch.mul(_leading(input, other), other)
+    x, y = _factors(input, other)
+    return torch.mul(x, y) if isinstance(x, Tensor) else torch.mul(y, x)
 
 
 def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
-    return torch.div(_leading(input, other), other, rounding_mode=rounding_mode)
+    return torch.div(*_factors(input, other), rounding_mode=rounding_mode)
 
 
 def true_divide(dividend: Operand, divisor: Operand) -> Tensor:

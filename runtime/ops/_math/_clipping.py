@@ -13,7 +13,7 @@ __all__ = ["clamp", "clip", "clip_by_value"]
 
 
 def clamp(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
-    if isinstance(min, Tensor) or isinstance(max, Tensor):
+    if isinstance(min, Tensor) or isinstance(max, Tensor) or input.dtype == torch.float16:
         input, min = promoted(input, min)
         input, max = promoted(input, max)
     return torch.clamp(input, min, max)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .._primitive import Primitive
-from ._operands import Axis, cast, dims
+from ._operands import Axis, cast, dims, is_integral
 
 __all__ = ["LpNorm", "cdist", "cosine_similarity", "matrix_norm", "norm", "vector_norm"]
 
@@ -23,7 +23,7 @@ def _lp_norm(x: Tensor, axis: Axis, p: float, keep_dims: bool, epsilon: float = 
 def norm(
     A: Tensor, ord: Any = None, dim: Any = None, keepdim: bool = False, *, dtype: torch.dtype | None = None
 ) -> Tensor:
-    x = cast(A, dtype)
+    x = cast(A, dtype or (torch.float32 if is_integral(A) else None))
     # MindSpore sends these to LpNorm, whose lower bound lets a zero vector be divided by its norm.
     if isinstance(ord, int) and ord > 0 and len(dims(x, dim)) == 1 and not (dim is None and ord == 2):
         return _lp_norm(x, dim, ord, keepdim)

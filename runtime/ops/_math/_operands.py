@@ -71,7 +71,30 @@ def promoted(x: Any, y: Any) -> tuple[Any, Any]:
     if isinstance(x, Tensor) and isinstance(y, Tensor) and x.dtype != y.dtype:
         dtype = torch.promote_types(x.dtype, y.dtype)
         return x.to(dtype), y.to(dtype)
-    return x, y
+    return rounded_for(x, y), rounded_for(y, x)
+
+
+def like_operator(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """`mul` or `div` as Python's operator, and as a method, where a number never widens a tensor."""
+
+    def operand(x: Any, other: Any) -> Any:
+        is_narrow = isinstance(other, Tensor) and not other.ndim and is_integral(other) and type(x) is int
+        return scalar(x, torch.result_type(other, x), other) if is_narrow else rounded_for(x, other)
+
+    @functools.wraps(function)
+    def call(input: Any, other: Any, **options: Any) -> Tensor:
+        return function(operand(input, other), operand(other, input), **options)
+
+    return call
+
+
+def rounded_for(number: Any, other: Any) -> Any:
+    """MindSpore casts an operand to float16 before it computes, and torch only casts the result."""
+    if not isinstance(other, Tensor) or other.dtype != torch.float16:
+        return number
+    if isinstance(number, Tensor):
+        return number.half() if is_integral(number) else number
+    return scalar(number, torch.float16, other) if isinstance(number, int | float) else number
 
 
 def tensors(x: Any, y: Any) -> tuple[Tensor, Tensor]:

@@ -48,11 +48,11 @@ def _prod_in_dtype(x: Tensor, axis: Axis, keep_dims: bool) -> Tensor:
 
 
 def any(input: Tensor, axis: Axis = None, keep_dims: bool = False) -> Tensor:
-    return input.any(dims(input, axis), keep_dims)
+    return input.any(dims(input, axis), keep_dims).bool()
 
 
 def all(input: Tensor, axis: Axis = None, keep_dims: bool = False) -> Tensor:
-    return input.all(dims(input, axis), keep_dims)
+    return input.all(dims(input, axis), keep_dims).bool()
 
 
 def logsumexp(input: Tensor, dim: Axis, keepdim: bool = False) -> Tensor:

@@ -61,17 +61,6 @@ SLICES = [
             "ops.strided_slice(x, (0, 1, 3), (1, 0, 0), (1, -1, -1), 2, 4)",
         ]
     ),
-    # Here MindSpore's CPU kernel reads other elements than it documents.
-    *(
-        case(code, x=CUBE, grad=False, cpu=True, dialect=dialect)
-        for dialect in ("2.10", "2.0")
-        for code in [
-            "ops.StridedSlice(ellipsis_mask=1)(x, (0, 1), (0, 2), (1, 1)), x[..., 1:2]",
-            "ops.StridedSlice(ellipsis_mask=1)(x, (0, 1), (0, 4), (1, 2))",
-            "ops.StridedSlice(ellipsis_mask=1, shrink_axis_mask=2)(x, (0, 1), (0, 2), (1, 1))",
-            "ops.strided_slice(x, (0, 1), (1, 2), (1, 1), new_axis_mask=1, end_mask=2)",
-        ]
-    ),
     # MindSpore's gradient overlooks the masks.
     case("ops.StridedSlice(1, 2)(x, (2, 1), (2, 1), (1, 1))", x=MATRIX, numpy=lambda x: x[:2, 1:]),
 ]

@@ -300,11 +300,20 @@ def test_an_input_that_is_changed_in_place_is_an_error():
         gradients(Calling(changed, double=Counted(lambda x: x * 2).recompute()))
 
 
-def test_a_replay_that_takes_another_path_is_an_error():
+def test_a_replay_keeps_the_mode_of_its_first_pass():
     net = Calling(lambda self, x: self.drop(x).sin(), drop=mst.nn.Dropout(p=0.5)).train()
     net.recompute()
-    loss = net(X.clone().requires_grad_()).sum()
+    y = net(x := X.clone().requires_grad_())
     net.eval()
+    y.sum().backward()
+    torch.testing.assert_close(x.grad, torch.where(y == 0, 0, 2 * (2 * X).cos()))
+
+
+def test_a_replay_that_takes_another_path_is_an_error():
+    functions = iter([torch.sin, torch.neg])
+    net = Calling(lambda self, x: next(functions)(x).sin())
+    net.recompute()
+    loss = net(X.clone().requires_grad_()).sum()
     with pytest.raises(RuntimeError, match="Calling is recomputed, but its replay took another path"):
         loss.backward()
 

@@ -1,7 +1,8 @@
-"""`net(x)` followed by `grad(net)(x)` runs one pass once that has happened before, with the numbers of two."""
+"""`net(x)` followed by `grad(net)(x)` runs one pass, with the numbers of two."""
 
 import copy
 import pickle
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -16,10 +17,10 @@ class Net(mst.Module):
         super().__init__()
         self.dense, self.norm, self.drop = torch.nn.Linear(3, 3), mst.nn.BatchNorm1d(3), mst.nn.Dropout(p=0.3)
         self.scale = mst.parameter(2.0, "scale", requires_grad=False)
-        self.passes = 0
+        self.log = SimpleNamespace(passes=0)
 
     def forward(self, x, power=2):
-        self.passes += 1
+        self.log.passes += 1
         y = self.drop(self.norm(self.dense(x))) * self.scale
         mst.ops.assign_add(self.scale, 0.5)
         return (y - x).pow(power).mean()
@@ -39,7 +40,7 @@ def train(step, prepare=lambda net: None):
             optimizer(grads)
             losses.append(loss)
     assert not any(loss.requires_grad for loss in losses)
-    return net.passes, (losses, net.state_dict(), torch.rand(1))
+    return net.log.passes, (losses, net.state_dict(), torch.rand(1))
 
 
 def usual(net, gradient, x):
@@ -87,10 +88,10 @@ def other_input(net, gradient, x):
 @pytest.mark.parametrize(
     ("step", "prepare", "passes"),
     [
-        (usual, lambda net: None, STEPS + 1),
-        (usual, lambda net: net.register_forward_hook(lambda cell, args, loss: loss.sqrt()), STEPS + 1),
-        (usual, lambda net: net.dense.register_forward_pre_hook(lambda cell, args: args[0] * 2), STEPS + 1),
-        (usual, lambda net: mst.recompute_cell(net.dense), STEPS + 1),
+        (usual, lambda net: None, STEPS),
+        (usual, lambda net: net.register_forward_hook(lambda cell, args, loss: loss.sqrt()), STEPS),
+        (usual, lambda net: net.dense.register_forward_pre_hook(lambda cell, args: args[0] * 2), STEPS),
+        (usual, lambda net: mst.recompute_cell(net.dense), STEPS),
         (called_twice, lambda net: None, 3 * STEPS),
         *(
             (step, lambda net: None, 2 * STEPS)
@@ -104,17 +105,18 @@ def other_input(net, gradient, x):
 def test_a_pass_is_reused_only_where_that_gives_the_same_numbers(step, prepare, passes, monkeypatch):
     count, results = train(step, prepare)
     monkeypatch.setattr(mst._grad.gradients, "record_next_call", lambda *args: None)
+    monkeypatch.setattr(mst._cell.cells, "record_first_call", lambda cell: None)
     torch.testing.assert_close(results, train(step, prepare)[1], rtol=0, atol=0)
     assert count == passes
 
 
-def test_only_the_first_call_after_training_records_a_graph():
+def test_only_the_first_call_and_that_after_training_records_a_graph():
     net, x, modes = Net().set_grad(), torch.ones(2, 3), []
     net.register_forward_pre_hook(lambda cell, args: modes.append(torch.is_grad_enabled()))
     with torch.no_grad():
         net(x), mst.grad(net, None, net.trainable_params())(x)
         net(x), net(x), net(x)
-    assert modes == [False, True, True, False, False]
+    assert modes == [True, True, False, False]
 
 
 @pytest.mark.parametrize("evaluation", [lambda net: net.eval() and torch.no_grad(), lambda net: torch.inference_mode()])
@@ -136,4 +138,4 @@ def test_a_cell_that_waits_to_record_can_be_copied():
         net(x), mst.grad(net, None, net.trainable_params())(x)
         for other in (copy.deepcopy(net), pickle.loads(pickle.dumps(net))):
             other(x)
-            assert (net.passes, other.passes) == (2, 3)
+            assert (net.log.passes, other.log.passes) == (1, 2)

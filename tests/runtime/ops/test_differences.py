@@ -34,21 +34,8 @@ class Net(nn.Cell):
 @pytest.mark.parametrize(
     ("line", "mode", "code"),
     [
-        ("self.norm.momentum = 0.03", "pynative", "MST302"),
-        ("return self.line.kernel_size[0]", "pynative", "MST302"),
-        ("return list(self.norm._params)", "pynative", "MST302"),
-        ("self.parts[next(index)] += x", "pynative", "MST302"),
         ("return x * self.gain.data", "pynative", "MST301"),
-        ("return self.line.weight.shape[3]", "pynative", "MST302"),
-        ("return self.rounding.construct(x)", "pynative", "MST302"),
-        ("half = nn.ReLU().to_float(ms.float16); return half.construct(x)", "pynative", "MST302"),
-        ("return ms.grad(lambda y: y * x)(x)", "pynative", "MST302"),
-        ("slope = ms.value_and_grad(lambda _, y: y * x, (0, 1)); return slope(index, x)", "pynative", "MST302"),
         ("rows = x[index]; rows[:, 0] = 1.0", "pynative", "MST302"),
-        ("return operator.iadd(x, 1)", "pynative", "MST302"),
-        ("return list(map(operator.imul, index, index))", "pynative", "MST302"),
-        ("return operator.methodcaller('transpose', 1, 0)(x)", "pynative", "MST302"),
-        ("return sorted(self.trainable_params(), key=attrgetter('name'))", "pynative", "MST302"),
     ],
 )
 def test_a_difference_is_reported_at_its_line(line, mode, code):
@@ -75,29 +62,11 @@ def test_a_like_form_that_keeps_its_meaning_is_not_reported(line):
 CUBE = torch.arange(24.0).reshape(2, 3, 4)
 
 
-def after_ellipsis(x, start, stop):
-    return mst.ops.StridedSlice(ellipsis_mask=1)(x, (0, start), (0, stop), (1, 1))
-
-
-def test_the_cpu_fault_of_strided_slice_warns_at_the_callers_line():
-    x = CUBE.clone().requires_grad_()
-    with pytest.warns(UserWarning, match="not the documented one") as caught:
-        after_ellipsis(x, 1, 2).sum().backward()
-    assert [(each.filename, each.lineno) for each in caught] == [(__file__, after_ellipsis.__code__.co_firstlineno + 1)]
-    assert x.grad.sum((0, 1)).tolist() == [6, 0, 0, 0]
-
-
-def test_strided_slice_is_as_documented_where_mindspore_is_undefined():
-    with pytest.warns(UserWarning, match="undefined"):
-        y = mst.ops.StridedSlice(ellipsis_mask=1, shrink_axis_mask=2)(CUBE.mT, (0, 1), (0, 2), (1, 1))
-    assert y.equal(CUBE.mT[..., 1])
-
-
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("target", "start"), [("Ascend", 1), ("GPU", 1), ("CPU", 0)])
-def test_strided_slice_is_silent_where_it_is_as_documented(target, start, monkeypatch):
-    monkeypatch.setitem(mst._base.context._settings, "device_target", target)
-    assert after_ellipsis(CUBE, start, 2).equal(CUBE[..., start:2])
+def test_strided_slice_is_as_documented_where_mindspores_cpu_kernel_is_not():
+    assert mst.ops.StridedSlice(ellipsis_mask=1)(CUBE, (0, 1), (0, 4), (1, 2)).equal(CUBE[..., 1::2])
+    assert mst.ops.StridedSlice(ellipsis_mask=1, shrink_axis_mask=2)(CUBE, (0, 1), (0, 2), (1, 1)).equal(CUBE[..., 1])
+    assert mst.ops.strided_slice(CUBE, (0, 1), (1, 2), (1, 1), new_axis_mask=1, end_mask=2).equal(CUBE[None, 1:])
 
 
 @pytest.mark.parametrize("gradients", [0, 1])
@@ -115,3 +84,12 @@ def test_sgd_notices_a_momentum_that_was_switched_on_behind_its_back():
     optimizer.momentum.data.fill_(0.9)
     with pytest.raises(RuntimeError, match=r"use ops\.assign"):
         optimizer((torch.ones(1),))
+
+
+@pytest.mark.parametrize(
+    ("layer", "name", "value"), [("Dense(2, 2)", "has_bias", False), ("ZeroPad2d(1)", "padding", 2)]
+)
+def test_a_setting_that_cannot_be_followed_stops_at_its_line(layer, name, value):
+    text = convert(f"from mindspore import nn\nlayer = nn.{layer}\nlayer.{name} = {value}\n").text
+    with pytest.raises(mst.UnsupportedError, match=name):
+        exec(text, {"__name__": "__main__"})
