@@ -10,11 +10,14 @@ BIN := $(VENV)/bin
 DEMO := build/demo
 # A MindSpore source tree for `make bench` to convert and lint.
 TREE ?= fixtures/programs
+# The seeds of `make differential`.
+FIRST ?= 0
+COUNT ?= 2000
 RANK_TESTS ?= $(addprefix tests/runtime/,fsdp sharded communication base/test_torch_internals.py) \
 	tests/cli/test_launching.py tests/test_programs.py::test_on_several_ranks
 on_tree = $(foreach flag,$(1),$(flag) "$(TREE)")
 
-.PHONY: test test-oldest gpu gpu-on-cpu verify check demo docs oracle bench bench-mindspore
+.PHONY: test test-oldest gpu gpu-on-cpu verify differential check demo docs oracle bench bench-mindspore
 
 test: $(VENV)/ready
 	$(BIN)/python -m pytest -q -n 2 --dist loadgroup
@@ -46,6 +49,10 @@ demo: $(VENV)/ready
 verify: $(VENV)/ready .venv-oracle/ready
 	scripts/check_verify .venv-oracle/bin/python
 
+# Installs MindSpore, 2.8 GB.
+differential: $(VENV)/ready .venv-oracle/ready
+	$(BIN)/python -m tests.differential .venv-oracle/bin/python --first $(FIRST) --count $(COUNT)
+
 bench: $(VENV)/ready
 	$(BIN)/python benchmarks/convert_speed.py $(call on_tree,--tree --scale --cores)
 	$(BIN)/python benchmarks/lint_speed.py --file fixtures/programs/demo/model.py $(call on_tree,--tree --scale)
@@ -69,6 +76,7 @@ oracle: $(VENV)/ready .venv-oracle/ready .venv-oracle-2.0/ready
 	.venv-oracle/bin/python -m tests.conformance.record --all
 	.venv-oracle-2.0/bin/python -m tests.conformance.record --all
 	.venv-oracle/bin/python scripts/record_programs.py
+	$(BIN)/python -m tests.differential .venv-oracle/bin/python --count 60 --record fixtures/differential.jsonl
 	.venv-oracle/bin/python scripts/record_names.py
 	.venv-oracle/bin/python scripts/record_lint_evidence.py
 	.venv-oracle/bin/python scripts/record_checkpoints.py

@@ -1,0 +1,1 @@
+"""Seeded MindSpore programs, which run under real MindSpore and converted. See docs/accuracy.md."""
