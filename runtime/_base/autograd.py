@@ -53,8 +53,10 @@ def hooks_of(x: torch.Tensor) -> list[Callable[[torch.Tensor], torch.Tensor | No
 
 def or_zeros(grads: Sequence[torch.Tensor | None], targets: Sequence[torch.Tensor]) -> list[torch.Tensor]:
     """The gradient of a sum is one number, expanded. It is copied, since a write to one element would change all."""
-    found = [torch.zeros_like(x) if grad is None else grad for grad, x in zip(grads, targets, strict=True)]
-    return [grad.contiguous() if grad.layout is torch.strided and 0 in grad.stride() else grad for grad in found]
+    return [
+        torch.zeros_like(x) if grad is None else grad if grad.is_sparse or 0 not in grad.stride() else grad.contiguous()
+        for grad, x in zip(grads, targets, strict=True)
+    ]
 
 
 def next_node_number() -> int:

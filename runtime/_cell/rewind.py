@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import contextlib
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -96,15 +96,21 @@ def repeated_pass(function: object, args: Sequence[Any]) -> Pass | None:
     return known
 
 
-@contextlib.contextmanager
-def rewound(known: Pass | None) -> Iterator[None]:
+class Rewound:
     """Around a gradient call. One that runs a pass again starts where that did, and leaves no trace."""
-    _State.differentiating += 1
-    try:
-        with known.journal.rewound(known.start) if known else contextlib.nullcontext():
-            yield
-    finally:
+
+    def __init__(self, known: Pass | None) -> None:
+        self._rewinding = known.journal.rewound(known.start) if known else None
+
+    def __enter__(self) -> None:
+        if self._rewinding:
+            self._rewinding.__enter__()
+        _State.differentiating += 1
+
+    def __exit__(self, *error: Any) -> None:
         _State.differentiating -= 1
+        if self._rewinding:
+            self._rewinding.__exit__(*error)
 
 
 def _held(args: Sequence[Any]) -> list[Any]:

@@ -21,7 +21,7 @@ from .._cell.cells import trainable_params
 from .._cell.marks import Mutable
 from .._cell.recompute.calls import releasing_outputs
 from .._cell.reuse import record_next_call
-from .._cell.rewind import repeated_pass, rewound
+from .._cell.rewind import Rewound, repeated_pass
 from .._fsdp.agreement import Scope
 from .._fsdp.passes import Now
 from .._state.compiling import compiled_apart, eagerly
@@ -151,7 +151,7 @@ def differentiate(
     may_reuse = repeated is not None and is_plain and _can_record_ahead(weights)
     recorded = repeated.take_graph(weights if may_reuse else None) if repeated else None
     with (
-        rewound(None if recorded else repeated),
+        Rewound(None if recorded else repeated),
         Running.programs().backward_pass(weights, not keep_graph, sens)
         if running.in_program
         else data_parallel.backward_pass(weights, not keep_graph, None if nested else reduction) as backward,

@@ -94,8 +94,11 @@ class TrainOneStepCell(Module):
 
     def _differentiate(self, inputs: tuple[Any, ...], sens: Any) -> Derivatives:
         """For gradients that go straight to the reducer."""
-        inputs = map_tensors(lambda x: x.to(self.device), inputs)
-        reduction = None if torch.compiler.is_compiling() else reduction_by(self.grad_reducer, self.weights)
+        device = self.device
+        inputs = map_tensors(lambda x: x.to(device), inputs)
+        reducer = self.grad_reducer
+        is_unreduced = type(reducer) is torch.nn.Identity or torch.compiler.is_compiling()
+        reduction = None if is_unreduced else reduction_by(reducer, self.weights)
         return differentiate(self.network, inputs, {}, (), self.weights, sens=sens, reduction=reduction)
 
 
