@@ -75,7 +75,7 @@ class Dtypes:
             case ast.Subscript() if self._inference.of(node.value).include(Kind.TENSOR, Kind.NUMPY):
                 return [*self._parts(node), *self._handed_on(node)]
             case ast.Call() if name := self._operator_name(node):
-                return self._of_call(name, node) or _untraced(values)
+                return self._of_call(name, node) or self._handed_on(node) or _untraced(values)
         is_open = isinstance(node, ast.Name) and values.include(Kind.TENSOR) and self._is_input(node)
         return [*self._handed_on(node), *(_untraced(values) if is_open or not self._origins.of(node) else ())]
 

@@ -112,8 +112,9 @@ class Origins:
         if base.kind is Kind.MODULE:
             return list(self._global(base, node.attr))
         if isinstance(base.detail, ast.ClassDef):
-            # A class that assigns no such field, as a dataclass, has it from its constructor's arguments.
-            return self._stored(base.detail, node.attr) or [node.value]
+            # A class without `__init__`, as a dataclass, has its fields from its constructor's arguments.
+            made = [] if self._classes.members(base.detail, "__init__") else [node.value]
+            return [*self._stored(base.detail, node.attr), *made]
         return [node.value, *self._stored(None, node.attr)] if base.kind in (Kind.UNKNOWN, Kind.FOREIGN) else []
 
     def _find_stored(self, cls: ast.ClassDef | None, name: str) -> list[Origin]:
@@ -154,6 +155,8 @@ class Origins:
         values = self._inference.of(callee)
         if isinstance(callee, ast.Attribute) and self._inference.of(callee.value).include(*known.CONTAINERS):
             return True
+        if self._symbols.api(callee) in known.PASS_THROUGH:
+            return True
         if paths := [str(path) for path in values.details(Kind.EXTERNAL)]:
             return any(path.partition(".")[0] in known.GENERIC_LIBRARIES or path in known.RECORDS for path in paths)
         if values.include(Kind.CLASS):
@@ -167,16 +170,26 @@ class Origins:
             holder = self._project.parents[escape]
             holder = self._project.parents[holder] if isinstance(holder, ast.keyword) else holder
             if isinstance(holder, ast.Call):
-                # A thread is given the arguments beside the function, and a gradient function gets them later.
-                is_wrapper = self._symbols.api(holder.func) is not None or isinstance(holder.func, ast.Call)
-                later = CallSites()
-                self._calls.follow(holder, later, 0)
-                calls += [(call, int(self._project.method_class(function) is not None)) for call, _ in later.calls]
+                # A thread or `jvp` is given the arguments beside the function, and a gradient function gets them later.
+                api = self._symbols.api(holder.func)
+                is_wrapper = isinstance(holder.func, ast.Call) or (api is not None and not api.endswith(("jvp", "vjp")))
                 found += [] if is_wrapper else [each for each in _arguments(holder) if each is not escape]
+                calls += [
+                    (call, int(self._project.method_class(function) is not None)) for call in self._calls_of(holder)
+                ]
         for call, skipped in calls:
             is_rest = parameter in (function.args.vararg, function.args.kwarg)
             found += _arguments(call) if is_rest else [passed(call, skipped, function, parameter)]
         return [each.value if isinstance(each, ast.Starred) else each for each in found if each is not None]
+
+    def _calls_of(self, wrapped: ast.Call) -> Iterator[ast.Call]:
+        """The calls of what a wrapper gives, also through further wrappers."""
+        sites = CallSites()
+        self._calls.follow(wrapped, sites, 0)
+        yield from (call for call, _ in sites.calls)
+        outer = self._project.parents[wrapped]
+        if isinstance(outer, ast.Call) and wrapped in outer.args:
+            yield from self._calls_of(outer)
 
 
 def _arguments(call: ast.Call) -> list[ast.expr]:
