@@ -28,21 +28,21 @@ def without_modes(run):
     return plain
 
 
-def timed(run):
-    start = time.perf_counter()
+def timed(run, clock=time.perf_counter):
+    start = clock()
     run()
     if torch.cuda.is_initialized():
         torch.cuda.synchronize()
-    return time.perf_counter() - start
+    return clock() - start
 
 
-def in_turns(ours, theirs, seconds=0, at_least=10):
+def in_turns(ours, theirs, seconds=0, at_least=10, clock=time.perf_counter):
     """Each side's median seconds, and the median ratio of neighbouring calls, which other load disturbs least."""
     for run in (ours, theirs) * 3:
         timed(run)
     pairs, end = [], time.perf_counter() + seconds
     while len(pairs) < at_least or time.perf_counter() < end:
-        pairs.append((timed(ours), timed(theirs)))
+        pairs.append((timed(ours, clock), timed(theirs, clock)))
     return *map(statistics.median, zip(*pairs, strict=True)), statistics.median(a / b for a, b in pairs)
 
 

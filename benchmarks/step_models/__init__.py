@@ -1,4 +1,4 @@
-"""Three models in two spellings, and the sizes at which they are measured."""
+"""Models in two spellings, and the sizes at which they are measured."""
 
 import sys
 import types
@@ -20,11 +20,11 @@ SIZES = {
 }
 
 
-def converted():
-    """in_mindspore.py as the converter writes it now."""
+def converted(name="in_mindspore.py"):
+    """A file of this folder as the converter writes it now."""
     from mstorch.transpiler.rewriting.convert import Options, convert_sources
 
-    source = Path(__file__).with_name("in_mindspore.py").read_text(encoding="utf-8")
+    source = Path(__file__).with_name(name).read_text(encoding="utf-8")
     module = sys.modules["converted"] = types.ModuleType("converted")
     exec(convert_sources({"models.py": source}, Options())["models.py"].text, vars(module))
     return module

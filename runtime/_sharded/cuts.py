@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import operator
@@ -34,19 +35,25 @@ class Cut:
 
     def on(self, mesh: Shape) -> Spread:
         """The same split on a mesh. An axis of the mesh that straddles two of the matrix splits nothing."""
-        spans = list(zip(_spans(self.matrix), self.dims, strict=True))
-        return tuple(
-            next((dim for (start, end), dim in spans if low % start == 0 and end % high == 0), None)
-            for low, high in _spans(mesh)
-        )
+        return _on_mesh(self.matrix, self.dims, mesh)[0]
 
     def fits(self, mesh: Shape) -> bool:
-        return parts(mesh, self.on(mesh)) == parts(self.matrix, self.dims)
+        return _on_mesh(self.matrix, self.dims, mesh)[1]
 
     @property
     def boundaries(self) -> list[int]:
         spans = zip(_spans(self.matrix), self.dims, strict=True)
         return [edge for span, dim in spans if dim is not None for edge in span]
+
+
+@functools.cache
+def _on_mesh(matrix: Shape, dims: Spread, mesh: Shape) -> tuple[Spread, bool]:
+    spans = list(zip(_spans(matrix), dims, strict=True))
+    spread = tuple(
+        next((dim for (start, end), dim in spans if low % start == 0 and end % high == 0), None)
+        for low, high in _spans(mesh)
+    )
+    return spread, parts(mesh, spread) == parts(matrix, dims)
 
 
 def parts(mesh: Shape, split: Sequence[Label]) -> dict[Label, int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,16 +12,18 @@ import torch
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor
 
+from .._base.functions import COMMON_DESCRIPTIONS
 from .._base.origin import warn_at_users_line
-from .._state.shards import stage_of
-from . import randomness, writes
-from .cuts import Choice, Cut, Label, Shape, follow, parts, spread_of
-from .fakes import tree_map_only, unguarded
-from .guard import Guard
+from .._state.shards import STAGE, stage_of
+from . import shortcuts, writes
+from .cuts import Choice, Cut, Shape, Spread, follow, parts, spread_of
+from .decisions import Decision, Memory, OnParts, Unknown, key_of
+from .guard import Guard, stored_axes
 from .pipeline.routes import Route
 from .pipeline.stages import between_steps, involves_stages
 from .signatures import Call, Operand
-from .spreading import joined_parts, lifted, moved, part_of, placements, spread_on, stored_on
+from .spreading import moved, spread_on, stored_on
+from .strategies import Demand
 
 # DTensor's own rules for these hand a pending sum on to the weight, where it is reduced once.
 KEEP_SUMS_PENDING = frozenset("T bfloat16 clone contiguous double float half mT permute t to transpose".split())  # noqa: SIM905
@@ -35,57 +37,52 @@ class Planned:
     choice: Choice
 
 
-class _Part:
-    def __init__(self, call: Call, mesh: DeviceMesh, choice: Choice) -> None:
-        self.call, self.mesh, self.choice = call, mesh, choice
-        self._counts = parts(mesh.shape, choice)
-        self.made: dict[Operand, torch.Tensor] = {}
-
-    def __call__(self, operand: Operand) -> torch.Tensor:
-        if operand not in self.made:
-            self.made[operand] = self._of(operand.tensor, spread_of(operand.labels, self.choice))
-        return self.made[operand]
-
-    def _of(self, x: torch.Tensor, spread: Any) -> torch.Tensor:
-        is_shared = [label is not None and dim is None for label, dim in zip(self.choice, spread, strict=True)]
-        if isinstance(x, DTensor) or any(dim is not None for dim in spread) or (x.requires_grad and any(is_shared)):
-            return part_of(x, self.mesh, spread, is_shared)
-        return x
-
-    def plainly(self) -> Any:
-        return self.call.with_operands(self)
-
-    def count(self, *labels: Label) -> int:
-        return math.prod(self._counts.get(label, 1) for label in labels)
-
-    def index(self, label: Label) -> int:
-        return self.number(lambda each: each == label)
-
-    def number(self, is_counted: Callable[[Label], bool]) -> int:
-        """This rank's place among those that differ along the counted labels."""
-        number = 0
-        for size, place, label in zip(self.mesh.shape, self.mesh.get_coordinate() or (), self.choice, strict=True):
-            number = number * size + place if label is not None and is_counted(label) else number
-        return number
-
-    def run(self) -> Any:
-        signature = self.call.signature
-        is_split_draw = signature.is_random and self._counts
-        device = self.call.operands[0].tensor.device
-        with randomness.apart(self.number(lambda _: True), device) if is_split_draw else contextlib.nullcontext():
-            return signature.local(self) if signature.local else self.plainly()
-
-
 class Execution(Guard):
-    def __init__(self, mesh: DeviceMesh, plan: Mapping[int, Planned] | None = None, routes: Any = None) -> None:
+    def __init__(
+        self, mesh: DeviceMesh, plan: Mapping[int, Planned] | None = None, routes: Any = None, memory: Memory | None = None
+    ) -> None:
         super().__init__(mesh.size())
         self.mesh, self._plan, self._is_composing = mesh, plan or {}, False
+        self._memory = Memory() if memory is None else memory
         self.routes: dict[torch.nn.Module, Route] = routes or {}
         # A dry run sets this to learn of each call, its choice, and whether it had to gather.
         self.observe: Callable[[Call, DeviceMesh, Choice, bool], None] | None = None
 
     def is_global(self, x: torch.Tensor) -> bool:
         return isinstance(x, DTensor)
+
+    def __torch_function__(self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
+        if func in COMMON_DESCRIPTIONS:
+            return func(*args, **(kwargs or {}))
+        if func in shortcuts.REDIRECTED:
+            return shortcuts.REDIRECTED[func](*args, **(kwargs or {}))
+        tensors: list[torch.Tensor] = []
+        if self._router is None and (decision := self._memory.get(self._key(func, args, kwargs, tensors))):
+            self.position += 1
+            return decision.run(tensors, self._wish)
+        return super().__torch_function__(func, types, args, kwargs)
+
+    def _key(self, function: Any, args: Any, kwargs: Any, tensors: list[torch.Tensor]) -> Hashable:
+        planned = self._plan.get(self.position) if self._plan and not self._is_composing else None
+        try:
+            arguments = key_of(args, tensors), key_of(kwargs, tensors) if kwargs else None
+        except Unknown:
+            return None
+        return function, self.demand is None, torch.is_grad_enabled(), planned, arguments
+
+    def _demand_of(self, op: Any, args: tuple[Any, ...]) -> Demand:
+        """A setting of the primitive may have changed since, which can cost time but no value."""
+        try:
+            key = id(op), op.in_strategy, op.out_strategy, key_of(args, [])
+        except Unknown:
+            return super()._demand_of(op, args)
+        if key not in self._memory:
+            self._memory.keep(key, (super()._demand_of(op, args), op))  # its id must stay its own
+        return self._memory[key][0]  # type: ignore[no-any-return]
+
+    def _wish(self, shape: torch.Size) -> Spread | None:
+        cuts = self.demand.result_cuts([shape]) if self.demand and self.demand.form.result else []
+        return cuts[0].on(self.mesh.shape) if cuts else None
 
     def _place(self, x: torch.Tensor, cut: Cut) -> torch.Tensor:
         if (stage := stage_of(x)) and not stage.is_running:
@@ -95,45 +92,42 @@ class Execution(Guard):
                 f"the device matrix {cut.matrix} does not fit the mesh {self.mesh.shape} that earlier strategies "
                 "chose, so this is split into fewer parts"
             )
-        with unguarded():
-            return moved(x, self.mesh, cut.on(self.mesh.shape))
+        return moved(x, self.mesh, cut.on(self.mesh.shape))
 
     def operate(self, call: Call) -> Any:
-        if call.name not in _ALWAYS_NATIVE and involves_stages(call):
-            return between_steps(call, self._operate, writes=False)
-        return self._operate(call)
+        if call.name in _ALWAYS_NATIVE:
+            return call.with_tensors(call.tensors)
+        return between_steps(call, self._operate, writes=False) if involves_stages(call) else self._operate(call)
 
     def overwrite(self, call: Call) -> None:
         between_steps(call, self._overwrite, writes=True) if involves_stages(call) else self._overwrite(call)
 
     def _operate(self, call: Call) -> Any:
-        first = call.operands[0].tensor
-        is_of_weight = call.name in KEEP_SUMS_PENDING and call.has_rule and stored_on(first) is not None
-        if call.name in _ALWAYS_NATIVE or (is_of_weight and len(call.operands) == 1):
-            result = call.with_operands(lambda operand: operand.tensor)
-            return result if call.name in _ALWAYS_NATIVE else writes.noting_views(call, result)
-        part = self._split(call)
-        if call.signature.composed and any(label is not None for label in set(part.choice) & {*call.signature.coupled}):
-            return self._compose(call, part)
-        result = part.run()
-        if result is part.made.get(call.operands[0]) and call.name != "__getitem__" and not self._moves(call, part):
-            return first
-        return writes.noting_views(call, tree_map_only(torch.Tensor, lambda x: self._joined(x, part), result))
+        tensors, stored = call.tensors, stored_axes(call, self.is_global)
+        is_of_weight = call.name in KEEP_SUMS_PENDING and call.has_rule and stored is not None and len(tensors) == 1
+        decision, gathers = (Decision(call, stored), False) if is_of_weight else self._split(call)
+        if isinstance(decision, OnParts) and call.signature.composed and _splits_coupled(decision):
+            return self._compose(decision)
+        # Another line may gather too, and is to be named. Between steps, a stage's tensors need the other stages.
+        is_at_home = all(x.device_mesh == self.mesh for x in tensors if isinstance(x, DTensor))
+        is_running = (stage := getattr(self.mesh, STAGE, None)) is None or stage.is_running
+        key = self._key(call.function, call.args, call.kwargs, [])
+        if key is not None and is_at_home and is_running and not (gathers or self.observe):
+            self._memory.keep(key, decision)
+        with _releasing(call):
+            return decision.run(tensors, self._wish if is_at_home else None)
 
     def _overwrite(self, call: Call) -> None:
-        target, part = call.operands[0], self._split(call)
-        if not isinstance(target.tensor, DTensor):
-            part.run()
+        tensors, (decision, _) = call.tensors, self._split(call)
+        target, own = tensors[0], decision.parts_of(tensors)
+        if not isinstance(target, DTensor):
+            decision.compute(own)
             return
-        changed = part.made[target] = part(target).clone()
-        part.run()
-        writes.commit(target.tensor, self._joined(changed, part))
+        decision.compute([changed := own[0].clone(), *own[1:]])
+        writes.commit(target, decision.joined(changed))
 
-    def _moves(self, call: Call, part: _Part) -> bool:
-        first = call.operands[0]
-        return spread_on(part.mesh, first.tensor) != spread_of(first.labels, part.choice)
-
-    def _split(self, call: Call) -> _Part:
+    def _split(self, call: Call) -> tuple[OnParts, bool]:
+        """Also tells whether an input has to be gathered."""
         spread_out = [operand for operand in call.operands if isinstance(operand.tensor, DTensor)]
         activations = [operand for operand in spread_out if operand.ndim and stored_on(operand.tensor) is None]
         leaders = activations or [operand for operand in spread_out if operand.ndim] or spread_out
@@ -150,7 +144,7 @@ class Execution(Guard):
             warn_at_users_line(f"{what} cannot run on parts that are split this way, so each rank gathers its input")
         if self.observe and not self._is_composing:
             self.observe(call, mesh, choice, gathers)
-        return _Part(call, mesh, choice)
+        return OnParts(call, stored_axes(call, self.is_global), mesh, choice), gathers
 
     def _planned(self, call: Call, mesh: DeviceMesh) -> Choice | None:
         """The program may take another branch than its trace did. Any choice is right, so only the fit is checked."""
@@ -177,10 +171,11 @@ class Execution(Guard):
             spare = next((label for label in activations[0].labels if label in (call.signature.result or ())), None)
         return follow(mesh.shape, call.extents, voters, spare)
 
-    def _compose(self, call: Call, part: _Part) -> Any:
+    def _compose(self, decision: OnParts) -> Any:
+        call = decision.call
         for operand in call.operands:
             if any(label is not None for label in operand.labels):
-                operand.tensor = moved(operand.tensor, part.mesh, spread_of(operand.labels, part.choice))
+                operand.tensor = moved(operand.tensor, decision.mesh, spread_of(operand.labels, decision.choice))
         before = self.position, self._is_composing
         self._is_composing = True
         try:
@@ -189,19 +184,16 @@ class Execution(Guard):
         finally:
             self.position, self._is_composing = before
 
-    def _joined(self, x: torch.Tensor, part: _Part) -> DTensor:
-        signature = part.call.signature
-        if signature.result is None:
-            return lifted(x, part.mesh) if x.device.type == part.mesh.device_type else x  # type: ignore[return-value]
-        spread = spread_of(signature.result, part.choice)
-        is_pending = [label is not None and dim is None for label, dim in zip(part.choice, spread, strict=True)]
-        if signature.combine == "sum":
-            joined = joined_parts(x, part.mesh, spread, is_pending)
-        else:  # only where there is no gradient
-            joined = DTensor.from_local(x, part.mesh, placements(spread, is_pending, signature.combine))
-        if not any(is_pending):
-            return joined
-        if self.demand and self.demand.form.result and part.mesh is self.mesh:
-            # An output strategy may turn the all-reduce into a reduce-scatter.
-            spread = next((cut.on(self.mesh.shape) for cut in self.demand.result_cuts([joined.shape])), spread)
-        return moved(joined, part.mesh, spread)
+
+def _splits_coupled(decision: OnParts) -> bool:
+    return any(label is not None and label in decision.call.signature.coupled for label in decision.choice)
+
+
+@contextlib.contextmanager
+def _releasing(call: Call) -> Iterator[None]:
+    """A remembered call must not keep its tensors alive."""
+    try:
+        yield
+    finally:
+        for operand in call.operands:
+            del operand.tensor

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, cast
 
 import torch
@@ -18,6 +18,7 @@ from torch._subclasses.fake_tensor import (
     unset_fake_temporarily,
 )
 from torch.distributed._composable_state import _module_state_mapping
+from torch.distributed.tensor import DTensor
 from torch.overrides import _get_current_function_mode_stack, _pop_mode, _push_mode
 from torch.utils._python_dispatch import TorchDispatchMode as DispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -87,11 +88,23 @@ def start_fake_group(rank: int, ranks: int) -> None:
     dist.init_process_group("fake", store=FakeStore(), rank=rank, world_size=ranks)
 
 
-@contextlib.contextmanager
-def unguarded() -> Iterator[None]:
+def unguarded() -> contextlib.AbstractContextManager[Any]:
     """Let torch calls go straight to their kernels, whichever function modes are on."""
-    with torch._C.DisableTorchFunction():
-        yield
+    return torch._C.DisableTorchFunction()  # type: ignore[no-any-return]
+
+
+def layout_of(x: DTensor) -> Hashable:
+    """Its mesh, placements, shape, strides and dtype."""
+    return x._spec
+
+
+def with_layout(part: torch.Tensor, layout: Any) -> DTensor:
+    """`DTensor.from_local`, outside the graph and in a fifth of the time."""
+    return DTensor(part.detach(), layout, requires_grad=False)  # type: ignore[call-arg]
+
+
+def stored_part(x: DTensor) -> torch.Tensor:
+    return x._local_tensor
 
 
 @contextlib.contextmanager

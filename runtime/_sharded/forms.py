@@ -26,7 +26,7 @@ class Form:
     result: Labels | None = None
     # For a strategy that describes the result: the sizes that it must divide.
     described: Shape | None = None
-    compute: Callable[[Place], Any] | None = None
+    compute: Callable[..., Any] | None = None  # in place of the primitive: it takes a `Place`, and the inputs
     # A fault that depends on the counts of parts, in words.
     objection: Callable[[dict[Label, int]], str | None] | None = None
 
@@ -116,9 +116,11 @@ def convolution(op: Any, x: torch.Tensor, kernel: torch.Tensor) -> Form:
 
 @form("MaxPool AvgPool MaxPool3D AvgPool3D")
 def pool(op: Any, x: torch.Tensor) -> Form:
+    shape = x.shape
+
     def objection(counts: dict[Label, int]) -> str | None:
         for dim, (kernel, stride) in enumerate(zip(op._pooling.kernel, op._pooling.stride, strict=True), 2):
-            if counts[dim] > 1 and (kernel > stride or x.shape[dim] // counts[dim] % stride):
+            if counts[dim] > 1 and (kernel > stride or shape[dim] // counts[dim] % stride):
                 return f"windows of {kernel} at steps of {stride} would cross the parts of dimension {dim}"
         return None
 
@@ -140,7 +142,7 @@ def one_hot(op: Any, indices: torch.Tensor, depth: Any, on: Any, off: Any) -> Fo
     axis = op.axis % (indices.ndim + 1)
     labels = (*range(axis), "class", *range(axis, indices.ndim))
 
-    def compute(place: Place) -> torch.Tensor:
+    def compute(place: Place, indices: torch.Tensor, depth: Any, on: Any, off: Any) -> torch.Tensor:
         classes = place(torch.arange(int(depth), device=indices.device), ("class",))
         is_hot = (place(indices, _all_but(indices)).unsqueeze(-1) == classes).movedim(-1, axis)
         return torch.where(is_hot, as_tensor(on, indices).detach(), as_tensor(off, indices).detach())

@@ -12,14 +12,13 @@ from torch.overrides import TorchFunctionMode
 
 from .._base import functions
 from .._base.running import running
-from .._state.records import current
 from .._state.replay import Reentry, carry_into_backward
 from .._state.tensors import map_tensors, tensors_in
 from .cuts import Cut
-from .fakes import is_fake, read_on_host, without_modes
+from .fakes import is_fake, read_on_host, unguarded, without_modes
 from .operators import BINARY_OPERATORS, rule_for, rule_for_writing
 from .signatures import Call
-from .spreading import as_weight, stored_on
+from .spreading import as_weight, resolved, stored_on
 from .strategies import Demand, Entry, cut_of, demand_of, positional
 
 Router = Callable[[str, Any, Callable[[], Any], torch.nn.Module | None], Any]
@@ -99,7 +98,7 @@ class Guard(TorchFunctionMode):
         name, kwargs = functions.name_of(func), kwargs or {}
         if name in _INSPECTING or name.startswith(("is_", "_foreach_")):
             return None if _is_fake_assignment(name, args) else func(*args, **kwargs)
-        args, kwargs = map_tensors(_resolved, (args, kwargs))
+        args, kwargs = map_tensors(resolved, (args, kwargs))
         has_global = any(map(self.is_global, tensors_in((args, kwargs))))
         if name in functions.HOST_READS and (not has_global or is_fake(args[0])):
             return read_on_host(func, args, kwargs)
@@ -119,9 +118,10 @@ class Guard(TorchFunctionMode):
         plain_form = _plain_form(name, kwargs)
         if plain_form is None:
             call = Call(name, function, args, kwargs, rule_for(name))
-            result, axes = self.operate(call), _stored_axes(call, self.is_global)
+            first, axes = call.operands[0].tensor, stored_axes(call, self.is_global)
+            result = self.operate(call)
             for x in tensors_in(result):
-                if stored_on(x) is None and x is not call.operands[0].tensor:
+                if stored_on(x) is None and x is not first:
                     as_weight(x, axes)
         else:
             rule = rule_for_writing(plain_form) if self.is_global(args[0]) else None
@@ -131,8 +131,9 @@ class Guard(TorchFunctionMode):
         return result
 
     def place(self, x: torch.Tensor, cut: Cut) -> torch.Tensor:
-        x = _resolved(x)
-        placed = self._place(x, cut)
+        x = resolved(x)
+        with unguarded():
+            placed = self._place(x, cut)
         return placed if placed is x else as_weight(placed, None if stored_on(x) is None else frozenset())
 
     def place_as(self, subject: str, x: torch.Tensor, entry: Entry) -> torch.Tensor:
@@ -143,32 +144,33 @@ class Guard(TorchFunctionMode):
 
     def call_sharded(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """Call a primitive with its inputs moved as its strategy says."""
-        args = map_tensors(_resolved, tuple(positional(op, args, kwargs)))
+        args = map_tensors(resolved, tuple(positional(op, args, kwargs)))
         return self.routed(type(op).__name__, args, lambda: self._call_sharded(op, args))
 
-    def _call_sharded(self, op: Any, args: tuple[Any, ...]) -> Any:
-        demand = demand_of(op, args, self.ranks)
-        cuts = iter(demand.inputs)
+    def _demand_of(self, op: Any, args: tuple[Any, ...]) -> Demand:
+        return demand_of(op, args, self.ranks)
 
+    def _call_sharded(self, op: Any, args: tuple[Any, ...]) -> Any:
         def placed(x: torch.Tensor) -> torch.Tensor:
             cut = next(cuts, None) if x.ndim else None
-            return x if cut is None or any(x is each for each in demand.written) else self.place(x, cut)
+            return x if cut is None or any(x is each for each in args[demand.written]) else self.place(x, cut)
 
-        with self._pinned(demand):
-            if demand.form.compute:
-                result = demand.form.compute(lambda x, labels: self.place(x, demand.cut_by_labels(labels)))
-            else:
-                result = op.forward(*map_tensors(placed, args))
-        wanted = iter(demand.result_cuts([x.shape for x in tensors_in(result) if x.ndim]))
-        return map_tensors(lambda x: self.place(x, cut) if x.ndim and (cut := next(wanted, None)) else x, result)
-
-    @contextlib.contextmanager
-    def _pinned(self, demand: Demand) -> Iterator[None]:
-        outer, self.demand = self.demand, demand
+        with unguarded():
+            demand = self._demand_of(op, args)
+        outer, self.demand, cuts = self.demand, demand, iter(demand.inputs)
         try:
-            yield
+            if demand.form.compute:
+                result = demand.form.compute(lambda x, labels: self.place(x, demand.cut_by_labels(labels)), *args)
+            else:
+                with unguarded():
+                    inputs = map_tensors(placed, args)
+                result = op.forward(*inputs)
         finally:
             self.demand = outer
+        if not (op.out_strategy or demand.form.described):
+            return result
+        wanted = iter(demand.result_cuts([x.shape for x in tensors_in(result) if x.ndim]))
+        return map_tensors(lambda x: self.place(x, cut) if x.ndim and (cut := next(wanted, None)) else x, result)
 
 
 def current_guard() -> Guard | None:
@@ -186,12 +188,7 @@ def guard_set_aside() -> Iterator[None]:
             running.guard = outer
 
 
-def _resolved(x: torch.Tensor) -> torch.Tensor:
-    """Programs keep parameters in lists, and sharding replaces the objects."""
-    return current(x) if isinstance(x, torch.nn.Parameter) else x
-
-
-def _stored_axes(call: Call, is_global: Callable[[torch.Tensor], bool]) -> frozenset[int] | None:
+def stored_axes(call: Call, is_global: Callable[[torch.Tensor], bool]) -> frozenset[int] | None:
     tensors = [operand.tensor for operand in call.operands if is_global(operand.tensor)]
     found = [stored_on(x) for x in [x for x in tensors if x.ndim] or tensors]
     return None if None in found else found[0]

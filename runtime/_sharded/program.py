@@ -23,6 +23,7 @@ from .._state.tensors import map_tensors, tensors_in
 from . import feeding, randomness, storage
 from .arrangement import Arrangement, as_written
 from .cuts import mesh_through
+from .decisions import Memory
 from .execution import Execution
 from .graph import Graph
 from .planning.planner import plan
@@ -77,6 +78,7 @@ class Program:
         with mixing.suspended():
             storage.distribute(graph, self.mesh, arrangement.weights, is_dry=is_dry)
         _open_programs_at(module for root in graph.called for module in root.modules())
+        self._memory = Memory()
         self._seed = 0  # a call without weights needs no other rank, so that one rank may make it alone
         if self.weights and not is_dry:
             mixing.allow([weight for weight in self.weights if current(weight) is not weight])
@@ -85,7 +87,7 @@ class Program:
                 notice(self.remark)
 
     def call(self, invocation: Invocation, observe: Any = None) -> Any:
-        execution = Execution(self.mesh, self._operators, self._routes)
+        execution = Execution(self.mesh, self._operators, self._routes, self._memory)
         execution.observe = observe
         self._seed += 1
 

@@ -86,6 +86,7 @@ class Call:
         self.name, self.function = name, function
         self.operands: list[Operand] = []
         self.args, self.kwargs = tree_map_only(torch.Tensor, self._operand, (tuple(args), kwargs))
+        self._places = [index for index, arg in enumerate(self.args) if isinstance(arg, Operand)]
         found = rule and self._by(rule)
         self.has_rule, self.signature = found is not None, found or Signature()
         if found is None:
@@ -105,6 +106,19 @@ class Call:
     def with_operands(self, value_of: Callable[[Operand], torch.Tensor]) -> Any:
         args, kwargs = tree_map_only(Operand, value_of, (self.args, self.kwargs))
         return self.function(*args, **kwargs)
+
+    def with_tensors(self, tensors: Sequence[torch.Tensor]) -> Any:
+        """With one tensor for each operand."""
+        if len(self._places) < len(tensors):
+            return self.with_operands(dict(zip(self.operands, tensors, strict=True)).__getitem__)
+        args = list(self.args)
+        for index, x in zip(self._places, tensors, strict=True):
+            args[index] = x
+        return self.function(*args, **self.kwargs)
+
+    @property
+    def tensors(self) -> list[torch.Tensor]:
+        return [operand.tensor for operand in self.operands]
 
     @property
     def extents(self) -> dict[Label, int]:

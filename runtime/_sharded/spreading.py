@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Sequence
 from typing import Any, cast
 
 import torch
@@ -12,9 +11,12 @@ import torch.distributed as dist
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Shard
 
+from .._state.records import current
 from ..communication._meshes import device_mesh
 from .cuts import Shape, Spread
-from .fakes import for_real
+from .fakes import for_real, layout_of, stored_part, with_layout
+
+Axes = tuple[bool, ...]  # a flag for each axis of a mesh
 
 _STORED_ON = "_mstorch_stored_on"
 _mesh_numbers = itertools.count()
@@ -41,7 +43,8 @@ def mesh_of_shape(device_type: str, shape: Shape) -> DeviceMesh:
     return _mesh(device_type, shape, dist.get_world_size() // ranks, dist.group.WORLD)
 
 
-def placements(spread: Spread, pending: Sequence[bool] = (), operation: str = "sum") -> tuple[Placement, ...]:
+@functools.cache
+def placements(spread: Spread, pending: Axes = (), operation: str = "sum") -> tuple[Placement, ...]:
     """`pending` marks the axes over which the ranks' values still have to be combined."""
     return tuple(
         Shard(dim) if dim is not None else Partial(operation) if is_pending else Replicate()
@@ -56,14 +59,27 @@ def spread_on(mesh: DeviceMesh, x: torch.Tensor) -> Spread:
     return tuple(place.dim if type(place) is Shard else None for place in x.placements)
 
 
+@functools.lru_cache(maxsize=4096)
+def _layout(mesh: DeviceMesh, spread: Spread, pending: Axes, shape: Shape, stride: Shape, dtype: torch.dtype) -> Any:
+    with for_real(), torch._C.DisableTorchFunction():
+        like = torch.empty_strided(shape, stride, dtype=dtype, device="meta")
+        return layout_of(DTensor.from_local(like, mesh, placements(spread, pending)))
+
+
+def _wrapped(part: torch.Tensor, mesh: DeviceMesh, spread: Spread, pending: Axes) -> DTensor:
+    if mesh.get_coordinate() is None or part.device.type != mesh.device_type:
+        return DTensor.from_local(part, mesh, placements(spread, pending))
+    return with_layout(part, _layout(mesh, spread, pending, part.shape, part.stride(), part.dtype))
+
+
 class _Join(torch.autograd.Function):
     """This and `_Take` are each other's gradient. DTensor's own pair is silently wrong in the second order."""
 
     @staticmethod
-    def forward(ctx: Any, part: torch.Tensor, mesh: DeviceMesh, spread: Spread, pending: Sequence[bool]) -> DTensor:
+    def forward(ctx: Any, part: torch.Tensor, mesh: DeviceMesh, spread: Spread, pending: Axes) -> DTensor:
         ctx.layout = mesh, spread, pending
         ctx.set_materialize_grads(False)
-        return DTensor.from_local(part, mesh, placements(spread, pending))
+        return _wrapped(part, mesh, spread, pending)
 
     @staticmethod
     def backward(ctx: Any, grad: DTensor | None) -> tuple[torch.Tensor | None, ...]:
@@ -72,10 +88,10 @@ class _Join(torch.autograd.Function):
 
 class _Take(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: DTensor, spread: Spread, shared: Sequence[bool]) -> torch.Tensor:
+    def forward(ctx: Any, x: DTensor, spread: Spread, shared: Axes) -> torch.Tensor:
         ctx.layout = x.device_mesh, spread, shared
         ctx.set_materialize_grads(False)
-        return x.to_local().detach()
+        return stored_part(x).detach()
 
     @staticmethod
     def backward(ctx: Any, grad: torch.Tensor | None) -> tuple[torch.Tensor | None, ...]:
@@ -104,19 +120,21 @@ def placed_as(x: DTensor, wanted: tuple[Placement, ...]) -> DTensor:
     return x.redistribute(x.device_mesh, wanted)
 
 
-def joined_parts(part: torch.Tensor, mesh: DeviceMesh, spread: Spread, pending: Sequence[bool] = ()) -> DTensor:
+def joined_parts(part: torch.Tensor, mesh: DeviceMesh, spread: Spread, pending: Axes = ()) -> DTensor:
     if part.requires_grad and torch.is_grad_enabled():
         return cast(DTensor, _Join.apply(part, mesh, spread, pending))  # type: ignore[no-untyped-call]
-    return DTensor.from_local(part, mesh, placements(spread, pending))
+    return _wrapped(part, mesh, spread, pending)
 
 
-def part_of(x: torch.Tensor, mesh: DeviceMesh, spread: Spread, shared: Sequence[bool] = ()) -> torch.Tensor:
+def part_of(x: torch.Tensor, mesh: DeviceMesh, spread: Spread, shared: Axes = ()) -> torch.Tensor:
     """Along the `shared` axes the work on this part is split, so that each rank finds only a term of its gradient."""
-    spread_out = moved(x, mesh, spread)
-    if spread_out.requires_grad and torch.is_grad_enabled():
-        return cast(torch.Tensor, _Take.apply(spread_out, spread, shared))  # type: ignore[no-untyped-call]
-    with torch.no_grad():
-        return spread_out.to_local()
+    return taken(moved(x, mesh, spread), spread, shared)
+
+
+def taken(x: DTensor, spread: Spread, shared: Axes) -> torch.Tensor:
+    if x.requires_grad and torch.is_grad_enabled():
+        return cast(torch.Tensor, _Take.apply(x, spread, shared))  # type: ignore[no-untyped-call]
+    return stored_part(x)
 
 
 def lifted(x: torch.Tensor, mesh: DeviceMesh) -> DTensor:
@@ -135,6 +153,11 @@ def laid_out_like(x: torch.Tensor, model: torch.Tensor) -> torch.Tensor:
 
 def gathered(x: torch.Tensor) -> torch.Tensor:
     return part_of(x, x.device_mesh, (None,) * x.device_mesh.ndim) if isinstance(x, DTensor) else x
+
+
+def resolved(x: torch.Tensor) -> torch.Tensor:
+    """Programs keep parameters in lists, and sharding replaces the objects."""
+    return current(x) if isinstance(x, torch.nn.Parameter) else x
 
 
 def stored_on(x: torch.Tensor) -> frozenset[int] | None:

@@ -29,6 +29,8 @@ from .spreading import as_weight, lifted, placed_as, placements
 from .units import plan_units
 
 _HOME = "_mstorch_home"
+# Weights are split beyond their use only if a rank then holds at most this share: norms alone are not worth it.
+_WORTH_GATHERING = 0.95
 _placed: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()
 
 
@@ -125,13 +127,14 @@ def distribute(graph: Graph, mesh: DeviceMesh, spreads: Mapping[Weight, Spread],
     fresh = {weight: spread for weight, spread in spreads.items() if not isinstance(weight.tensor, DTensor)}
     # One that several pipeline stages use stays whole on every rank.
     spreads = {weight: spread for weight, spread in fresh.items() if len(weight.stages) < 2}
-    axes, dims = _fsdp_axes(mesh.shape, spreads) if graph.suits_fsdp and fsdp.IS_AVAILABLE else ([], {})
+    stored = {weight: _stored_alone(mesh.shape, weight.value.shape, spread) for weight, spread in spreads.items()}
+    if is_pointless := _bytes_held(mesh.shape, stored) > _WORTH_GATHERING * _bytes_held(mesh.shape, spreads):
+        stored = spreads
+    uses_fsdp = graph.suits_fsdp and fsdp.IS_AVAILABLE and not is_pointless
+    axes, dims = _fsdp_axes(mesh.shape, spreads) if uses_fsdp else ([], {})
     units = _units(graph, dims)
     in_fsdp = {id(weight) for own in units.values() for weight in own}
-    stored = {
-        weight: spread if id(weight.tensor) in in_fsdp else _stored_alone(mesh.shape, weight.value.shape, spread)
-        for weight, spread in spreads.items()
-    }
+    stored = {weight: spreads[weight] if id(weight.tensor) in in_fsdp else each for weight, each in stored.items()}
     new = {id(weight.tensor): _distributed(weight, mesh, spread, is_dry) for weight, spread in stored.items()}
     modules = _holders(graph)
     for module in modules:
@@ -145,6 +148,10 @@ def distribute(graph: Graph, mesh: DeviceMesh, spreads: Mapping[Weight, Spread],
         _settle_in(weight.tensor, Home(mesh, spread, kept, own_axes), is_dry)
     if fresh and not is_dry:
         _share_constants(modules)
+
+
+def _bytes_held(mesh: Shape, spreads: Mapping[Weight, Spread]) -> float:
+    return sum(weight.value.size / share(mesh, spread) for weight, spread in spreads.items())
 
 
 def _stored_alone(mesh: Shape, shape: Shape, spread: Spread) -> Spread:

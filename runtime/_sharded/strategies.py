@@ -84,7 +84,7 @@ class Demand:
 
     name: str
     inputs: list[Cut]
-    written: Sequence[Any]  # inputs that the primitive updates, which must not be replaced by moved copies
+    written: slice  # the inputs that the primitive updates, which must not be replaced by moved copies
     form: Form
     cut_by_labels: Callable[[Labels], Cut]
     result_cuts: Callable[[Sequence[Shape]], list[Cut]]
@@ -147,7 +147,7 @@ def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
         cuts = [_result_cut(out_checker, entry, shape, form, matrix, axes) for entry, shape in wanted]
         return cuts or ([by_labels(form.result)] if form.described and form.result else [])
 
-    written = next((args[where] for prefix, where in WRITTEN_INPUTS.items() if name.startswith(prefix)), ())
+    written = next((where for prefix, where in WRITTEN_INPUTS.items() if name.startswith(prefix)), slice(0))
     inputs = described if described and not form.described else [by_labels(labels) for labels in form.inputs]
     return Demand(name, inputs, written, form, by_labels, result_cuts)
 

@@ -133,8 +133,7 @@ class Tracing(Guard):
         if source and source.weight and self.demand:
             names = tuple(None if dim is None else source.weight_dims[dim] for dim in cut.dims)
             self._consume(source.weight, Cut(cut.matrix, spread_of(labels, names)))
-        with unguarded():
-            placed = fake_like(x).requires_grad_(x.requires_grad and torch.is_grad_enabled()).clone()
+        placed = fake_like(x).requires_grad_(x.requires_grad and torch.is_grad_enabled()).clone()
         self._add(Node("move", [(source, labels)], [], cut=cut), [placed], labels)
         return placed
 

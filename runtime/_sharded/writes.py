@@ -10,22 +10,18 @@ from torch.distributed.tensor import DTensor
 
 from .._base.functions import VIEWS
 from .._state.shards import local
-from .fakes import tree_leaves
+from .._state.tensors import leaves
 from .signatures import Call
 from .spreading import gathered, laid_out_like
 
 _VIEW_OF = "_mstorch_view_of"
 
 
-def noting_views(call: Call, result: Any) -> Any:
+def noting_views(call: Call, base: torch.Tensor, result: Any) -> Any:
     """A view that was made on moved parts shares nothing with its base, so it keeps the way to make it again."""
     if call.name in VIEWS and len(call.operands) == 1:
-        for index, view in enumerate(tree_leaves(result)):
-
-            def again(base: torch.Tensor, index: int = index) -> Any:
-                return tree_leaves(call.with_operands(lambda _: base))[index]
-
-            setattr(view, _VIEW_OF, (call.operands[0].tensor, again))
+        for index, view in enumerate(leaves(result)):
+            setattr(view, _VIEW_OF, (base, lambda x, index=index: leaves(call.with_tensors([x]))[index]))
     return result
 
 

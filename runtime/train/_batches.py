@@ -19,17 +19,20 @@ class DatasetHelper:
         self._iterator = dataset.create_tuple_iterator(num_epochs=-1)
         self._stream = self._without_end() if dataset_sink_mode else None
 
+    def _epoch(self) -> Iterator[Any]:
+        """A hand-written dataset may be its own iterator, which each further `iter` would rewind."""
+        return iter(iter(self._iterator).__next__, None)
+
     def _without_end(self) -> Iterator[Any]:
         while True:
-            batches = iter(self._iterator)
+            batches = self._epoch()
             if (first := next(batches, None)) is None:
                 raise ValueError("The dataset has no more batches")
             yield first
-            for batch in batches:  # noqa: UP028 (`yield from` would close the dataset's iterator along with this one)
-                yield batch
+            yield from batches
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._iterator) if self._stream is None else itertools.islice(self._stream, self._size)
+        return self._epoch() if self._stream is None else itertools.islice(self._stream, self._size)
 
     def sink_size(self) -> int:
         return self._size

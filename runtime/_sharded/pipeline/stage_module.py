@@ -12,6 +12,7 @@ import torch
 from ..._state.records import current
 from ..._state.tensors import tensors_in
 from ..cuts import Spread
+from ..decisions import Memory
 from ..execution import Execution
 from ..fakes import tree_leaves, tree_map_only, unguarded
 from ..spreading import gathered, joined_parts, lifted, part_of
@@ -74,7 +75,7 @@ class StageModule(torch.nn.Module):
     def __init__(self, network: torch.nn.Module, route: Route, stages: Sequence[Stage]) -> None:
         super().__init__()
         self.__dict__["_network"] = network  # not a child: torch's schedule must leave its gradients alone
-        self._route, self._stages = route, stages
+        self._route, self._stages, self._memory = route, stages, Memory()
         self.stage = next(stage for stage in stages if stage.is_mine)
         self.is_last = self.stage is stages[-1]
         self.inbound = Boundary(route.leaving(self.stage.index - 1), self.stage)
@@ -94,7 +95,7 @@ class StageModule(torch.nn.Module):
         link = link if link.requires_grad else link.clone().requires_grad_(torch.is_grad_enabled())
         self._steps = iter(self._route.steps)
         batch = tree_map_only(torch.Tensor, lambda x: lifted(x, self.stage.mesh), next(self._batches))
-        execution = Execution(self.stage.mesh)
+        execution = Execution(self.stage.mesh, memory=self._memory)
         execution.observe = self._observe
         with execution.in_force(), cells_routed(self._network), execution.routed_by(self._step):
             results = self._network(*batch)
