@@ -9,15 +9,19 @@ CHECKOUT is one of mindspore-ai/mindspore_test. The files taken import only Mind
 import argparse
 import ast
 import fnmatch
+import importlib
 import inspect
 import json
+import multiprocessing
 import os
 import re
 import signal
 import subprocess
 import sys
 import tempfile
+import traceback
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
@@ -93,22 +97,42 @@ def pytest_runtest_makereport(item, call):
         outcome = RAISED if raises else next((kind for kind in (STEPPED, CHECKED) if kind in seen), UNTRACED)
         cause = call.excinfo and f"{call.excinfo.typename}: {call.excinfo.value}"
         record(test=item.nodeid, raises=raises, outcome=outcome if report.passed else None, cause=cause)
+        if call.excinfo:
+            traceback.clear_frames(call.excinfo.tb)
     return report
 
 
 def pytest_collectreport(report):
-    """A file that cannot be imported fails with each of its tests."""
     if report.failed:
-        cause = str(report.longrepr).splitlines()[-1].removeprefix("E").strip()
-        for node in ast.walk(ast.parse(Path(report.fspath).read_bytes())):
-            if isinstance(node, ast.FunctionDef) and node.name.startswith("test"):
-                raises = "pytest.raises" in ast.unparse(node)
-                record(test=f"{report.nodeid}::{node.name}", raises=raises, outcome=None, cause=cause)
+        fail_the_rest(Path(report.fspath), str(report.longrepr).splitlines()[-1].removeprefix("E").strip())
+
+
+def fail_the_rest(path, cause):
+    done = {json.loads(line)["test"].partition("[")[0] for line in Path(RESULTS).read_text().splitlines()}
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.FunctionDef) and node.name.startswith("test") and f"{path}::{node.name}" not in done:
+            record(test=f"{path}::{node.name}", raises="pytest.raises" in ast.unparse(node), outcome=None, cause=cause)
 
 
 def record(**result):
     with open(RESULTS, "a") as file:
-        print(json.dumps(result), file=file)
+        file.write(json.dumps(result) + "\n")
+
+
+def run_here(path):
+    with open(path.with_suffix(".log"), "w") as log:
+        for stream in (1, 2):
+            os.dup2(log.fileno(), stream)
+    pytest.main(["-p", "no:cacheprovider", "--tb=short", "--assert=plain", str(path)], [sys.modules[__name__]])
+
+
+def run_apart(path):
+    """Files set the context when they are imported, and some hold gigabytes."""
+    process = multiprocessing.get_context("fork").Process(target=run_here, args=(path,))
+    process.start()
+    process.join()
+    if process.exitcode:
+        fail_the_rest(path, f"the process ended with status {process.exitcode}")
 
 
 def summarise(results):
@@ -131,16 +155,17 @@ def main():
     parser.add_argument("checkout", type=Path)
     parser.add_argument("--keep", type=Path, help=f"a folder for the converted tests and {RESULTS}")
     parser.add_argument("-k", default="*.py", metavar="FILES", help="a pattern for the files' names")
+    parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = converted_suite(args.checkout, (args.keep or Path(scratch)).resolve(), args.k)
-        (folder / RESULTS).write_text("")
-        command = [sys.executable, "-m", "pytest", "-p", Path(__file__).stem, "-p", "no:cacheprovider", "--tb=short"]
-        paths = os.pathsep.join(filter(None, [str(Path(__file__).resolve().parent), os.environ.get("PYTHONPATH")]))
-        environment = {**os.environ, "PYTHONPATH": paths, "MSTORCH_DEVICE": "cpu"}
-        with open(folder / "pytest.log", "w") as log:
-            command += ["--continue-on-collection-errors", SUITE]
-            subprocess.run(command, cwd=folder, env=environment, stdout=log)
+        os.chdir(folder)
+        os.environ["MSTORCH_DEVICE"] = "cpu"
+        Path(RESULTS).write_text("")
+        for name in ("mstorch.runtime._sharded.pipeline.schedule", "mstorch.runtime._sharded.entry", "torch._dynamo"):
+            importlib.import_module(name)  # once, before the forks
+        with ThreadPoolExecutor(args.jobs) as pool:
+            list(pool.map(run_apart, sorted(SUITE.rglob("test_*.py"))))
         summarise([json.loads(line) for line in (folder / RESULTS).read_text().splitlines()])
 
 

@@ -4,11 +4,10 @@ The model is built under `zero_init`, and then whole and sharded afterwards, as 
 of resident memory, which Linux reports.
 """
 
-import re
-from pathlib import Path
+import functools
 
-import torch
 import torch.distributed as dist
+from resident import peak_growth
 from torch import nn
 from torch.distributed.fsdp import fully_shard
 
@@ -36,18 +35,11 @@ def sharded_afterwards(width):
     return model
 
 
-def resident(field):
-    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
-
-
 mst.communication.init()
 size, models = LAYERS * WIDTH * WIDTH * 4, []
 for build in (under_zero_init, sharded_afterwards):
     build(8)  # imports and caches
-    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    before = resident("VmRSS")
-    models.append(build(WIDTH))
-    peak = torch.tensor(resident("VmHWM") - before)
-    dist.all_reduce(peak, dist.ReduceOp.MAX)
+    model, peak = peak_growth(functools.partial(build, WIDTH))
+    models.append(model)
     if dist.get_rank() == 0:
-        print(f"{build.__name__}: {int(peak) >> 20} MB on the worst rank, {int(peak) / size:.2f} of the model")
+        print(f"{build.__name__}: {peak >> 20} MB on the worst rank, {peak / size:.2f} of the model")

@@ -31,7 +31,7 @@ MAPPINGS = [
         "auto_parallel_context",
         "Reads and writes the settings of `set_auto_parallel_context`. Fusion hints are only stored.",
     ),
-    note("nn.no_init_parameters", "Parameters made inside it hold their initial values at once."),
+    note("nn.no_init_parameters", "A weight that is made inside it gets its initial values when it is first used."),
     note("ops.TensorDump", "The file is written before the call returns. `input_output` cannot change it."),
     note("Symbol", "A tensor of symbolic shape has only `shape`, `ndim` and `dtype`. The promises are not checked."),
     note(

@@ -44,7 +44,7 @@ MINDSPORE_ONLY_METHODS = words("asnumpy assign_value astype copy expand_dims ini
 UNSUPPORTED_TENSOR_ATTRIBUTES = words("default_input has_init init init_mode inited_param param_info sliced strides")
 
 UNSUPPORTED_CELL_MEMBERS = words("""
-    cast_inputs cell_init_args compile compile_and_run get_flags get_inputs get_scope offload parameter_layout_dict
+    cast_inputs cell_init_args compile compile_and_run get_flags get_inputs get_scope offload
     param_prefix register_backward_hook register_backward_pre_hook remove_redundant_parameters set_boost
     set_data_parallel set_param_ps
 """)

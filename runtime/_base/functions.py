@@ -18,6 +18,10 @@ DESCRIBING = _words(
     is_signed ndimension nelement numel record_stream register_hook register_post_accumulate_grad_hook requires_grad_
     result_type retain_grad size storage_offset stride untyped_storage"""
 )
+DESCRIBING_MEMORY = _words(
+    """data_ptr is_contiguous record_stream register_hook register_post_accumulate_grad_hook storage_offset stride
+    untyped_storage"""
+)
 # The commonest of them, as functions, so that a mode can pass them on at once.
 COMMON_DESCRIPTIONS = frozenset(
     [getattr(torch.Tensor, name) for name in ("dim", "size", "numel", "stride", "is_floating_point")]

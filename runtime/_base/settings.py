@@ -41,7 +41,11 @@ _DEFAULTS: dict[str, Any] = {
     "parallel_optimizer_config": {},
     "parameter_broadcast": False,
     "pipeline_config": {},
+    "pipeline_segments": 1,
     "pipeline_stages": 1,
+    "strategy_ckpt_config": {},
+    "strategy_ckpt_load_file": "",
+    "strategy_ckpt_save_file": "",
     # The rest steer MindSpore's compiler, and cannot change a value.
     "all_reduce_fusion_config": [],
     "auto_parallel_search_mode": "recursive_programming",
@@ -54,12 +58,8 @@ _DEFAULTS: dict[str, Any] = {
     "group_ckpt_save_file": "",
     "optimizer_weight_shard_aggregated_save": False,
     "pipeline_result_broadcast": False,
-    "pipeline_segments": 1,
     "search_mode": "recursive_programming",
     "sharding_propagation": False,
-    "strategy_ckpt_config": {},
-    "strategy_ckpt_load_file": "",
-    "strategy_ckpt_save_file": "",
 }
 _TYPES: dict[str, Any] = {key: type(value) for key, value in _DEFAULTS.items()} | {
     "device_num": int, "global_rank": int, "dataset_strategy": (str, tuple),
@@ -79,6 +79,7 @@ _ENTRIES = {
         "parallel_optimizer_threshold": int,
     },
     "pipeline_config": {"pipeline_interleave": bool, "pipeline_scheduler": str},
+    "strategy_ckpt_config": {"load_file": str, "only_trainable_params": bool, "save_file": str},
 }
 _FORMER_NAMES = {"mirror_mean": "gradients_mean", "cast_before_mirror": "gradient_fp32_sync"}
 GLOBAL_MODES = (ParallelMode.SEMI_AUTO_PARALLEL, ParallelMode.AUTO_PARALLEL)
@@ -186,6 +187,17 @@ def wants_sharded_weights() -> bool:
 def is_global() -> bool:
     """Whether the ranks run one program together, rather than one each."""
     return _get_parallel_mode() in GLOBAL_MODES and get_auto_parallel_context("device_num") > 1
+
+
+def splits_weights() -> bool:
+    is_asked = reduces_gradients() and wants_sharded_weights() and get_auto_parallel_context("device_num") > 1
+    return is_asked or is_global()
+
+
+def only_pretends() -> bool:
+    """Whether this process stands for ranks that were not started."""
+    is_real = dist.is_initialized() and dist.get_world_size() > 1 and "fake" not in dist.get_backend()
+    return not is_real and get_auto_parallel_context("device_num") > 1
 
 
 def weight_shard_size() -> int | None:

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 import torch
 
+from .._base import settings
+from .._base.deferred import realized
 from .._state.compiling import Backend, eagerly, requested_backend
 from .cells import settle_names
 from .forward import can_wrap_forward, forward_options, has_own_forward
@@ -41,6 +43,8 @@ def _compile(net: Module, backend: Backend) -> list[Module]:
     for module in net.modules():
         _stop_waiting(module)
         settle_names(module)  # a graph cannot do that for its layers
+    for weight in () if settings.splits_weights() else net.parameters():
+        realized(weight)
     blocks = [block for block in blocks + jit_cells if can_wrap_forward(block)]
     for block in blocks:
         forward_options(block).backend = backend

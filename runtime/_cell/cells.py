@@ -12,11 +12,15 @@ from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
 
 import torch
 
+from .._base import settings
+from .._base.deferred import realized
 from .._base.devices import current_device
+from .._base.formulas import shape_of
 from .._base.unsupported import reject
 from .._state.parameters import ParameterTuple, is_trainable, name_of, set_name
 from .._state.records import authored_name, claim, own_parameters
 from .._state.shards import shown
+from .._state.slicing import own_rank, slicing_of
 from .annotations import shard_cell
 from .forward import forward_options
 from .recompute.calls import CellOptions
@@ -84,6 +88,16 @@ def _with_held(
     members = [(position, 0, name, member[0]) for name, (position, member) in held.items()]
     others = [(position, 1, leaf, param) for position, (leaf, param) in enumerate(stored)]
     return [(name, param) for _, _, name, param in sorted(members + others, key=lambda entry: entry[:2])]
+
+
+def parameter_layouts(cell: _Cell) -> dict[str, tuple[Any, ...]]:
+    """After a first call or a dry run: device matrix, tensor map, slice shape, fields, evenness, group, whole shape."""
+    found = {}
+    for _, param in named_parameters(cell):
+        if (slicing := slicing_of(param)) and slicing.is_held_by(own_rank()):
+            part = [*shape_of(slicing.region(param.shape, own_rank()))]
+            found[name_of(param)] = [*slicing.matrix], slicing.tensor_map, part, 0, True, "", [*param.shape]
+    return found
 
 
 def rename_parameters(cell: _Cell, prefix: str, recurse: bool = True) -> None:
@@ -154,8 +168,8 @@ def parameters_dict(cell: _Cell, recurse: bool = True) -> OrderedDict[str, torch
 
 @_method
 def init_parameters_data(cell: _Cell, auto_parallel_mode: bool = False) -> dict[torch.Tensor, torch.Tensor]:
-    """Parameters hold data from the start, so each maps to itself."""
-    return {param: param for param in get_parameters(cell)}
+    """Weights that are to be split get only their parts, at the first call."""
+    return {param: param if settings.splits_weights() else realized(param) for param in get_parameters(cell)}
 
 
 @_method

@@ -91,6 +91,10 @@ class Module(torch.nn.Module):
         return type(self).__name__
 
     @property
+    def parameter_layout_dict(self) -> dict[str, tuple[Any, ...]]:
+        return cells.parameter_layouts(self)
+
+    @property
     def _primitives(self) -> dict[str, Markable]:
         return {name: value for name, value in vars(self).items() if isinstance(value, Markable)}
 

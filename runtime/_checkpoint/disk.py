@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
 
+from .._base.deferred import is_deferring
 from . import ckpt_format, safetensors_format
 from .replacing import PathLike, replacing
 from .stored import CheckpointError, Contents, Filter, Source
@@ -34,11 +36,13 @@ def check_format(name: str) -> None:
 def open_source(path: PathLike) -> Iterator[Source]:
     if not os.path.isfile(path):
         raise CheckpointError(f"{path} does not exist, or is not a file")
-    with open(path, "rb") as file:
-        source = Source(file, os.fspath(path))
+    with contextlib.ExitStack() as stack:
+        source = Source(stack.enter_context(open(path, "rb")), os.fspath(path))
         if not source.size:
             raise source.fail("is empty")
         yield source
+        if is_deferring():  # its tensors may be read later, even if a newer file has taken its name by then
+            weakref.finalize(source, stack.pop_all().close)
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ from .._cell.cells import parameters_dict
 from .._state.parameters import name_of, parameter
 from .disk import check_format, open_parts, write_checkpoint
 from .files import as_stored, read_parameters
-from .loading import load_param_into_net
+from .loading import MismatchError, load_param_into_net
 from .placement import Placement, Strategy, rank_count, read_strategy
 from .ranks import Ranks, holders, join, open_ranks, rank_files, rearranged, single_files
 from .replacing import PathLike, replacing
@@ -162,7 +162,7 @@ def load_distributed_checkpoint(
     max_process_num: int = 64,
     return_param_dict: bool = False,
 ) -> Any:
-    """Load whole tensors. A parameter that is sharded takes its own part of them, whatever `predict_strategy` says."""
+    """A parameter that is split reads only its own part from the files, whatever `predict_strategy` says."""
     if dec_key is not None or name_map:
         reject("load_distributed_checkpoint with `dec_key` or `name_map`")
     check_format(format)
@@ -195,5 +195,8 @@ def _load_ranks(network: torch.nn.Module, files: Sequence[PathLike], path: PathL
         raise CheckpointError(f"{path} describes {rank_count(strategy)} ranks, but {len(files)} files were given")
     names = parameters_dict(network).keys() & strategy.keys()
     with open_ranks(dict(enumerate(files)), strategy) as ranks:
-        found = read_parameters({name: value for name, value in rearranged(ranks, strategy).items() if name in names})
-    load_param_into_net(network, found, strict)
+        try:
+            joined = rearranged(ranks, strategy)
+            load_param_into_net(network, read_parameters({key: joined[key] for key in joined if key in names}), strict)
+        except (CheckpointError, MismatchError) as error:
+            raise type(error)(f"{error}. The slices were joined by the strategy {path}") from None

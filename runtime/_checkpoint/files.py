@@ -11,16 +11,20 @@ from typing import Any
 
 import torch
 
+from .._base.deferred import deferred, is_worth_deferring, value_of
 from .._base.devices import current_device
+from .._base.formulas import Formula
 from .._base.unsupported import reject
 from .._cell.cells import get_parameters
 from .._state.parameters import name_of
 from .._state.records import Record, current, mark, marked
 from .._state.shards import whole
+from .._state.slicing import own_rank
 from .._state.tensors import tensor
 from .disk import check_format, open_checkpoint, write_checkpoint
 from .loading import load_param_into_net
 from .replacing import PathLike
+from .slices import listed_slicing, own_slice
 from .stored import CheckpointError, Contents, Filter, Stored
 
 Prefixes = str | Sequence[str] | None
@@ -48,6 +52,11 @@ def save_checkpoint(
     if not (path.endswith(format) or os.path.isdir(path)):
         path += f".{format}"
     contents = {name: value if isinstance(value, str) else as_stored(value) for name, value in values.items()}
+    for name, value in () if integrated_save else values.items():
+        if (slicing := listed_slicing(value)) and isinstance(stored := contents[name], Stored):
+            contents[name] = own_slice(value, slicing, stored.shape)
+            if not slicing.is_held_by(own_rank()):
+                del contents[name]
     write_checkpoint(path, contents, crc_check)
 
 
@@ -72,7 +81,7 @@ def as_stored(value: Any) -> Stored:
     record = marked(data)
     if record and len(shape) == 3 and isinstance(record.module(), torch.nn.Conv1d | torch.nn.ConvTranspose1d):
         shape.insert(2, 1)  # MindSpore's 1-D kernels have a unit height
-    return Stored(data.dtype, tuple(shape), lambda: whole(data.detach()).cpu().reshape(shape))
+    return Stored(data.dtype, tuple(shape), lambda: whole(value_of(data)).cpu().reshape(shape))
 
 
 def load_checkpoint(
@@ -122,7 +131,13 @@ def read_parameters(contents: Contents) -> dict[str, Any]:
 
 
 def read_parameter(name: str, value: Stored) -> torch.nn.Parameter:
-    result = torch.nn.Parameter(value.read().to(current_device()), requires_grad=value.dtype.is_floating_point)
+    device = current_device()
+    if is_worth_deferring(value.shape, value.dtype, device):
+        formula = Formula(value.read, value.part, value.origin).each_element(lambda x: x.to(device), "")
+        data: torch.Tensor = deferred(formula, value.shape, value.dtype, device)
+    else:
+        data = value.read().to(device)
+    result = torch.nn.Parameter(data, requires_grad=value.dtype.is_floating_point)
     mark(result, Record(name))
     return result
 

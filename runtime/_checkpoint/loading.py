@@ -9,9 +9,13 @@ from typing import Any
 import torch
 
 from .. import log
+from .._base.deferred import defer, formula_of, is_deferred
 from .._base.unsupported import reject
 from .._cell.cells import get_parameters
 from .._state.parameters import name_of, set_data
+from .._state.records import current
+from .._state.slicing import own_rank, slicing_of
+from .slices import placed_in_whole
 
 # An optimizer's state has the names and shapes of the weights, behind these prefixes.
 _SLOT_PREFIXES = frozenset(
@@ -34,12 +38,18 @@ def load_param_into_net(
     tensors = {key: value for key, value in parameter_dict.items() if isinstance(value, torch.Tensor)}
     sources, missing = match_names([name for name, _ in params], tensors, strict_load)
     unused = [key for key in parameter_dict if sources.get(key) != key]
-    updates = [(name, param, tensors[sources[name]]) for name, param in params if name in sources]
+    elsewhere = {name for name, param in params if (each := slicing_of(param)) and not each.is_held_by(own_rank())}
+    missing = [name for name in missing if name not in elsewhere]
+    updates = [(name, x, placed_in_whole(tensors[sources[name]], x)) for name, x in params if name in sources]
     # Everything is checked before anything is written, so a mismatch leaves the network as it was.
     for name, param, value in updates:
         check_fit(name, param, tuple(value.shape), value.dtype, strict_load)
     for _, param, value in updates:
-        set_data(param, value.detach().reshape(param.shape))
+        value = value.detach().reshape(param.shape)
+        # A weight that holds values, as one made from an array does, gives them up until it is split.
+        if is_deferred(value) and isinstance(param, torch.nn.Parameter) and current(param) is param:
+            defer(param, formula_of(value.to(param.device, param.dtype, copy=True)))
+        set_data(param, value)
     if missing:
         log.warning("load_param_into_net: %d parameters are not in the checkpoint: %s", len(missing), missing)
     return missing, unused

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import torch
 
+from .._base.formulas import Region
 from .replacing import PathLike
 from .stored import CheckpointError
 from .strategy_file import ParallelLayouts, build_searched_strategy
@@ -79,6 +80,12 @@ class Placement:
     def block_shape(self, whole: Sequence[int], block: Block) -> tuple[int, ...]:
         shape = tuple(size // count for size, count in zip(whole, self.counts, strict=True))
         return (self.rows[block[0]], *shape[1:]) if self.rows else shape
+
+    def region(self, whole: Sequence[int], block: Block) -> Region:
+        """Without fields."""
+        sizes = self.block_shape(whole, block)
+        starts = [sum(self.rows[:at]) if self.rows and not dim else at * sizes[dim] for dim, at in enumerate(block)]
+        return tuple(slice(start, start + size) for start, size in zip(starts, sizes, strict=True))
 
     def whole_shape(self, part: Sequence[int]) -> tuple[int, ...]:
         shape = tuple(size * count for size, count in zip(part, self.counts, strict=True))

@@ -11,6 +11,7 @@ from pathlib import Path
 import torch
 
 from .. import log
+from .._base.formulas import Region, shape_of, within
 from .disk import FORMATS, open_checkpoint
 from .placement import Block, Placement, Strategy, rank_count
 from .replacing import PathLike
@@ -93,7 +94,21 @@ def join(
             )
         return whole
 
-    return first if shape == first.shape else Stored(first.dtype, shape, read)
+    def read_part(region: Region) -> torch.Tensor:
+        part = torch.empty(shape_of(region), dtype=first.dtype, device="cpu")
+        for block, rank in sources.items():
+            held = placement.region(shape, block)
+            both = [slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(region, held, strict=True)]
+            if all(bounds.start < bounds.stop for bounds in both):
+                part[within(both, region)] = pieces[rank].part(within(both, held))
+        return part
+
+    origin = f"{first.origin} and the rest, by {placement}" if first.origin and not for_rank else None
+    return (
+        first
+        if shape == first.shape
+        else Stored(first.dtype, shape, read, None if placement.fields else read_part, origin)
+    )
 
 
 def _varies(x: torch.Tensor) -> bool:

@@ -16,6 +16,7 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
+from .._base.deferred import is_deferred, value_of
 from .._cell.cells import get_parameters
 from .._state import mixing
 from .._state.parameters import name_of, write
@@ -23,6 +24,7 @@ from .._state.records import current
 from .._state.shards import is_distributed
 from ..communication._differentiable import announce
 from ..communication._groups import WORLD, get_group_size, get_rank
+from .files import read_parameter
 from .replacing import PathLike, inherit_access, try_lock
 from .stored import CheckpointError
 
@@ -51,7 +53,7 @@ def save_sharded(cells: Cells, folder: PathLike) -> None:
 
     target = Path(os.path.realpath(folder))
     partial, previous = _beside(target, "partial"), _beside(target, "previous")
-    state = {name: param.detach() for name, param in _parameters(cells).items()}
+    state = {name: value_of(param) for name, param in _parameters(cells).items()}
     different = _differing(state)
     state = {_own_key(name, get_rank()) if name in different else name: value for name, value in state.items()}
 
@@ -106,9 +108,11 @@ def load_sharded(cells: Cells, folder: PathLike) -> None:
     with _explained(f"{folder} has a damaged {_INDEX}"):
         saved: dict[str, Any] = reader.read_metadata().state_dict_metadata
     params = {_key_in(saved, name, param, folder): param for name, param in _parameters(cells).items()}
-    state = {key: torch.empty_like(param.detach()) for key, param in params.items()}
+    later = {key for key, param in params.items() if is_deferred(param)}
+    state = {key: torch.empty_like(param.detach()) for key, param in params.items() if key not in later}
     with _explained(f"{folder} could not be read"):
         dcp.load(state, storage_reader=reader, no_dist=_is_alone())  # type: ignore[attr-defined]
+        state |= {key: read_parameter(key, value).detach() for key, value in reader.tensors(later).items()}
     for key, param in params.items():
         write(param, state.pop(key))
 

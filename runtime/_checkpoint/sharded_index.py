@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import pickle
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch.distributed.checkpoint.default_planner import DefaultLoadPlanner
 from torch.distributed.checkpoint.filesystem import FileSystemReader
-from torch.distributed.checkpoint.metadata import Metadata
+from torch.distributed.checkpoint.metadata import ChunkStorageMetadata, Metadata
+from torch.distributed.checkpoint.planner import LoadPlan
+from torch.distributed.checkpoint.planner_helpers import create_read_items_for_chunk_list
+
+from .._base.formulas import Region, shape_of
+from .stored import CheckpointError, Stored
 
 # Not `BytesStorageMetadata`: torch would unpickle such an entry too.
 _TYPES = {
@@ -36,3 +43,32 @@ class Reader(FileSystemReader):
         with Path(self.path, ".metadata").open("rb") as file:
             index: Metadata = _IndexUnpickler(file).load()
         return index
+
+    def tensors(self, keys: Iterable[str]) -> dict[str, Stored]:
+        """To be read later, and only in part."""
+        index, saved_at = self.read_metadata(), self._saved_at()
+        for place in index.storage_data.values():
+            if Path(self.path, place.relative_path).stat().st_size < place.offset + place.length:
+                raise CheckpointError(f"{place.relative_path} is truncated")
+
+        def stored(key: str) -> Stored:
+            entry: Any = index.state_dict_metadata[key]
+
+            def read_part(region: Region) -> torch.Tensor:
+                if self._saved_at() != saved_at:
+                    raise CheckpointError(f"{self.path} was replaced after it was loaded, and before {key} was read")
+                part = torch.empty(shape_of(region), dtype=entry.properties.dtype, device="cpu")
+                chunk = ChunkStorageMetadata(torch.Size(bounds.start for bounds in region), part.shape)
+                planner = DefaultLoadPlanner()
+                planner.set_up_planner({key: part}, index)
+                self.set_up_storage_reader(index, is_coordinator=False)
+                self.read_data(LoadPlan(create_read_items_for_chunk_list(key, entry, [chunk])), planner).wait()
+                return part
+
+            whole, origin = tuple(slice(0, size) for size in entry.size), f"{key} in {self.path}"
+            return Stored(entry.properties.dtype, tuple(entry.size), lambda: read_part(whole), read_part, origin)
+
+        return {key: stored(key) for key in keys}
+
+    def _saved_at(self) -> int:
+        return Path(self.path, ".metadata").stat().st_mtime_ns

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import io
+import itertools
 import math
-from collections.abc import Callable, Sequence
+import operator
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
+
+from .._base.formulas import Region, shape_of
 
 MAX_AXES = 32
 MAX_TENSOR_BYTES = 256 << 30
@@ -22,6 +27,11 @@ class Stored:
     dtype: torch.dtype
     shape: tuple[int, ...]
     read: Callable[[], torch.Tensor]
+    read_part: Callable[[Region], torch.Tensor] | None = None
+    origin: str | None = None  # the same on ranks that read the same values
+
+    def part(self, region: Region) -> torch.Tensor:
+        return self.read_part(region) if self.read_part else self.read()[region].clone()
 
     @property
     def size(self) -> int:
@@ -39,9 +49,10 @@ Span = tuple[int, int]  # an offset and a length
 class Source:
     """An open file whose faults are reported under its name."""
 
-    def __init__(self, file: io.BufferedIOBase, path: str) -> None:
+    def __init__(self, file: io.BufferedReader, path: str) -> None:
         self.file, self.path = file, path
         self.size = file.seek(0, io.SEEK_END)
+        self._changed = os.fstat(file.fileno()).st_mtime_ns
 
     def fail(self, cause: str) -> CheckpointError:
         return CheckpointError(f"{self.path} {cause}")
@@ -58,6 +69,20 @@ class Source:
             view = view[length:]
         return data
 
+    def _values(self, spans: Iterable[Span], dtype: torch.dtype, shape: Sequence[int]) -> torch.Tensor:
+        """Past the file's buffer, which would read ahead into other ranks' slices."""
+        values = torch.empty(tuple(shape), dtype=dtype, device="cpu")
+        view, raw = values.view(-1).view(torch.uint8).numpy().data, self.file.raw
+        position = raw.tell()
+        for offset, length in spans:
+            raw.seek(offset)
+            while length and (count := raw.readinto(view[:length])):
+                view, length = view[count:], length - count
+        raw.seek(position)
+        if len(view) or os.fstat(raw.fileno()).st_mtime_ns != self._changed:
+            raise self.fail("was changed or truncated while it was being read")
+        return values
+
     def tensor(self, name: str, dtype: torch.dtype, shape: Sequence[int], spans: Sequence[Span]) -> Stored:
         """Check what the file claims against what it holds, before any memory is taken."""
         if len(shape) > MAX_AXES:
@@ -68,9 +93,29 @@ class Source:
         if math.prod(filter(None, shape)) * dtype.itemsize > MAX_TENSOR_BYTES:
             raise self.fail(f"gives {name!r} the shape {tuple(shape)}, over the limit of {MAX_TENSOR_BYTES >> 30} GiB")
 
-        def read() -> torch.Tensor:
-            if not size:
-                return torch.empty(tuple(shape), dtype=dtype, device="cpu")
-            return torch.frombuffer(self.read(*spans), dtype=dtype).reshape(shape)
+        if any(offset + length > self.size for offset, length in spans):
+            raise self.fail("is truncated")
 
-        return Stored(dtype, tuple(shape), read)
+        def read_part(region: Region) -> torch.Tensor:
+            return self._values(_in_file(_runs(shape, region, dtype.itemsize), spans), dtype, shape_of(region))
+
+        origin = f"{name} in {os.path.realpath(self.path)} of {self.size} bytes"
+        return Stored(dtype, tuple(shape), lambda: self._values(spans, dtype, shape), read_part, origin)
+
+
+def _runs(shape: Sequence[int], region: Region, item_size: int) -> Iterator[Span]:
+    """The stretches of a tensor's bytes that lie in the region."""
+    cut = max((dim for dim, size in enumerate(shape_of(region)) if size != shape[dim]), default=0)
+    steps = [math.prod(shape[dim + 1 :]) * item_size for dim in range(cut + 1)]
+    last = region[cut] if region else slice(0, 1)
+    for index in itertools.product(*(range(bounds.start, bounds.stop) for bounds in region[:cut])):
+        yield sum(map(operator.mul, (*index, last.start), steps)), (last.stop - last.start) * steps[cut]
+
+
+def _in_file(runs: Iterable[Span], spans: Sequence[Span]) -> Iterator[Span]:
+    """A large tensor lies in several spans."""
+    for start, length in runs:
+        for offset, size in spans:
+            if (low := max(start, 0)) < (high := min(start + length, size)):
+                yield offset + low, high - low
+            start -= size

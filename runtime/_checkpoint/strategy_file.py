@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import codecs
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .._state.slicing import Slicing
+from .._state.tensors import leaves
 from . import protobuf
 from .disk import open_source
 from .protobuf import BYTES, VARINT, fields, read_text, signed
@@ -121,6 +123,36 @@ def _read_bytes(source: Source, length: int) -> bytes:
     return source.file.read(length)
 
 
+def write_strategy(path: PathLike, slicings: Mapping[str, Slicing], stage: int) -> None:
+    """JSON if the name ends so. Its one operator is there to tell the stage."""
+    if Path(path).suffix == ".json":
+        rest = {**dict.fromkeys(_NUMBERS.values(), 0), "param_split_shape": [], "indices_offset": []}
+        layouts = {name: {"dev_matrix": x.matrix, "tensor_map": x.tensor_map, **rest} for name, x in slicings.items()}
+        operators = {"network": {"stage": stage, "parallel_strategy": []}}
+        content = json.dumps({"current_stage": 1, _OPERATORS: operators, _LAYOUTS: layouts}).encode()
+    else:
+        operator = protobuf.field(2, _item("network", protobuf.field(1, stage)))
+        items = (protobuf.field(3, _item(name, _layout_message(each))) for name, each in slicings.items())
+        content = protobuf.field(1, 1) + operator + b"".join(items)
+    with replacing(path) as file:
+        file.write(content)
+
+
+def _item(name: str, body: bytes) -> bytes:
+    return protobuf.field(1, name.encode()) + protobuf.field(2, body)
+
+
+def _layout_message(slicing: Slicing) -> bytes:
+    def row(number: int, values: Iterable[Any]) -> bytes:
+        return protobuf.field(number, b"".join(protobuf.field(1, value) for value in values))
+
+    maps: list[Any] = [slicing.tensor_map]
+    if any(isinstance(axes, list) for axes in slicing.tensor_map):
+        maps = [*map(leaves, slicing.tensor_map), []]
+    lists = [row(1, slicing.matrix), *(row(2, each) for each in maps), row(3, []), row(4, [])]
+    return b"".join([*lists, *(protobuf.field(number, 0) for number in _NUMBERS)])
+
+
 def merge_pipeline_strategys(src_strategy_dirs: PathLike, dst_strategy_file: PathLike) -> None:
     """Join the files of a pipeline's stages. Each parameter's name then starts with its stage, as in `1-fc.weight`."""
     binary, text = (sorted(Path(src_strategy_dirs).glob(pattern)) for pattern in ("*.ckpt", "*.json"))
@@ -151,7 +183,7 @@ def _binary_stage(source: Source) -> tuple[int, tuple[bytes, bytes]]:
         raise source.fail("does not say which stage it describes")
     operators = [protobuf.field(2, _read_bytes(source, size)) for number, size in _top_fields(source) if number == 2]
     items = [_read_item(source, size, _read_bytes) for number, size in _top_fields(source) if number == 3]
-    renamed = [protobuf.field(1, f"{stage}-{name}".encode()) + protobuf.field(2, body) for name, body in items]
+    renamed = [_item(f"{stage}-{name}", body) for name, body in items]
     return stage, (b"".join(operators), b"".join(protobuf.field(3, item) for item in renamed))
 
 

@@ -17,6 +17,7 @@ _SEARCHES = ("sharding_propagation", "recursive_programming")
 _SWITCHES = {
     "disable_gradient_fp32_sync": ("gradient_fp32_sync", False),
     "disable_loss_repeated_mean": ("loss_repeated_mean", False),
+    "disable_strategy_file_only_for_trainable_params": ("strategy_ckpt_config", {"only_trainable_params": False}),
     "enable_fp32_communication": ("force_fp32_communication", True),
     "enable_gradients_mean": ("gradients_mean", True),
 }
@@ -27,7 +28,7 @@ _SETTERS = {
     "save_param_strategy_file": "strategy_ckpt_save_file",
     "set_group_ckpt_save_file": "group_ckpt_save_file",
 }
-_HINTS = {"disable_strategy_file_only_for_trainable_params", "no_init_parameters_in_compile", "transformer_opt"}
+_HINTS = {"no_init_parameters_in_compile", "transformer_opt"}
 
 
 class AutoParallel(Module):
@@ -57,7 +58,8 @@ class AutoParallel(Module):
     def pipeline(
         self, stages: int = 1, output_broadcast: bool = False, interleave: bool = False, scheduler: str = "1f1b"
     ) -> None:
-        self._asked.update(pipeline_stages=stages, pipeline_config={"pipeline_scheduler": scheduler})
+        config = {"pipeline_interleave": interleave, "pipeline_scheduler": scheduler}
+        self._asked.update(pipeline_stages=stages, pipeline_config=config)
 
     def get_pipeline_stages(self) -> int:
         return int(self._asked.get("pipeline_stages", 1))

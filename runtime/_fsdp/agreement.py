@@ -13,6 +13,7 @@ from typing import ClassVar, NamedTuple
 
 import torch
 
+from .._base.deferred import formula_of, is_deferred, value_of
 from ..communication._groups import private_group
 
 ADVICE = (
@@ -94,7 +95,10 @@ def digest(*facts: object) -> int:
 
 
 def fingerprint(tensors: Iterable[torch.Tensor]) -> int:
-    return digest(_on_host(checksums(tensors)))
+    """A deferred tensor goes by the name of its formula, if that has one."""
+    named = [(x, formula.name if (formula := formula_of(x)) else None) for x in tensors]
+    unnamed = (value_of(x) if is_deferred(x) else x for x, name in named if not name)
+    return digest([name for _, name in named], _on_host(checksums(unnamed)))
 
 
 def checksums(tensors: Iterable[torch.Tensor]) -> list[torch.Tensor]:

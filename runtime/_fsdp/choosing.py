@@ -12,6 +12,7 @@ import torch
 from .._cell.marks import is_block
 from .._state.records import Record, marked, owners
 from .._state.shards import is_distributed
+from .standing_in import STANDS_FOR
 
 __all__ = ["blocks", "whole_weights"]
 
@@ -80,16 +81,20 @@ def whole_weights(model: Module) -> set[torch.nn.Parameter]:
     """The parameters that FSDP2 is to leave alone. A unit's must have one dtype, and be the same on all ranks."""
     # cuDNN keeps a recurrent layer's weights in one block of its own.
     recurrent = {x for each in model.modules() if isinstance(each, torch.nn.RNNBase) for x in each.parameters()}
-    splittable = [x for x in model.parameters() if can_split(x) and not (x.is_cuda and x in recurrent)]
+    splittable = [x for x in model.parameters() if can_split(x) and not (_device(x).type == "cuda" and x in recurrent)]
     sizes: Counter[object] = Counter()
     for weight in splittable:
-        sizes[weight.dtype, weight.device] += weight.numel()
+        sizes[weight.dtype, _device(weight)] += weight.numel()
     usual = max(sizes, key=sizes.__getitem__, default=None)
-    return set(model.parameters()) - {x for x in splittable if (x.dtype, x.device) == usual}
+    return set(model.parameters()) - {x for x in splittable if (x.dtype, _device(x)) == usual}
+
+
+def _device(weight: torch.Tensor) -> torch.device:
+    return getattr(weight, STANDS_FOR, weight).device
 
 
 def can_split(weight: torch.Tensor) -> bool:
     record = marked(weight)
-    is_plain = isinstance(weight, torch.nn.Parameter) and not is_distributed(weight) and not weight.is_meta
+    is_plain = isinstance(weight, torch.nn.Parameter) and not is_distributed(weight) and _device(weight).type != "meta"
     is_own = record is not None and (record.layerwise_parallel or record in own_values)
     return is_plain and weight.requires_grad and weight.ndim > 0 and weight.numel() > 0 and not is_own

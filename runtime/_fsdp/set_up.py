@@ -21,6 +21,7 @@ from .._base import settings
 from .._base.devices import notice
 from .._cell.forward import existing_options
 from .._state import mixing
+from .._state.first_values import Verdict, verdicts
 from .._state.records import Record, all_current, claim, marked, record_of
 from .._state.shards import IDLE, Splitting, is_distributed
 from ..communication._failures import Advice
@@ -30,6 +31,7 @@ from .agreement import ADVICE, Want, checksums, digest
 from .engine import Engine, is_unit, own_class, wrap
 from .mode import WholeWeights
 from .passes import Now, all_agree, meet
+from .standing_in import stand_ins, take_first
 from .units import unit_class
 from .weights import UNIT, Network, Unit, Weight, decided, networks
 
@@ -118,7 +120,7 @@ def _split(model: Module) -> None:
         claim(module)
     if any(map(is_distributed, model.parameters())):
         return  # the program has called `fully_shard` by itself
-    _make_equal(model)
+    later = _make_equal(model)
     decided.update(record for x in model.parameters() if x.requires_grad and (record := marked(x)))
     weights = [x for x in model.parameters() if choosing.can_split(x)]
     if not weights:
@@ -126,9 +128,10 @@ def _split(model: Module) -> None:
     before = {(module, key): x for module in model.modules() for key, x in module._parameters.items() if x is not None}
     mesh = _mesh(weights[0].device.type, _shard_count(), dist.group.WORLD)
     with torch.inference_mode(False), torch.no_grad():
-        for weight in weights:
+        for weight in (x for x in weights if x not in later):
             weight.data = weight.data.contiguous()
-        _parallelize()(model, mesh)
+        with stand_ins(before, later):
+            _parallelize()(model, mesh)
         network = _take_over(model, before)
     plan = [[tuple(weight.sharded.shape) for weight in unit.weights] for unit in network.units]
     if not all_agree(Want.SET_UP, value=digest(plan)):
@@ -137,12 +140,16 @@ def _split(model: Module) -> None:
         notice(f"FSDP2 splits the weights between {mesh.shape[-1]} ranks")
 
 
-def _make_equal(model: Module) -> None:
-    """Weights start from rank 0's. Those that were split before, and have come to differ, stay whole."""
+def _make_equal(model: Module) -> dict[torch.Tensor, Verdict]:
+    """Weights start from rank 0's. Those that were split before, and have come to differ, stay whole.
+
+    Returns the deferred ones, which get rank 0's values only in parts.
+    """
     weights = [x for x in model.parameters() if choosing.can_split(x)]
     if not all_agree(Want.SET_UP, value=digest([(tuple(x.shape), x.dtype) for x in weights])):
         raise RuntimeError(f"The ranks' networks differ in their trainable weights. {ADVICE}")
-    for weight in weights:
+    later = {}
+    for weight, verdict in zip(weights, verdicts(weights), strict=True):
         record = marked(weight)
         if record is not None and record in _split_before:
             mine = torch.stack(checksums([weight]))
@@ -150,9 +157,12 @@ def _make_equal(model: Module) -> None:
             if not torch.equal(extremes[: len(mine)], -extremes[len(mine) :]):
                 choosing.own_values.add(record)
         elif record is not None:
-            dist.broadcast(values := weight.detach().contiguous(), 0)
-            weight.detach().copy_(values)
             _split_before.add(record)
+            if verdict.is_deferred:
+                later[weight] = verdict
+            else:
+                take_first(weight)
+    return later
 
 
 def _shard_count() -> int:

@@ -20,7 +20,7 @@ from .._base.autograd import gradients, or_zeros
 from .._base.running import Backward, Tensors
 from .._fsdp import inference, set_up
 from .._state import mixing
-from .._state.records import Record, record_of
+from .._state.records import Record, current, record_of
 from .._state.shards import IDLE, Splitting, any_distributed, is_distributed, is_part
 from ..communication._groups import is_world
 from . import buckets, split
@@ -32,18 +32,19 @@ _broadcast: weakref.WeakSet[Record] = weakref.WeakSet()
 def prepare(weights: Tensors) -> None:
     """Before an outermost gradient call: broadcast and split the weights that it is the first to train."""
     if settings.has_peers():
-        if settings.get_auto_parallel_context("parameter_broadcast"):
-            _broadcast_once(weights)
         if settings.wants_sharded_weights():
             inference.watch_calls(False)
             set_up.split_for_training(weights)
+        if settings.get_auto_parallel_context("parameter_broadcast"):
+            _broadcast_once(weights)
 
 
 def _broadcast_once(weights: Tensors) -> None:
     for weight in weights:
         record = record_of(weight)
-        if record and record not in _broadcast and is_shared(weight) and not is_distributed(weight):
-            dist.broadcast(weight.detach(), 0)
+        if record and record not in _broadcast:
+            if is_shared(weight) and not is_distributed(current(weight)):
+                dist.broadcast(weight.detach(), 0)
             _broadcast.add(record)
 
 

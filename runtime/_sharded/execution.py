@@ -39,7 +39,11 @@ class Planned:
 
 class Execution(Guard):
     def __init__(
-        self, mesh: DeviceMesh, plan: Mapping[int, Planned] | None = None, routes: Any = None, memory: Memory | None = None
+        self,
+        mesh: DeviceMesh,
+        plan: Mapping[int, Planned] | None = None,
+        routes: Any = None,
+        memory: Memory | None = None,
     ) -> None:
         super().__init__(mesh.size())
         self.mesh, self._plan, self._is_composing = mesh, plan or {}, False

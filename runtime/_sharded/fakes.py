@@ -23,6 +23,7 @@ from torch.overrides import _get_current_function_mode_stack, _pop_mode, _push_m
 from torch.utils._python_dispatch import TorchDispatchMode as DispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+from .._base.internals import is_faking
 from .._state.shards import device_of
 
 __all__ = ["NEEDS_VALUES", "DispatchMode", "tree_leaves", "tree_map_only"]
@@ -42,10 +43,10 @@ class KeepRealTensors(DispatchMode):
     def __torch_dispatch__(self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
         if not all(issubclass(kind, FakeTensor) or kind is torch.Tensor for kind in types):
             return NotImplemented
-        if func in (torch.ops.aten.equal.default, torch.ops.aten._local_scalar_dense.default) and _is_faking():
+        if func in (torch.ops.aten.equal.default, torch.ops.aten._local_scalar_dense.default) and is_faking():
             return read_on_host(func, args, kwargs or {})
         is_real = bool(args) and type(args[0]) in (torch.Tensor, torch.nn.Parameter)
-        if is_real and func.overloadpacket.__name__.endswith("_") and _is_faking():
+        if is_real and func.overloadpacket.__name__.endswith("_") and is_faking():
             return args[0]
         return func(*args, **(kwargs or {}))
 
@@ -61,10 +62,6 @@ def read_on_host(function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> 
 
     with for_real():
         return function(*tree_map_only(torch.Tensor, real, args), **kwargs)
-
-
-def _is_faking() -> bool:
-    return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE) is not None
 
 
 def for_real() -> contextlib.AbstractContextManager[Any]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import torch
 
-from .._state.replay import RandomState
+from .._base.random_state import RandomState
 from .fakes import for_real
 
 _SEEDS = 2**62

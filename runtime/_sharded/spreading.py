@@ -11,6 +11,7 @@ import torch.distributed as dist
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Shard
 
+from .._base.deferred import realized
 from .._state.records import current
 from ..communication._meshes import device_mesh
 from .cuts import Shape, Spread
@@ -140,7 +141,7 @@ def taken(x: DTensor, spread: Spread, shared: Axes) -> torch.Tensor:
 def lifted(x: torch.Tensor, mesh: DeviceMesh) -> DTensor:
     if isinstance(x, DTensor) and x.device_mesh == mesh:
         return x
-    return joined_parts(gathered(x), mesh, (None,) * mesh.ndim)
+    return joined_parts(realized(gathered(x)), mesh, (None,) * mesh.ndim)
 
 
 def moved(x: torch.Tensor, mesh: DeviceMesh, spread: Spread) -> DTensor:

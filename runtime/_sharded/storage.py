@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import weakref
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,15 +14,18 @@ import torch
 import torch.distributed as dist
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.fsdp import FSDPModule
-from torch.distributed.tensor import DTensor, distribute_tensor
+from torch.distributed.tensor import DTensor
 
 from .._base import settings
+from .._base.deferred import realized, take_values
+from .._base.formulas import shape_of
 from .._cell.blocks import blocks_of
+from .._state.first_values import first_part, verdicts
 from .._state.records import current, mark, marked
-from .._state.shards import is_split, local, retire
-from . import fsdp
+from .._state.shards import is_split, local, region_of, retire
+from . import fsdp, layouts
 from .cuts import Shape, Spread, edges_of, mesh_through, share
-from .fakes import as_parameter, fake_like
+from .fakes import as_parameter
 from .graph import Graph, Weight
 from .pipeline.stages import stages_beside
 from .spreading import as_weight, lifted, placed_as, placements
@@ -125,6 +128,7 @@ def _units(graph: Graph, weights: Iterable[Weight]) -> dict[torch.nn.Module, lis
 def distribute(graph: Graph, mesh: DeviceMesh, spreads: Mapping[Weight, Spread], *, is_dry: bool) -> None:
     """Rank 0's values are taken, since FSDP2 would make a patchwork of ranks that drew different ones."""
     fresh = {weight: spread for weight, spread in spreads.items() if not isinstance(weight.tensor, DTensor)}
+    layouts.publish(fresh, mesh.shape)
     # One that several pipeline stages use stays whole on every rank.
     spreads = {weight: spread for weight, spread in fresh.items() if len(weight.stages) < 2}
     stored = {weight: _stored_alone(mesh.shape, weight.value.shape, spread) for weight, spread in spreads.items()}
@@ -135,19 +139,34 @@ def distribute(graph: Graph, mesh: DeviceMesh, spreads: Mapping[Weight, Spread],
     units = _units(graph, dims)
     in_fsdp = {id(weight) for own in units.values() for weight in own}
     stored = {weight: spreads[weight] if id(weight.tensor) in in_fsdp else each for weight, each in stored.items()}
-    new = {id(weight.tensor): _distributed(weight, mesh, spread, is_dry) for weight, spread in stored.items()}
-    modules = _holders(graph)
+    is_common = dict.fromkeys(spreads, True) if is_dry else _made_alone(list(spreads), mesh)
+    modules, places = _holders(graph), defaultdict(list)
     for module in modules:
-        module._parameters.update({key: new[id(x)] for key, x in module._parameters.items() if id(x) in new})
-    new_units = {unit: [new[id(weight)] for weight in own] for unit, own in units.items()}
+        for key, x in module._parameters.items():
+            places[id(x)].append((module, key))
+    # FSDP2 plans with stand-ins that hold no memory, and then gets the parts.
+    stand_ins = {weight: _stand_in(weight, mesh, stored[weight]) for weight in dims if id(weight.tensor) in in_fsdp}
+    for weight, stand_in in stand_ins.items():
+        _put(stand_in, places[id(weight.tensor)])
     if units:
-        fsdp.wrap(new_units, mesh, axes, {id(new[id(weight.tensor)]): dim for weight, dim in dims.items()})
+        by_id = {id(weight.tensor): x for weight, x in stand_ins.items()}
+        new_units = {unit: [by_id[id(weight)] for weight in own] for unit, own in units.items()}
+        fsdp.wrap(new_units, mesh, axes, {id(x): dims[weight] for weight, x in stand_ins.items()})
     for weight, spread in spreads.items():
-        own_axes = axes if id(weight.tensor) in in_fsdp else []
+        own_axes = axes if weight in stand_ins else []
         kept = tuple(dims[weight] if axis in own_axes else dim for axis, dim in enumerate(stored[weight]))
+        _put(_distributed(weight, mesh, kept, is_common[weight]), places[id(weight.tensor)])
         _settle_in(weight.tensor, Home(mesh, spread, kept, own_axes), is_dry)
     if fresh and not is_dry:
         _share_constants(modules)
+
+
+def _made_alone(weights: Sequence[Weight], mesh: DeviceMesh) -> dict[Weight, bool]:
+    elsewhere = {
+        id(each.tensor) for each in weights if each.stages and dist.get_rank() // mesh.size() not in each.stages
+    }
+    found = verdicts([each.tensor for each in weights], not_held=elsewhere)
+    return {weight: verdict.is_common for weight, verdict in zip(weights, found, strict=True)}
 
 
 def _bytes_held(mesh: Shape, spreads: Mapping[Weight, Spread]) -> float:
@@ -162,18 +181,32 @@ def _stored_alone(mesh: Shape, shape: Shape, spread: Spread) -> Spread:
     return tuple(dim if axis in axes else used for axis, used in enumerate(spread))
 
 
-def _distributed(weight: Weight, mesh: DeviceMesh, spread: Spread, is_dry: bool) -> torch.nn.Parameter:
-    old = weight.tensor
-    stage = stages_beside(mesh)[min(weight.stages)] if weight.stages else None
-    if stage and not stage.is_mine:
-        new = as_parameter(stage.absent(old.shape, old.dtype, placements(spread)), old.requires_grad)
-    else:
-        data, source = (fake_like(old), None) if is_dry else (old.detach().contiguous(), 0)
-        part = distribute_tensor(data, stage.mesh if stage else mesh, placements(spread), src_data_rank=source)
-        new = torch.nn.Parameter(part, old.requires_grad)
+def _put(x: torch.nn.Parameter, places: Iterable[tuple[torch.nn.Module, str]]) -> None:
+    for module, key in places:
+        module._parameters[key] = x
+
+
+def _in_place_of(old: torch.Tensor, new: torch.nn.Parameter) -> torch.nn.Parameter:
     if record := marked(old):
         mark(new, record)
     return new
+
+
+def _stand_in(weight: Weight, mesh: DeviceMesh, spread: Spread) -> torch.nn.Parameter:
+    old = weight.tensor
+    part = torch.empty(shape_of(region_of(old.shape, mesh, placements(spread))), dtype=old.dtype, device="meta")
+    return _in_place_of(old, torch.nn.Parameter(DTensor.from_local(part, mesh, placements(spread)), old.requires_grad))
+
+
+def _distributed(weight: Weight, mesh: DeviceMesh, spread: Spread, is_common: bool) -> torch.nn.Parameter:
+    old = weight.tensor
+    stage = stages_beside(mesh)[min(weight.stages)] if weight.stages else None
+    if stage and not stage.is_mine:
+        return _in_place_of(
+            old, as_parameter(stage.absent(old.shape, old.dtype, placements(spread)), old.requires_grad)
+        )
+    part = first_part(old, stage.mesh if stage else mesh, placements(spread), is_common)
+    return _in_place_of(old, torch.nn.Parameter(part, old.requires_grad))
 
 
 def _holders(graph: Graph) -> list[torch.nn.Module]:
@@ -195,11 +228,15 @@ def _settle_in(old: torch.Tensor, home: Home, is_dry: bool) -> None:
 
 def _share_constants(modules: Sequence[torch.nn.Module]) -> None:
     """A plain tensor counts as the same on every rank, so moving statistics and drawn constants must be."""
+    constants = []
     for module in modules:
         for x in (each for each in (*module._parameters.values(), *module._buffers.values()) if each is not None):
             is_own = getattr(marked(x), "layerwise_parallel", False)
             if not (isinstance(x, DTensor) or is_own) and x.is_floating_point() and x.is_contiguous() and x.numel():
-                dist.broadcast(x.detach(), 0)
+                constants.append(x)
+    for x, verdict in zip(constants, verdicts(constants), strict=True):
+        if not verdict.is_common:
+            dist.broadcast(realized(x).detach(), 0)
 
 
 def _forward_reads(old: torch.Tensor, new: torch.Tensor) -> None:
@@ -207,4 +244,4 @@ def _forward_reads(old: torch.Tensor, new: torch.Tensor) -> None:
     if is_split(new):
         retire(old)
     else:
-        old.data = local(new.detach())
+        take_values(old, local(new.detach()))

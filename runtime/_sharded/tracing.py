@@ -12,6 +12,7 @@ import torch
 from torch.distributed.tensor import DTensor
 from torch.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
 
+from .._base.deferred import Deferred
 from .._base.settings import ParallelMode, _get_parallel_mode, get_auto_parallel_context
 from .._base.unsupported import UnsupportedError, reject
 from .._cell.annotations import planned_layout
@@ -179,7 +180,9 @@ class Tracing(Guard):
 
 def _fake(operand: Operand) -> torch.Tensor:
     x = operand.tensor
-    return fake_like(x).requires_grad_(x.requires_grad).clone() if isinstance(x, DTensor) else x
+    if isinstance(x, DTensor | Deferred):
+        return fake_like(x).requires_grad_(x.requires_grad).clone()
+    return x
 
 
 def _own_object(x: torch.Tensor) -> torch.Tensor:

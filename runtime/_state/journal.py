@@ -14,7 +14,8 @@ from typing import Any
 import torch
 
 from .._base.autograd import next_node_number, saved_tensors, version_kept, version_of
-from .replay import RandomState
+from .._base.deferred import realized
+from .._base.random_state import RandomState
 from .shards import Splitting, is_distributed
 from .views import View, part_of, storage_of
 
@@ -172,7 +173,7 @@ def journal(*, fresh: bool = False) -> Iterator[Journal]:
 def note_write(target: torch.Tensor, also_if_computed: bool = False) -> None:
     if torch.compiler.is_compiling() or _state.journal is None or (target.grad_fn and not also_if_computed):
         return
-    storage = storage_of(target)
+    storage = storage_of(realized(target))
     if storage is None:
         return
     view = View.of(target)

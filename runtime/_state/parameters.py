@@ -8,12 +8,16 @@ from typing import Any, SupportsIndex, overload
 
 import torch
 
+from .._base.deferred import deferred, is_deferred
+from .._base.formulas import filled
 from .._base.unsupported import reject
+from ..init import initializer
 from .compiling import eagerly, is_compiling_for_us
-from .journal import is_watching, note_write
+from .journal import is_watching, note_write, open_journal
 from .records import Record, are_current, current, mark, marked, record_of
 from .replay import is_replaying
 from .shards import Splitting, is_distributed, is_part, is_split, local, local_like, shown, usable, whole
+from .slicing import originals
 from .snapshots import snapshot
 from .tensors import Device, as_tensor, tensor
 
@@ -117,7 +121,7 @@ def set_data(param: Any, data: Any, slice_shape: bool = False) -> Any:
     if not isinstance(param, torch.Tensor):
         return param.set_data(data, slice_shape) if slice_shape else param.set_data(data)
     param = current(param)
-    data = as_tensor(data, param)
+    data = param.detach() if data is param else as_tensor(data, param)
     if data.ndim == 4 and data.squeeze(2).shape == param.shape:  # MindSpore's 1-D kernels have a unit height
         data = data.squeeze(2)
     if data.shape == param.shape:
@@ -133,6 +137,9 @@ def _leave_readers_behind(param: torch.Tensor) -> None:
     """Move to new memory, so that an earlier `asnumpy()` or view keeps the old values. FSDP2's memory must stay."""
     if torch.compiler.is_compiling() or (Splitting.access and Splitting.access.leave_readers_behind(param)):
         return
+    if is_deferred(param) and open_journal() is None:
+        param.data = deferred(filled(param.shape, 0, param.dtype, param.device), param.shape, param.dtype, param.device)
+        return
     if is_distributed(param) or param.grad_fn or not is_parameter(param):
         return
     record = marked(param)
@@ -143,14 +150,17 @@ def _leave_readers_behind(param: torch.Tensor) -> None:
 
 def clone_parameter(param: torch.Tensor, init: Any = "same") -> torch.nn.Parameter:
     """`param.clone(init)`: a new parameter with the same name."""
-    from ..init import initializer
-
     param = current(param)
-    values = whole(param.detach()) if is_part(param) else param.detach()
-    result = torch.nn.Parameter(values.clone(), param.requires_grad)
-    mark(result, dataclasses.replace(record_of(param) or Record(), owner=None))
-    if not (isinstance(init, str) and init == "same"):
-        write(result, initializer(init, param.shape, param.dtype))
+    is_same = isinstance(init, str) and init == "same"
+    if is_same or (is_distributed(param) and not is_part(param)):
+        values = (whole(param.detach()) if is_part(param) else param.detach()).clone()
+        if not is_same:
+            write(values, initializer(init, param.shape, param.dtype))
+    else:
+        values = tensor(initializer(init, param.shape, param.dtype).detach(), param.dtype, device=param.device)
+    result = torch.nn.Parameter(values, param.requires_grad)
+    mark(result, copied := dataclasses.replace(record := record_of(param) or Record(), owner=None))
+    originals[copied] = record
     return result
 
 

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 
 import torch
 
+from .._base.deferred import is_deferred, part_of_values, take_values, value_of
+from .._base.formulas import Region
 from .._base.origin import warn_at_users_line
 from .._base.running import Stage, running
 from .._base.unsupported import reject
@@ -99,12 +101,27 @@ def local_like(value: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
     return sliced_like(whole(value.detach()), target)
 
 
+def region_of(shape: Sequence[int], mesh: Any, placements: Sequence[Any]) -> Region:
+    """This rank's elements, as DTensor cuts them: the last ranks may get fewer, or none."""
+    bounds = [range(size) for size in shape]
+    for count, index, place in zip(mesh.shape, mesh.get_coordinate(), placements, strict=True):
+        if place.is_shard():
+            length = -(-len(bounds[place.dim]) // count)
+            bounds[place.dim] = bounds[place.dim][index * length : (index + 1) * length]
+    return tuple(slice(each.start, each.start + len(each)) for each in bounds)
+
+
 def sliced_like(value: torch.Tensor, target: Any) -> torch.Tensor:
     """This rank's part of a plain `value`."""
     from torch.distributed.tensor import distribute_tensor
 
-    value = value.detach().expand(target.shape)
-    return local(distribute_tensor(value, target.device_mesh, target.placements, src_data_rank=None))
+    mesh = target.device_mesh
+    if is_deferred(value) and value.shape == target.shape and mesh.get_coordinate() is not None:
+        return part_of_values(value, region_of(target.shape, mesh, target.placements)).to(mesh.device_type)
+    if mesh.get_coordinate() is None and target.ndim:  # another stage's
+        return torch.empty(0, dtype=value.dtype, device=mesh.device_type)
+    value = value_of(value).expand(target.shape)
+    return local(distribute_tensor(value, mesh, target.placements, src_data_rank=None))
 
 
 def usable(x: torch.Tensor) -> torch.Tensor:
@@ -119,7 +136,8 @@ def shown(x: torch.Tensor) -> torch.Tensor:
 
 def retire(old: torch.Tensor) -> None:
     """Free a replaced weight's memory, and leave values that cannot pass for real ones."""
-    old.data = old.new_full((), torch.nan if old.is_floating_point() else 0).expand(old.shape)
+    poison = torch.full((), torch.nan if old.is_floating_point() else 0, dtype=old.dtype, device=old.device)
+    take_values(old, poison.expand(old.shape))
 
 
 _SEES_WHOLE_VALUES = "it would get the whole value, where MindSpore gives it the rank's own part"

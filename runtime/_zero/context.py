@@ -16,7 +16,6 @@ from .._base.devices import OVERRIDE, device_for, local_rank
 from .._base.launchers import TORCHRUN, current_launch
 from .._base.unsupported import reject
 from ..communication._startup import start
-from .constructors import after_constructors
 from .shards import Builder
 
 Config = Mapping[str, Any] | str | os.PathLike[str] | None
@@ -26,10 +25,10 @@ _LOSSY_SETTINGS = ("zero_quantized_weights", "zero_quantized_nontrainable_weight
 
 
 class zero_init:
-    """Inside the block, each module's weights are split between the ranks once its outermost `__init__` returns.
+    """Inside the block, no rank holds the whole of the weights that are made.
 
-    When the block ends, FSDP2 takes the modules over. A process that is alone keeps plain modules. Four arguments tune
-    DeepSpeed's memory and traffic and cannot change a value: `mem_efficient_linear`, `pin_memory`,
+    When the block ends, FSDP2 takes their modules over. A process that is alone keeps plain modules. Four arguments
+    tune DeepSpeed's memory and traffic and cannot change a value: `mem_efficient_linear`, `pin_memory`,
     `zero_param_parallel_group` and `tensor_overrides`.
     """
 
@@ -68,8 +67,7 @@ class zero_init:
         self._dtype = dtype or _dtype_in(settings)
         self._group = sequence_data_parallel_group or data_parallel_group or (mpu and mpu.get_data_parallel_group())
         if module is not None and (builder := self._builder()):
-            builder.add(module)
-            builder.finish()
+            builder.finish([module])
 
     def _builder(self) -> Builder | None:
         if not dist.is_initialized() and current_launch().size == 1 and current_launch().launcher != TORCHRUN:
@@ -101,7 +99,6 @@ class zero_init:
                 zero_init._is_open = True
                 stack.callback(setattr, zero_init, "_is_open", False)
                 stack.enter_context(builder.building())
-                stack.enter_context(after_constructors(builder.add))
             self._exit = stack.pop_all()
         return self
 

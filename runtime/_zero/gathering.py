@@ -1,4 +1,4 @@
-"""Show code that uses a split weight directly the whole of it: a parent's `__init__`, or its `forward`."""
+"""Show code that uses a split weight directly the whole of it, as a parent's `forward` may."""
 
 from __future__ import annotations
 

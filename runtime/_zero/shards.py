@@ -1,4 +1,4 @@
-"""Split weights while a model is being built, and give the finished model to FSDP2.
+"""Defer weights while a model is being built, and give the finished model to FSDP2.
 
 FSDP2 comes last because parents go on changing their children: they tie, replace, initialise and try them.
 """
@@ -6,65 +6,68 @@ FSDP2 comes last because parents go on changing their children: they tie, replac
 from __future__ import annotations
 
 import contextlib
-import ctypes
-import math
-import sys
+import gc
 import weakref
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
 import torch.distributed as dist
 from torch.nn import Module, Parameter
+from torch.nn.modules.module import register_module_module_registration_hook as on_child
+from torch.nn.modules.module import register_module_parameter_registration_hook as on_parameter
+from torch.overrides import TorchFunctionMode
 
-from .._base.functions import CONVERSIONS
+from .._base.deferred import Deferred, Deferring, defer, deferring, formula_of, is_deferred, realized, value_of
+from .._base.formulas import Formula, Region
+from .._base.heap import note_passing
+from .._base.internals import is_unshared
 from .._fsdp.engine import wrap
-from .._state.shards import is_distributed, local, retire
+from .._state.first_values import first_part, verdicts
+from .._state.shards import is_distributed, local, region_of, retire
 from .._state.tensors import leaves, map_tensors
-from .gathering import SUCCESSOR, OnWholeWeights, gather_in_forward, is_split_weight, successor
+from .gathering import SUCCESSOR, gather_in_forward, successor
 
 _AVERAGED = "_mstorch_averaged"
 
 
-class _WhileBuilding(OnWholeWeights):
-    def __init__(self, gather: Callable[[Any], torch.Tensor], write_back: Callable[[], None]) -> None:
-        super().__init__(gather)
-        self._write_back = write_back
+class _SeeingAssignments(TorchFunctionMode):
+    """torch tells a deferred tensor nothing of `plain.data = deferred`."""
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None
     ) -> Any:
-        if args and is_split_weight(args[0]):
-            if func == torch.Tensor.data.__set__ and not is_distributed(args[1]):  # type: ignore[attr-defined]
-                self._gather(successor(args[0])).copy_(args[1].detach().view(args[0].shape))
-                return None
-            name = getattr(func, "__name__", "")
-            # `module.half()` and its kin convert with gradients off. Like copying, they can work shard by shard.
-            if name == "__deepcopy__" or (name in CONVERSIONS and not torch.is_grad_enabled()):
-                self._write_back()
-                return func(*args, **(kwargs or {}))
-        return super().__torch_function__(func, types, args, kwargs)
+        if func == torch.Tensor.data.__set__ and type(args[0]) is not Deferred:  # type: ignore[attr-defined]
+            realized(args[1])
+        return func(*args, **(kwargs or {}))
 
 
 class Builder:
     def __init__(self, mesh: Any) -> None:
-        self._mesh = mesh
-        self._modules: list[weakref.ref[Module]] = []
-        self._open: dict[int, tuple[Any, torch.Tensor]] = {}  # weights that code has asked for, and their whole values
+        from torch.distributed.tensor import Shard
+
+        self._mesh, self._by_rows = mesh, [Shard(0)]
+        self._with_values: list[weakref.ref[torch.Tensor]] = []
 
     @contextlib.contextmanager
     def building(self) -> Iterator[None]:
-        with _WhileBuilding(self._opened, self._write_back):
-            yield
-        self.finish()
+        older = weakref.WeakSet(each for each in gc.get_objects() if issubclass(type(each), Module))
+        made: weakref.WeakKeyDictionary[Module, None] = weakref.WeakKeyDictionary()
 
-    def add(self, module: Module) -> None:
-        with torch._C.DisableTorchFunction():
-            self._write_back(unused_only=True)
-            self._split_all(module)
-        _return_freed_memory()
-        self._modules.append(weakref.ref(module))
+        def note(module: Module, name: str, value: object) -> None:
+            if module not in older:
+                made[module] = None
+
+        Deferring.before_values = self._keep_only_rows
+        Deferring.on_values = lambda weight: self._with_values.append(weakref.ref(weight))
+        try:
+            with deferring(), on_child(note), on_parameter(note), _SeeingAssignments():
+                yield
+        finally:
+            Deferring.before_values = Deferring.on_values = None
+        gc.collect()  # so that all ranks have the same modules
+        self.finish(list(made))
 
     def _from_first_rank(self, x: torch.Tensor) -> torch.Tensor:
         x = x.detach().to(self._mesh.device_type).contiguous()
@@ -72,58 +75,51 @@ class Builder:
         dist.broadcast(x, dist.get_global_rank(group, 0), group)
         return x
 
-    def _own_rows(self, whole: torch.Tensor) -> torch.Tensor:
-        """As FSDP2 cuts them: the last ranks may get fewer, or none."""
-        rows, rank = math.ceil(len(whole) / self._mesh.size()), self._mesh.get_local_rank()
-        return whole[rows * rank : rows * (rank + 1)]
+    def _keep_only_rows(self) -> None:
+        """Of each weight whose values no formula gives, as after `orthogonal_`. One stays whole while a view lives."""
+        waiting, self._with_values = self._with_values, []
+        for weight in (weight for each in waiting if (weight := each()) is not None and not formula_of(weight)):
+            if is_deferred(weight) or (type(weight) is Parameter and weight.is_contiguous() and is_unshared(weight)):
+                defer(weight, self._from_rows(weight))
+            else:
+                self._with_values.append(weakref.ref(weight))
 
-    def _split_all(self, root: Module) -> None:
-        for module in root.modules():
-            for key, weight in list(module._parameters.items()):
-                if type(weight) is Parameter and weight.ndim and not weight.is_meta:
-                    setattr(module, key, self._split(weight))
+    def _from_rows(self, weight: torch.Tensor) -> Formula:
+        own, shape, device = region_of(weight.shape, self._mesh, self._by_rows), weight.shape, weight.device
+        note_passing(weight.nbytes)
+        rows = self._from_first_rank(value_of(weight))[own].clone()
 
-    def _split(self, weight: Parameter) -> Parameter:
-        from torch.distributed.tensor import DTensor, Shard
-
-        if not hasattr(weight, SUCCESSOR):
-            whole = self._from_first_rank(weight)
-            rows = self._own_rows(whole).clone()
-            part = DTensor.from_local(rows, self._mesh, [Shard(0)], shape=whole.shape, stride=whole.stride())
-            result = Parameter(part, weight.requires_grad)
-            vars(result).update(vars(weight))
-            retire(weight)
-            setattr(weight, SUCCESSOR, result)
-        found: Parameter = successor(weight)
-        return found
-
-    def _opened(self, weight: Any) -> torch.Tensor:
-        if id(weight) not in self._open:
-            self._write_back(unused_only=True)
-            _return_freed_memory()
+        def gather() -> torch.Tensor:
             # A sum works in place, whereas gloo's gather would need twice the weight again.
-            whole = torch.zeros(weight.shape, dtype=weight.dtype, device=weight.device)
-            self._own_rows(whole).copy_(local(weight.detach()))
+            whole = rows.new_zeros(shape)
+            whole[own] = rows
             dist.all_reduce(whole, group=self._mesh.get_group())
-            self._open[id(weight)] = weight, whole
-        return self._open[id(weight)][1].detach()
+            return whole.to(device)
 
-    def _write_back(self, unused_only: bool = False) -> None:
-        """Keep what the first rank made of each open weight. One stays open while a view of it lives."""
-        for key, (weight, whole) in list(self._open.items()):
-            if not (unused_only and _has_views(whole)):
-                local(weight.detach()).copy_(self._own_rows(self._from_first_rank(whole)))
-                del self._open[key]
+        def part(region: Region) -> torch.Tensor:
+            return rows.clone() if region == own else gather()[region].clone()
 
-    def finish(self) -> None:
+        return Formula(gather, part, "each rank's own rows")
+
+    def _split_all(self, modules: Iterable[Module]) -> None:
+        places = [(module, key, x) for module in modules for key, x in module._parameters.items() if x is not None]
+        places = [(module, key, x) for module, key, x in places if x.ndim and not (is_distributed(x) or x.is_meta)]
+        found = verdicts([weight for _, _, weight in places], self._mesh)
+        for (module, key, weight), verdict in zip(places, found, strict=True):
+            if not hasattr(weight, SUCCESSOR):
+                result = Parameter(
+                    first_part(weight, self._mesh, self._by_rows, verdict.is_common), weight.requires_grad
+                )
+                retire(weight)
+                vars(result).update(vars(weight))
+                setattr(weight, SUCCESSOR, result)
+            setattr(module, key, successor(weight))
+
+    def finish(self, roots: Sequence[Module]) -> None:
         from torch.distributed.fsdp import FSDPModule
 
-        self._write_back()
-        modules: dict[Module, None] = {}
-        for root in (each() for each in self._modules):
-            if root is not None:
-                self._split_all(root)
-                modules |= dict.fromkeys(reversed(list(root.modules())))
+        modules = dict.fromkeys(module for root in roots for module in reversed(list(root.modules())))
+        self._split_all(modules)
         holders = Counter(id(weight) for module in modules for weight in module._parameters.values())
         done: set[Module] = set()
 
@@ -166,17 +162,6 @@ class Builder:
         module.register_forward_pre_hook(_adopt_children, prepend=True)
         module.register_forward_hook(_without_views, prepend=True)
         gather_in_forward(module)
-
-
-def _return_freed_memory() -> None:
-    """glibc would keep the holes that whole weights leave between the shards, which add up to the whole model."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
-
-
-def _has_views(x: torch.Tensor) -> bool:
-    own_references = 2  # `x`, and the storage object made here
-    return torch._C._storage_Use_Count(x.untyped_storage()._cdata) > own_references
 
 
 def _adopt_children(module: Any, args: Any) -> None:

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import copy
+import math
 import numbers
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
+from .._base.deferred import deferred, is_worth_deferring, random_formula
+from .._base.devices import current_device
+from .._base.formulas import filled
 from ..dtypes import dtype_to_nptype
 
 Array = np.ndarray[Any, Any]
@@ -44,6 +49,11 @@ class TorchInitializer(Initializer):
     def _fill(self, x: torch.Tensor) -> None:
         raise NotImplementedError
 
+    def new(self, size: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+        return drawn_by(
+            copy.copy(self)._fill, size, dtype, device, torch.float32
+        )  # whatever the dtype, as in MindSpore
+
     def _initialize(self, arr: Array) -> None:
         x = torch.empty(tuple(arr.shape), dtype=torch.float64, device="cpu")
         self._fill(x)
@@ -56,11 +66,34 @@ class Constant(TorchInitializer):
     def __init__(self, value: Any) -> None:
         super().__init__(value=value)
 
+    def new(self, size: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+        if isinstance(self.value, int | float):
+            return full(self.value, size, dtype, device)
+        self._fill(result := torch.empty(size, dtype=dtype, device=device))
+        return result
+
     def _fill(self, x: torch.Tensor) -> None:
         if isinstance(self.value, int | float):
             x.fill_(self.value)
         else:
             x.copy_(torch.as_tensor(self.value).detach())
+
+
+def full(value: float, size: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+    formula = filled(size, value, dtype, device)
+    return deferred(formula, size, dtype, device) if is_worth_deferring(size, dtype, device) else formula.make()
+
+
+def drawn_by(
+    fill: Callable[[torch.Tensor], object], size: Sequence[int], dtype: torch.dtype, device: Any, drawn_as: torch.dtype
+) -> torch.Tensor:
+    def make() -> torch.Tensor:
+        fill(values := torch.empty(size, dtype=drawn_as, device=device))
+        return values.to(dtype)
+
+    if is_worth_deferring(size, dtype, device):
+        return deferred(random_formula(make, math.prod(size)), size, dtype, device)
+    return make()
 
 
 def _register(*aliases: str) -> Any:
@@ -94,7 +127,7 @@ def _resolve(init: Any) -> Initializer:
 def initializer(
     init: Any, shape: int | Sequence[int] | None = None, dtype: torch.dtype = torch.float32
 ) -> torch.Tensor:
-    """A tensor on the default device, filled at once. A tensor given as `init` is returned as it is."""
+    """A tensor on the default device. A tensor given as `init` is returned as it is."""
     if shape is None:
         raise ValueError("`initializer` needs a shape")
     size = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
@@ -104,17 +137,13 @@ def initializer(
         return init
     if any(length <= 0 for length in size):
         raise ValueError(f"Every size in an initializer's shape must be positive: {size}")
-    init = _resolve(init)
-    result = torch.empty(size, dtype=dtype)
-    if result.is_meta:
-        return result
+    init, device = _resolve(init), current_device()
     cls = type(init)
+    if device.type == "meta":
+        return torch.empty(size, dtype=dtype)
     if cls._initialize is not TorchInitializer._initialize or cls.__call__ is not Initializer.__call__:
         array = np.zeros(size, np.float32 if dtype == torch.bfloat16 else dtype_to_nptype(dtype))
         init(array)
-        return result.copy_(torch.from_numpy(array))
+        return torch.empty(size, dtype=dtype).copy_(torch.from_numpy(array))
     assert isinstance(init, TorchInitializer)
-    # Random values are drawn in float32 whatever the dtype, as in MindSpore.
-    drawn = result if isinstance(init, Constant) else result.float()
-    init._fill(drawn)
-    return drawn.to(dtype)
+    return init.new(size, dtype, device)

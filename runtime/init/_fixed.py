@@ -4,17 +4,25 @@ from __future__ import annotations
 
 import torch
 
-from ._base import TorchInitializer, _register
+from ._base import TorchInitializer, _register, full
 
 
-class Zero(TorchInitializer):
+class _Level(TorchInitializer):
+    _value: int
+
+    def new(self, size: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+        return full(self._value, size, dtype, device)
+
     def _fill(self, x: torch.Tensor) -> None:
-        x.zero_()
+        x.fill_(self._value)
 
 
-class One(TorchInitializer):
-    def _fill(self, x: torch.Tensor) -> None:
-        x.fill_(1)
+class Zero(_Level):
+    _value = 0
+
+
+class One(_Level):
+    _value = 1
 
 
 class Identity(TorchInitializer):

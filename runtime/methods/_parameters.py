@@ -14,5 +14,5 @@ assign_value = tensor_method(lambda self, value: set_data(self, value), "assign_
 
 @tensor_method
 def init_data(self: torch.Tensor) -> torch.Tensor:
-    """Tensors hold their data from the start."""
+    """A tensor gets its data when it is first used."""
     return self

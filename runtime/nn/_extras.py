@@ -1,20 +1,20 @@
-"""Wrappers that steer MindSpore's allocator and compiler, and have nothing to do in eager code."""
+"""Wrappers that steer MindSpore's allocator and compiler."""
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
+from .._base.deferred import deferring
 from .._cell.module import Module
 
 __all__ = ["_VirtualDatasetCell", "no_init_parameters"]
 
 
-@contextlib.contextmanager
-def no_init_parameters() -> Iterator[None]:
-    """MindSpore delays initialisation to save time before loading a checkpoint. Here parameters always hold data."""
-    yield
+def no_init_parameters() -> AbstractContextManager[None]:
+    """Weights that are made inside take no memory until they are used, loaded or split."""
+    return deferring()
 
 
 class _VirtualDatasetCell(Module):

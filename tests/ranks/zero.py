@@ -6,16 +6,16 @@ import torch.distributed as dist
 import torch.nn.functional as F
 from torch import nn
 from torch.distributed.fsdp import FSDPModule
-from torch.distributed.tensor import DTensor
 
 import mstorch.runtime as mst
+from mstorch.runtime._base.deferred import Deferred
 from mstorch.runtime._state.shards import whole
 
 
 class Checked(nn.Linear):
     def __init__(self):
         super().__init__(8, 7)
-        assert type(self.weight) is nn.Parameter
+        assert isinstance(self.weight, nn.Parameter) and self.weight.shape == (7, 8)
 
 
 class Awkward(nn.Module):
@@ -39,6 +39,7 @@ class Awkward(nn.Module):
         first_row = self.embed.weight.data[0]
         self.layers[0].weight.data = self.layers[1].weight.data * 2
         first_row.zero_()
+        nn.init.trunc_normal_(self.last.weight).data.mul_(2)
         self.layers[1].bias = nn.Parameter(torch.randn(8))
         self.last.double().float()
         assert self.narrow(torch.ones(1, 8)).shape == (1, 7)
@@ -68,14 +69,15 @@ def check_zero_init():
     alone, batches = Awkward(nn.Parameter), torch.randint(9, (3, ranks, 5), generator=torch.Generator().manual_seed(1))
     torch.manual_seed(rank)  # the first rank's values count
     with mst.zero_init():
-        model = Awkward(DTensor)
+        model = Awkward(Deferred)
 
         class Late(nn.Module):
             def __init__(self):
                 super().__init__()
                 self.weight = nn.Parameter(torch.ones(ranks))
 
-        assert Late().weight.to_local().shape == (1,)
+        late = Late()
+    assert late.weight.to_local().shape == (1,)
     assert isinstance(model, FSDPModule) and model.head.weight is model.embed.weight
     assert model.layers[0].weight.to_local().untyped_storage().nbytes() == 8 * 8 * 4 // ranks
     torch.testing.assert_close(model.narrow(torch.ones(8)), alone.narrow(torch.ones(8)))

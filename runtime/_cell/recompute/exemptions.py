@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
+from ..._base.random_state import RandomState
 from ..._state.journal import journal
-from ..._state.replay import RandomState
 from ..._state.tensors import tensors_in
 from ..._state.views import View, storage_of
 from .handles import Handle, Hooks, Kept, Saving

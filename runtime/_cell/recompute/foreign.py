@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from ..._base.random_state import RandomState
 from ..._state.journal import journal
-from ..._state.replay import Conditions, RandomState, in_region
+from ..._state.replay import Conditions, in_region
 
 
 def call_through(checkpoint: Callable[..., Any], function: Callable[..., Any], args: Any, kwargs: Any) -> Any:

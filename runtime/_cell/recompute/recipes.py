@@ -10,8 +10,9 @@ from typing import Any
 
 import torch
 
+from ..._base.random_state import RandomState
 from ..._state.journal import journal
-from ..._state.replay import Conditions, RandomState, in_region
+from ..._state.replay import Conditions, in_region
 from ..._state.tensors import map_tensors, tensors_in
 from ..._state.views import View, storage_of
 from .handles import Handle, Hooks, current_saver

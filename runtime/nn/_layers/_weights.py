@@ -12,13 +12,15 @@ from typing import Any
 import torch
 
 from ... import init as initializers
+from ..._base.devices import current_device
+from ...init._base import drawn_by
 
 
 def initial(init: Any, shape: Sequence[int], dtype: torch.dtype, fan_in: int = 0) -> torch.Tensor:
     """A new tensor from an initialiser, a name, a number or a tensor. None is uniform within 1/sqrt(fan_in)."""
     if init is None:
         bound = fan_in**-0.5 if fan_in else 0.0
-        return torch.empty(tuple(shape), dtype=dtype).uniform_(-bound, bound)
+        return drawn_by(lambda x: x.uniform_(-bound, bound), tuple(shape), dtype, current_device(), dtype)
     values: torch.Tensor = initializers.initializer(init, tuple(shape), dtype)
     return values.detach().clone() if isinstance(init, torch.Tensor) else values
 

@@ -8,9 +8,11 @@ from collections.abc import Iterator, Sequence
 
 import torch
 
+from ..._base.deferred import take_values
+from ..._base.internals import is_faking
 from ..._state.parameters import ParameterTuple
 from ..._state.records import all_current, mark, record_of
-from ..._state.shards import is_part, local_like, sliced_like, whole
+from ..._state.shards import is_distributed, is_part, local_like, sliced_like, whole
 from ...ops._control._layout import same_layout, spread_like
 
 
@@ -42,5 +44,5 @@ def lay_out(optimizer: torch.nn.Module, slot: torch.Tensor, param: torch.Tensor)
     replacement = torch.nn.Parameter(spread_like(part, param), slot.requires_grad)
     mark(replacement, record)
     optimizer._parameters[record.key] = replacement
-    if type(slot) is torch.nn.Parameter:
-        slot.data = slot.new_empty(0)  # tuples still hold the old object, but need not hold its memory
+    if not (is_distributed(slot) or is_faking()):  # tuples still hold the old object, but need not hold its memory
+        take_values(slot, torch.empty(0, dtype=slot.dtype, device=slot.device))
