@@ -7,6 +7,14 @@ _FLASH = "ops.FlashAttentionScore ops.flash_attention_score"
 MAPPINGS = [
     runtime("ops", "FlashAttentionScore flash_attention_score GroupedMatmul GroupedMatmulV4"),
     runtime("ops", "PagedAttention PagedAttentionMask ReshapeAndCache"),
+    runtime("ops", "FusedInferAttentionScore IncreFlashAttention PromptFlashAttention"),
+    note(
+        "ops.FusedInferAttentionScore ops.IncreFlashAttention ops.PromptFlashAttention",
+        "`pse_shift` is added after scaling, and a query that may see no key gives zeros. Pages, padding sizes and "
+        "quantised results are refused, so `block_size` and the `antiquant` modes cannot change a value; nor can "
+        "`inner_precise`.",
+    ),
+    note("ops.IncreFlashAttention", "A quantised cache stands for `(x + antiquant_offset) * antiquant_scale`."),
     note(
         _FLASH,
         "The layouts BSH, BNSD, SBH and BSND work, with sparse modes 0 to 3; dropout and packed sequences are refused. "

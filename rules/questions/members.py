@@ -46,7 +46,7 @@ UNSUPPORTED_TENSOR_ATTRIBUTES = words("default_input has_init init init_mode ini
 UNSUPPORTED_CELL_MEMBERS = words("""
     cast_inputs cell_init_args compile compile_and_run get_flags get_inputs get_scope offload
     param_prefix register_backward_hook register_backward_pre_hook remove_redundant_parameters set_boost
-    set_data_parallel set_param_ps
+    set_param_ps
 """)
 
 # The primitives inside built-in layers, which stock torch layers lack.

@@ -63,7 +63,9 @@ class Deferred(torch.Tensor):
         first = args[0] if args else kwargs.get("tensor")  # as `torch.nn.init` passes it
         if name == "copy_" and is_deferred(args[1]) and not is_deferred(first) and not torch.is_grad_enabled():
             return func(first, value_of(args[1]), *args[2:], **kwargs)
-        if is_deferred(first) and name in _LAZY:
+        if name == "__set__data" and internals.is_faking():  # a trace changes nothing
+            return None
+        if is_deferred(first) and name in _LAZY and not internals.is_faking():
             others = {key: value for key, value in kwargs.items() if key != "tensor"}
             if (result := _LAZY[name](name, func, first, args[1:], others)) is not NotImplemented:
                 return result
@@ -74,9 +76,7 @@ class Deferred(torch.Tensor):
     @classmethod
     def __torch_dispatch__(cls, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:  # type: ignore[override]
         """A few functions, such as `torch.as_tensor`, skip the method above."""
-        args, kwargs = internals.map_only(
-            Deferred, lambda x: _memory_of(x).detach(), _with_values((args, kwargs or {}))
-        )
+        args, kwargs = internals.map_only(Deferred, value_of, _with_values((args, kwargs or {})))
         return func(*args, **kwargs)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
@@ -139,7 +139,11 @@ def value_of(x: torch.Tensor) -> torch.Tensor:
     if type(x) is not Deferred:
         return x.detach()
     if Deferring.stand_in:
-        return Deferring.stand_in(x)
+        with internals.outside_modes():
+            stand_in = Deferring.stand_in(x)
+        return stand_in.requires_grad_(x.requires_grad).view_as(stand_in)
+    if internals.is_faking():
+        return torch.empty(x.shape, dtype=x.dtype, device=x.device, requires_grad=x.requires_grad).clone()
     formula, held = x._values.formula, x._values.held
     with internals.outside_modes():
         return held.detach() if held is not None else formula.make()  # type: ignore[union-attr]
@@ -155,13 +159,13 @@ def part_of_values(x: torch.Tensor, region: Region) -> torch.Tensor:
 
 
 def realized(x: torch.Tensor) -> torch.Tensor:
-    """`x` itself, with its values."""
+    """`x` itself, with its values. Where no values are computed, a stand-in."""
     if type(x) is not Deferred:
         return x
-    if Deferring.stand_in:
-        x._values.is_out = True
-        return Deferring.stand_in(x)
-    take_values(x, _memory_of(x).detach())
+    if internals.is_faking() or Deferring.stand_in:
+        x._values.is_out |= not internals.is_faking()
+        return value_of(x)
+    take_values(x, _memory_of(x))
     if Deferring.on_values and isinstance(x, torch.nn.Parameter):
         Deferring.on_values(x)
     return x
@@ -174,7 +178,7 @@ def take_values(x: torch.Tensor, value: torch.Tensor) -> None:
         return
     with internals.outside_modes():
         if internals.is_only_reference(x):
-            plain = _as_plain(value, x)
+            plain = _as_plain(value.detach(), x)
             internals.exchange(x, plain, type(plain))
             for key in _OWN:
                 vars(x).pop(key, None)

@@ -1,7 +1,7 @@
 """Make glibc give back the whole weights that a rank holds for a moment.
 
-It keeps small freed blocks apart, so that the holes between them never fit the next aligned tensor. On a CPU those holes
-add up to more than the whole model.
+It keeps small freed blocks apart, so that the holes between them never fit the next aligned tensor. On a CPU those
+holes add up to more than the whole model.
 """
 
 from __future__ import annotations

@@ -53,6 +53,13 @@ class Layout:
         )
         return copy.copy(self)
 
+    @property
+    def is_in_order(self) -> bool:
+        """Whether the ranks, and the axes that split one dimension, come in the order of the device matrix."""
+        groups = [[*axes] for axes in self._tensor_map or () if isinstance(axes, tuple)]
+        real = [[axis for axis in axes if axis >= 0] for axes in groups]
+        return self._rank_list == sorted(self._rank_list) and all(axes == sorted(axes, reverse=True) for axes in real)
+
     def to_dict(self) -> dict[str, Any]:
         if self._tensor_map is None:
             raise ValueError("Call the layout with the axis of each dimension first")

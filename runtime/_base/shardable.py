@@ -42,8 +42,13 @@ class Shardable:
     def _takes_lists(self) -> bool:
         return type(self).__name__ in _LIST_TAKERS or getattr(self, "self_define_shard", False)
 
+    @property
+    def sees_parts(self) -> bool:
+        """Whether it runs on this rank's parts as if they were the whole."""
+        return self.in_strategy is not None and getattr(self, "self_define_shard", False)
+
     def _compute(self, *args: Any, **kwargs: Any) -> Any:
-        if self.in_strategy and running.guard:
+        if running.guard and (self.in_strategy or self.sees_parts):
             return running.guard.call_sharded(self, args, kwargs)
         return self.forward(*args, **kwargs)
 

@@ -31,9 +31,9 @@ from .rewind import watch
 __all__ = [
     "add_flags", "add_flags_recursive", "cells", "cells_and_names", "get_parameters", "infer_param_pipeline_stage",
     "init_parameters_data", "insert_child_to_cell", "insert_param_to_cell", "name_cells", "parameters_and_names",
-    "parameters_dict", "recompute_cell", "set_auto_parallel", "set_broadcast_flag", "set_comm_fusion", "set_grad",
-    "set_inputs", "set_jit_config", "set_train", "to_float", "trainable_params", "untrainable_params",
-    "update_parameters_name",
+    "parameters_dict", "recompute_cell", "set_auto_parallel", "set_broadcast_flag", "set_comm_fusion",
+    "set_data_parallel", "set_grad", "set_inputs", "set_jit_config", "set_train", "to_float", "trainable_params",
+    "untrainable_params", "update_parameters_name",
 ]  # fmt: skip
 
 _P = ParamSpec("_P")
@@ -240,6 +240,7 @@ def _hint(name: str) -> Callable[..., Any]:
 
 set_comm_fusion, set_inputs, set_jit_config = map(_hint, ("set_comm_fusion", "set_inputs", "set_jit_config"))
 set_auto_parallel, set_broadcast_flag = map(_hint, ("set_auto_parallel", "set_broadcast_flag"))
+set_data_parallel = _hint("set_data_parallel")
 METHODS["shard"] = shard_cell
 
 

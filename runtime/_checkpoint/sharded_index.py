@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
 import pickle
-from collections.abc import Iterable
+import weakref
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch.distributed.checkpoint.default_planner import DefaultLoadPlanner
-from torch.distributed.checkpoint.filesystem import FileSystemReader
+from torch.distributed.checkpoint.filesystem import FileSystem, FileSystemReader
 from torch.distributed.checkpoint.metadata import ChunkStorageMetadata, Metadata
 from torch.distributed.checkpoint.planner import LoadPlan
 from torch.distributed.checkpoint.planner_helpers import create_read_items_for_chunk_list
@@ -44,31 +47,49 @@ class Reader(FileSystemReader):
             index: Metadata = _IndexUnpickler(file).load()
         return index
 
-    def tensors(self, keys: Iterable[str]) -> dict[str, Stored]:
-        """To be read later, and only in part."""
-        index, saved_at = self.read_metadata(), self._saved_at()
-        for place in index.storage_data.values():
-            if Path(self.path, place.relative_path).stat().st_size < place.offset + place.length:
+    def tensors(self, keys: Collection[str]) -> dict[str, Stored]:
+        """To be read later, and only in part. The files stay open, whatever becomes of the folder."""
+        index = self.read_metadata()
+        self.set_up_storage_reader(index, is_coordinator=False)
+        self.fs = files = _OpenFiles()
+        for place in (place for entry, place in index.storage_data.items() if entry.fqn in keys):
+            if files.opened(Path(self.path, place.relative_path)).seek(0, io.SEEK_END) < place.offset + place.length:
                 raise CheckpointError(f"{place.relative_path} is truncated")
 
         def stored(key: str) -> Stored:
             entry: Any = index.state_dict_metadata[key]
 
             def read_part(region: Region) -> torch.Tensor:
-                if self._saved_at() != saved_at:
-                    raise CheckpointError(f"{self.path} was replaced after it was loaded, and before {key} was read")
-                part = torch.empty(shape_of(region), dtype=entry.properties.dtype, device="cpu")
-                chunk = ChunkStorageMetadata(torch.Size(bounds.start for bounds in region), part.shape)
-                planner = DefaultLoadPlanner()
-                planner.set_up_planner({key: part}, index)
-                self.set_up_storage_reader(index, is_coordinator=False)
+                planner = _Filling(torch.empty(shape_of(region), dtype=entry.properties.dtype, device="cpu"))
+                chunk = ChunkStorageMetadata(torch.Size(bounds.start for bounds in region), planner.part.shape)
                 self.read_data(LoadPlan(create_read_items_for_chunk_list(key, entry, [chunk])), planner).wait()
-                return part
+                return planner.part
 
             whole, origin = tuple(slice(0, size) for size in entry.size), f"{key} in {self.path}"
             return Stored(entry.properties.dtype, tuple(entry.size), lambda: read_part(whole), read_part, origin)
 
         return {key: stored(key) for key in keys}
 
-    def _saved_at(self) -> int:
-        return Path(self.path, ".metadata").stat().st_mtime_ns
+
+class _Filling(DefaultLoadPlanner):
+    def __init__(self, part: torch.Tensor) -> None:
+        super().__init__()
+        self.part = part
+
+    def lookup_tensor(self, index: Any) -> torch.Tensor:
+        return self.part
+
+
+class _OpenFiles(FileSystem):
+    def __init__(self) -> None:
+        self._files: dict[Path, io.BufferedReader] = {}
+        self._stack = contextlib.ExitStack()
+        weakref.finalize(self, self._stack.close)
+
+    def opened(self, path: Path) -> io.BufferedReader:
+        if path not in self._files:
+            self._files[path] = self._stack.enter_context(path.open("rb"))
+        return self._files[path]
+
+    def create_stream(self, path: Any, mode: str) -> Any:
+        return contextlib.nullcontext(self.opened(Path(path)))

@@ -43,7 +43,7 @@ def key_of(value: Any, tensors: list[torch.Tensor]) -> Hashable:
     if kind in _SETTINGS:
         return kind, value
     if kind in _SEQUENCES:
-        return kind, *[key_of(item, tensors) for item in value]
+        return kind is list, *[key_of(item, tensors) for item in value]
     if isinstance(value, torch.Tensor):
         tensors.append(x := resolved(value))
         return layout_of(x) if type(x) is DTensor else (x.shape, x.dtype), x.requires_grad, stored_on(x)

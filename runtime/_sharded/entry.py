@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -14,6 +14,7 @@ from .._grad import data_parallel
 from .._state.tensors import leaves
 from . import accumulators, program
 from .backward import backward_pass as on_parts
+from .dry_run import dry_run
 from .guard import current_guard
 
 
@@ -21,7 +22,7 @@ def run(owner: Any, variant: Hashable, function: Callable[..., Any], args: Any, 
     invocation = program.Invocation(function, args, kwargs, is_whole)
     if running.instead_of_programs:
         return running.instead_of_programs(invocation)
-    return program.run(getattr(owner, "__code__", owner), variant, invocation)
+    return program.run(getattr(owner, "__code__", owner), variant, invocation, dry_run)
 
 
 @contextlib.contextmanager
@@ -42,6 +43,10 @@ def backward_pass(weights: Tensors, is_final: bool, sens: Any) -> Iterator[Backw
             yield accumulating
     finally:
         running.loss_scale = outer
+
+
+def rehearse(cell: torch.nn.Module, inputs: Sequence[Any]) -> None:
+    dry_run(program.Invocation(cell, inputs, {}))
 
 
 def run_pipeline(cell: Any, inputs: tuple[Any, ...]) -> Any:

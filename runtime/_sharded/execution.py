@@ -18,7 +18,8 @@ from .._state.shards import STAGE, stage_of
 from . import shortcuts, writes
 from .cuts import Choice, Cut, Shape, Spread, follow, parts, spread_of
 from .decisions import Decision, Memory, OnParts, Unknown, key_of
-from .guard import Guard, stored_axes
+from .guard import Guard, guard_set_aside, stored_axes
+from .local_code import LocalCall
 from .pipeline.routes import Route
 from .pipeline.stages import between_steps, involves_stages
 from .signatures import Call, Operand
@@ -83,6 +84,10 @@ class Execution(Guard):
         if key not in self._memory:
             self._memory.keep(key, (super()._demand_of(op, args), op))  # its id must stay its own
         return self._memory[key][0]  # type: ignore[no-any-return]
+
+    def _call_on_parts(self, op: Any, args: tuple[Any, ...]) -> Any:
+        with guard_set_aside():
+            return LocalCall(op, args, self.ranks).run(self.mesh)
 
     def _wish(self, shape: torch.Size) -> Spread | None:
         cuts = self.demand.result_cuts([shape]) if self.demand and self.demand.form.result else []

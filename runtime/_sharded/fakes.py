@@ -17,6 +17,7 @@ from torch._subclasses.fake_tensor import (
     FakeTensorMode,
     unset_fake_temporarily,
 )
+from torch.distributed import _functional_collectives as functional
 from torch.distributed._composable_state import _module_state_mapping
 from torch.distributed.tensor import DTensor
 from torch.overrides import _get_current_function_mode_stack, _pop_mode, _push_mode
@@ -98,6 +99,12 @@ def layout_of(x: DTensor) -> Hashable:
 def with_layout(part: torch.Tensor, layout: Any) -> DTensor:
     """`DTensor.from_local`, outside the graph and in a fifth of the time."""
     return DTensor(part.detach(), layout, requires_grad=False)  # type: ignore[call-arg]
+
+
+def all_to_all(x: torch.Tensor, group: Any) -> torch.Tensor:
+    """A form that fake tensors and the compiler know."""
+    received: torch.Tensor = functional.wait_tensor(functional.all_to_all_single(x, None, None, group))
+    return received
 
 
 def stored_part(x: DTensor) -> torch.Tensor:

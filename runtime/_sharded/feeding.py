@@ -33,8 +33,7 @@ def whole_shape(x: torch.Tensor, cut: Cut) -> Shape:
 def _listed_cut(entry: Any, x: torch.Tensor, checker: Checker) -> Cut:
     if isinstance(entry, Layout):
         cut = checker.layout_cut(entry)
-        orders = [axes for axes in entry.to_dict()["tensor_map"] if isinstance(axes, tuple)]
-        if any([*axes] != sorted(axes, reverse=True) for axes in orders):
+        if not entry.is_in_order:
             checker.fail("mstorch needs the axes of one dimension in the order of the device matrix")
         return cut
     split = [(count, dim) for dim, count in enumerate(entry) if count != 1]

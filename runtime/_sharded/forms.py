@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -29,6 +30,7 @@ class Form:
     compute: Callable[..., Any] | None = None  # in place of the primitive: it takes a `Place`, and the inputs
     # A fault that depends on the counts of parts, in words.
     objection: Callable[[dict[Label, int]], str | None] | None = None
+    uses_all_ranks: bool = False
 
 
 _Describe = TypeVar("_Describe", bound=Callable[..., Form])
@@ -68,7 +70,7 @@ def with_dims(values: Iterable[Any]) -> list[torch.Tensor]:
     return [x for x in leaves(list(values)) if isinstance(x, torch.Tensor) and x.ndim]
 
 
-@form("""Add AddExt AssignAdd AssignSub Assign Atan2 BitwiseAnd BitwiseOr BitwiseXor Div DivNoNan Equal
+@form("""Add AddExt AddcmulExt AssignAdd AssignSub Assign Atan2 BitwiseAnd BitwiseOr BitwiseXor Div DivNoNan Equal
     FloorDiv FloorMod Greater GreaterEqual Less LessEqual LogicalAnd LogicalOr MaskedFill Maximum Minimum Mod Mul
     MulNoNan NotEqual Pow RealDiv Select SigmoidCrossEntropyWithLogits SquaredDifference Sub SubExt TruncateDiv
     TruncateMod Xdivy Xlogy""")
@@ -129,12 +131,48 @@ def pool(op: Any, x: torch.Tensor) -> Form:
 
 @form("Gather EmbeddingLookup")
 def gather(op: Any, table: torch.Tensor, indices: torch.Tensor, axis: Any = 0) -> Form:
-    axis = int(axis) % table.ndim if type(op).__name__ == "Gather" else 0
+    offset, axis = axis, int(axis) % table.ndim if type(op).__name__ == "Gather" else 0
+    if hasattr(op, "manual_split") or hasattr(op, "manual_split_with_offset"):
+        return _by_fields(op, table, indices, int(offset))
     shared = getattr(op, "batch_dims", 0) % (indices.ndim + 1)
     picks = tuple(dim if dim < shared else ("index", dim) for dim in range(indices.ndim))
     rows = _all_but(table, [axis] if shared else [])
     # With the picked axis split, the ranks that share a sum are neighbours.
     return Form([rows, picks][: 1 + bool(picks)], (*rows[:axis], *picks, *rows[axis:]), repeats_outside=True)
+
+
+def _by_fields(op: Any, table: torch.Tensor, indices: torch.Tensor, axis: int) -> Form:
+    """With `manual_split`, each rank has the table's rows for its own columns of the indices."""
+    pairs = getattr(op, "manual_split_with_offset", None)
+    sizes = [size for size, _ in pairs] if pairs else list(op.manual_split)
+    rows, picks = len(table), (*[None] * (indices.ndim - 1), "fields")
+
+    def objection(counts: dict[Label, int]) -> str | None:
+        if axis or sum(sizes) != rows or counts["fields"] != len(sizes):
+            return f"a manual split needs axis 0, and one count of rows for each part that add up to {rows}: {sizes}"
+        if pairs and [start for _, start in pairs] != [0, *itertools.accumulate(sizes[:-1])]:
+            reject("A manual split whose offsets are not the sums of the earlier counts of rows")
+        return None
+
+    return Form([("fields", *range(1, table.ndim)), picks], objection=objection, uses_all_ranks=True)
+
+
+@form("Embedding")
+def embedding(op: Any, indices: torch.Tensor, table: torch.Tensor, *settings: Any) -> Form:
+    picks = tuple(("index", dim) for dim in range(indices.ndim))
+    return Form([picks, (0, 1)][not picks :], (*picks, 0, 1))
+
+
+@form("PromptFlashAttention IncreFlashAttention FusedInferAttentionScore")
+def attention(op: Any, query: torch.Tensor, key: Any, value: Any, *others: Any) -> Form:
+    names = op.input_layout.replace("H", "N").replace("D", " ")
+    of_query, of_key = (
+        tuple({"S": length, " ": None}.get(name, name) for name in names) for length in ("rows", "keys")
+    )
+    inputs: list[Labels] = [of_query, *[of_key] * len(with_dims([key, value]))]
+    is_decoding = query.shape[names.index("S")] == 1
+    masks = [x for x in with_dims(others[:1]) if is_decoding and x.ndim > 2 and len(x) == len(query)]
+    return Form([*inputs, *(("B", *_trailing(x, ("N", None, "keys"))[1:]) for x in masks)])
 
 
 @form("OneHot")
@@ -226,6 +264,31 @@ def cross_entropy(op: Any, logits: torch.Tensor, labels: torch.Tensor) -> Form:
 def block(op: Any, x: torch.Tensor, begin: Any, size: Any) -> Form:
     cut = [dim for dim in range(x.ndim) if int(begin[dim]) or int(size[dim]) not in (-1, x.shape[dim])]
     return Form([_all_but(x, cut)])
+
+
+@form("SliceExt")
+def slice_along(op: Any, x: torch.Tensor, dim: int, *bounds: Any) -> Form:
+    return Form([_all_but(x, [dim])])
+
+
+@form("SolveTriangular")
+def solve(op: Any, a: torch.Tensor, b: torch.Tensor, *settings: Any) -> Form:
+    return Form([_all_but(x, range(a.ndim - 2, x.ndim)) for x in (a, b)])
+
+
+@form("TraceV2")
+def diagonal(op: Any, x: torch.Tensor, offset: int = 0, axis1: int = 1, axis2: int = 0, dtype: Any = None) -> Form:
+    return Form([_all_but(x, [axis1, axis2])])
+
+
+@form("DCT DCTN IDCT IDCTN")
+def cosine(op: Any, x: torch.Tensor, kind: int = 2, size: Any = None, dim: Any = None, norm: Any = None) -> Form:
+    return fourier(op, x, size, dim)
+
+
+@form("ResizeNearestNeighbor")
+def resize(op: Any, x: torch.Tensor) -> Form:
+    return Form([_all_but(x, [2, 3] if op.align_corners else [])])
 
 
 @form("StridedSlice")

@@ -56,6 +56,7 @@ class Graph:
     called: list[Any] = field(default_factory=list)
     differentiated: list[Any] = field(default_factory=list)
     routes: dict[Any, Any] = field(default_factory=dict)  # by pipeline cell
+    local_code: list[str] = field(default_factory=list)  # the primitives that see only parts
     takes_gradients: bool = False
     suits_fsdp: bool = True
 

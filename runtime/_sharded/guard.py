@@ -145,7 +145,11 @@ class Guard(TorchFunctionMode):
     def call_sharded(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """Call a primitive with its inputs moved as its strategy says."""
         args = map_tensors(resolved, tuple(positional(op, args, kwargs)))
-        return self.routed(type(op).__name__, args, lambda: self._call_sharded(op, args))
+        call = self._call_on_parts if op.sees_parts else self._call_sharded
+        return self.routed(type(op).__name__, args, lambda: call(op, args))
+
+    def _call_on_parts(self, op: Any, args: tuple[Any, ...]) -> Any:
+        raise NotImplementedError
 
     def _demand_of(self, op: Any, args: tuple[Any, ...]) -> Demand:
         return demand_of(op, args, self.ranks)

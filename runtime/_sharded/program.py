@@ -16,6 +16,7 @@ from torch.distributed.tensor import DTensor
 from .._base import settings
 from .._base.devices import current_device, notice
 from .._base.programs import begins_program, run_program
+from .._base.unsupported import reject
 from .._cell.module import Module
 from .._state import mixing
 from .._state.records import current
@@ -122,7 +123,8 @@ def ranks_per_stage() -> int:
     return int(devices // stages)
 
 
-def run(owner: Any, variant: Hashable, invocation: Invocation) -> Any:
+def run(owner: Any, variant: Hashable, invocation: Invocation, rehearse: Callable[..., None]) -> Any:
+    """`rehearse` makes a dry run."""
     launched = dist.get_world_size() if dist.is_initialized() else 1
     devices = settings.get_auto_parallel_context("device_num")
     if launched not in (1, devices):
@@ -134,7 +136,11 @@ def run(owner: Any, variant: Hashable, invocation: Invocation) -> Any:
     if key not in known and launched > 1:
         known[key] = Program(invocation.traced(ranks_per_stage()), ranks_per_stage())
     elif key not in known:
-        invocation.traced(ranks_per_stage())
+        graph = invocation.traced(ranks_per_stage())
+        if graph.local_code:
+            reject(f"{graph.local_code[0]} on the parts of {devices} devices, in the only process that was started,")
+        if not dist.is_initialized():
+            rehearse(invocation, graph=graph)
         notice(f"device_num is {devices}, but this is the only process: it checks the strategies and runs unsharded")
         known[key] = None
     program = known[key]

@@ -15,7 +15,7 @@ from .._base.deferred import realized
 from .._state.records import current
 from ..communication._meshes import device_mesh
 from .cuts import Shape, Spread
-from .fakes import for_real, layout_of, stored_part, with_layout
+from .fakes import all_to_all, for_real, layout_of, stored_part, with_layout
 
 Axes = tuple[bool, ...]  # a flag for each axis of a mesh
 
@@ -99,6 +99,22 @@ class _Take(torch.autograd.Function):
         return None if grad is None else joined_parts(grad, *ctx.layout), None, None
 
 
+def _redistributed(x: DTensor, wanted: tuple[Placement, ...]) -> DTensor:
+    """For an all-to-all on a CPU, DTensor would gather the whole."""
+    mesh, pairs = x.device_mesh, list(zip(x.placements, wanted, strict=True))
+    axis, *others = [axis for axis, (old, new) in enumerate(pairs) if old != new]
+    (old, new), count = pairs[axis], mesh.size(axis)
+    is_swap = type(old) is Shard and type(new) is Shard and x.placements.count(old) == wanted.count(new) == 1
+    if others or not is_swap or mesh.device_type != "cpu" or mesh.get_coordinate() is None:
+        return x.redistribute(mesh, wanted)
+    source, target = cast(Shard, old).dim, cast(Shard, new).dim
+    if x.shape[source] % count or x.shape[target] % count:
+        return x.redistribute(mesh, wanted)
+    sent = torch.stack(stored_part(x).chunk(count, target))
+    received = all_to_all(sent, mesh.get_group(axis))
+    return DTensor.from_local(torch.cat(received.unbind(), source), mesh, wanted)
+
+
 class _Move(torch.autograd.Function):
     """Its own gradient. Before torch 2.13, `redistribute` drops gradients of second order without a word."""
 
@@ -106,7 +122,7 @@ class _Move(torch.autograd.Function):
     def forward(ctx: Any, x: DTensor, wanted: tuple[Placement, ...]) -> DTensor:
         ctx.source = tuple(Replicate() if place.is_partial() else place for place in x.placements)
         ctx.set_materialize_grads(False)
-        return x.redistribute(x.device_mesh, wanted)
+        return _redistributed(x, wanted)
 
     @staticmethod
     def backward(ctx: Any, grad: DTensor | None) -> tuple[torch.Tensor | None, ...]:
@@ -118,7 +134,7 @@ def placed_as(x: DTensor, wanted: tuple[Placement, ...]) -> DTensor:
         return x
     if x.requires_grad and torch.is_grad_enabled():
         return cast(DTensor, _Move.apply(x, wanted))  # type: ignore[no-untyped-call]
-    return x.redistribute(x.device_mesh, wanted)
+    return _redistributed(x, wanted)
 
 
 def joined_parts(part: torch.Tensor, mesh: DeviceMesh, spread: Spread, pending: Axes = ()) -> DTensor:

@@ -5,30 +5,24 @@ from __future__ import annotations
 import itertools
 import math
 import weakref
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-import torch.distributed as dist
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.fsdp import FSDPModule
 from torch.distributed.tensor import DTensor
 
 from .._base import settings
-from .._base.deferred import realized, take_values
-from .._base.formulas import shape_of
 from .._cell.blocks import blocks_of
-from .._state.first_values import first_part, verdicts
-from .._state.records import current, mark, marked
-from .._state.shards import is_split, local, region_of, retire
+from .._state.records import current
 from . import fsdp, layouts
 from .cuts import Shape, Spread, edges_of, mesh_through, share
-from .fakes import as_parameter
 from .graph import Graph, Weight
-from .pipeline.stages import stages_beside
-from .spreading import as_weight, lifted, placed_as, placements
+from .replacing import Replacer
+from .spreading import as_weight, lifted, placed_as
 from .units import plan_units
 
 _HOME = "_mstorch_home"
@@ -136,37 +130,20 @@ def distribute(graph: Graph, mesh: DeviceMesh, spreads: Mapping[Weight, Spread],
         stored = spreads
     uses_fsdp = graph.suits_fsdp and fsdp.IS_AVAILABLE and not is_pointless
     axes, dims = _fsdp_axes(mesh.shape, spreads) if uses_fsdp else ([], {})
-    units = _units(graph, dims)
+    replacer, units = Replacer(graph, mesh, is_dry), _units(graph, dims)
     in_fsdp = {id(weight) for own in units.values() for weight in own}
-    stored = {weight: spreads[weight] if id(weight.tensor) in in_fsdp else each for weight, each in stored.items()}
-    is_common = dict.fromkeys(spreads, True) if is_dry else _made_alone(list(spreads), mesh)
-    modules, places = _holders(graph), defaultdict(list)
-    for module in modules:
-        for key, x in module._parameters.items():
-            places[id(x)].append((module, key))
-    # FSDP2 plans with stand-ins that hold no memory, and then gets the parts.
-    stand_ins = {weight: _stand_in(weight, mesh, stored[weight]) for weight in dims if id(weight.tensor) in in_fsdp}
-    for weight, stand_in in stand_ins.items():
-        _put(stand_in, places[id(weight.tensor)])
+    dims = {weight: dim for weight, dim in dims.items() if id(weight.tensor) in in_fsdp}
     if units:
-        by_id = {id(weight.tensor): x for weight, x in stand_ins.items()}
-        new_units = {unit: [by_id[id(weight)] for weight in own] for unit, own in units.items()}
-        fsdp.wrap(new_units, mesh, axes, {id(x): dims[weight] for weight, x in stand_ins.items()})
+        stand_ins = {id(weight.tensor): replacer.stand_in(weight.tensor, spreads[weight]) for weight in dims}
+        new_units = {unit: [stand_ins[id(weight)] for weight in own] for unit, own in units.items()}
+        fsdp.wrap(new_units, mesh, axes, {id(stand_ins[id(weight.tensor)]): dim for weight, dim in dims.items()})
+    for weight, dim in dims.items():
+        stored[weight] = tuple(dim if axis in axes else used for axis, used in enumerate(spreads[weight]))
+    replacer.split(stored)
     for weight, spread in spreads.items():
-        own_axes = axes if weight in stand_ins else []
-        kept = tuple(dims[weight] if axis in own_axes else dim for axis, dim in enumerate(stored[weight]))
-        _put(_distributed(weight, mesh, kept, is_common[weight]), places[id(weight.tensor)])
-        _settle_in(weight.tensor, Home(mesh, spread, kept, own_axes), is_dry)
+        _settle_in(weight.tensor, Home(mesh, spread, stored[weight], axes if weight in dims else []))
     if fresh and not is_dry:
-        _share_constants(modules)
-
-
-def _made_alone(weights: Sequence[Weight], mesh: DeviceMesh) -> dict[Weight, bool]:
-    elsewhere = {
-        id(each.tensor) for each in weights if each.stages and dist.get_rank() // mesh.size() not in each.stages
-    }
-    found = verdicts([each.tensor for each in weights], not_held=elsewhere)
-    return {weight: verdict.is_common for weight, verdict in zip(weights, found, strict=True)}
+        replacer.share_constants()
 
 
 def _bytes_held(mesh: Shape, spreads: Mapping[Weight, Spread]) -> float:
@@ -181,40 +158,7 @@ def _stored_alone(mesh: Shape, shape: Shape, spread: Spread) -> Spread:
     return tuple(dim if axis in axes else used for axis, used in enumerate(spread))
 
 
-def _put(x: torch.nn.Parameter, places: Iterable[tuple[torch.nn.Module, str]]) -> None:
-    for module, key in places:
-        module._parameters[key] = x
-
-
-def _in_place_of(old: torch.Tensor, new: torch.nn.Parameter) -> torch.nn.Parameter:
-    if record := marked(old):
-        mark(new, record)
-    return new
-
-
-def _stand_in(weight: Weight, mesh: DeviceMesh, spread: Spread) -> torch.nn.Parameter:
-    old = weight.tensor
-    part = torch.empty(shape_of(region_of(old.shape, mesh, placements(spread))), dtype=old.dtype, device="meta")
-    return _in_place_of(old, torch.nn.Parameter(DTensor.from_local(part, mesh, placements(spread)), old.requires_grad))
-
-
-def _distributed(weight: Weight, mesh: DeviceMesh, spread: Spread, is_common: bool) -> torch.nn.Parameter:
-    old = weight.tensor
-    stage = stages_beside(mesh)[min(weight.stages)] if weight.stages else None
-    if stage and not stage.is_mine:
-        return _in_place_of(
-            old, as_parameter(stage.absent(old.shape, old.dtype, placements(spread)), old.requires_grad)
-        )
-    part = first_part(old, stage.mesh if stage else mesh, placements(spread), is_common)
-    return _in_place_of(old, torch.nn.Parameter(part, old.requires_grad))
-
-
-def _holders(graph: Graph) -> list[torch.nn.Module]:
-    owners = [record.module() for weight in graph.weights.values() if (record := marked(weight.tensor))]
-    return list(dict.fromkeys(module for root in (*graph.called, *owners) if root for module in root.modules()))
-
-
-def _settle_in(old: torch.Tensor, home: Home, is_dry: bool) -> None:
+def _settle_in(old: torch.Tensor, home: Home) -> None:
     new: Any = current(old)
     only_storing = [axis for axis, dim in enumerate(home.spread) if dim is None]
     setattr(as_weight(new, frozenset(only_storing)), _HOME, home)
@@ -222,26 +166,3 @@ def _settle_in(old: torch.Tensor, home: Home, is_dry: bool) -> None:
         mesh, stored = new.device_mesh, new.placements
         new.register_hook(lambda grad: grad if grad is None else placed_as(lifted(grad, mesh), stored))
     _placed[id(new)] = new
-    if not is_dry:
-        _forward_reads(old, new)
-
-
-def _share_constants(modules: Sequence[torch.nn.Module]) -> None:
-    """A plain tensor counts as the same on every rank, so moving statistics and drawn constants must be."""
-    constants = []
-    for module in modules:
-        for x in (each for each in (*module._parameters.values(), *module._buffers.values()) if each is not None):
-            is_own = getattr(marked(x), "layerwise_parallel", False)
-            if not (isinstance(x, DTensor) or is_own) and x.is_floating_point() and x.is_contiguous() and x.numel():
-                constants.append(x)
-    for x, verdict in zip(constants, verdicts(constants), strict=True):
-        if not verdict.is_common:
-            dist.broadcast(realized(x).detach(), 0)
-
-
-def _forward_reads(old: torch.Tensor, new: torch.Tensor) -> None:
-    """Programs keep lists of the objects that FSDP2 replaced. Reading one must never give stale values."""
-    if is_split(new):
-        retire(old)
-    else:
-        take_values(old, local(new.detach()))

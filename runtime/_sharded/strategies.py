@@ -90,14 +90,14 @@ class Demand:
     result_cuts: Callable[[Sequence[Shape]], list[Cut]]
 
 
-def _entries(strategy: Sequence[Any]) -> list[Entry]:
+def entries_of(strategy: Sequence[Any]) -> list[Entry]:
     """Flattened, and without those of 0-D tensors, which MindSpore wants for some scalars and not for others."""
     found: list[Entry] = []
     for entry in strategy:
         if isinstance(entry, Layout):
             found += [entry] if entry.to_dict()["tensor_map"] else []
         elif entry:
-            found += [entry] if isinstance(entry[0], int) else _entries(entry)
+            found += [entry] if isinstance(entry[0], int) else entries_of(entry)
     return found
 
 
@@ -110,7 +110,7 @@ def positional(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Sequence
 
 
 def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
-    name, entries = type(op).__name__, _entries(op.in_strategy)
+    name, entries = type(op).__name__, entries_of(op.in_strategy)
     tensors = with_dims(args)
     checker = Checker(name, op.in_strategy, [x.shape for x in tensors], ranks)
     form = FORMS[name](op, *args) if name in FORMS and tensors else None
@@ -132,6 +132,8 @@ def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
     counts = _counts(checker, [form.result or ()] if form.described else form.inputs, splits)
     if form.objection and (rule := form.objection(counts)):
         checker.fail(rule)
+    if form.uses_all_ranks and checker.spare(list(counts.values())) > 1:
+        checker.fail("no device may repeat the work of another")
     matrix, axes = _matrix(checker, op, form, counts)
     described = []
     if entries and isinstance(entries[0], Layout):
@@ -142,7 +144,7 @@ def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
         return Cut(matrix, spread_of(labels, axes))
 
     def result_cuts(result_shapes: Sequence[Shape]) -> list[Cut]:
-        wanted = zip(_entries(op.out_strategy or ()), result_shapes, strict=False)
+        wanted = zip(entries_of(op.out_strategy or ()), result_shapes, strict=False)
         out_checker = Checker(f"The output of {name}", op.out_strategy, result_shapes, ranks)
         cuts = [_result_cut(out_checker, entry, shape, form, matrix, axes) for entry, shape in wanted]
         return cuts or ([by_labels(form.result)] if form.described and form.result else [])

@@ -22,8 +22,10 @@ from . import fsdp
 from .cuts import Cut, Labels, parts, spread_of
 from .execution import KEEP_SUMS_PENDING
 from .fakes import KeepRealTensors, fake_like, faking, is_fake, tree_map_only, unguarded
+from .forms import with_dims
 from .graph import Graph, Node, Value, Weight
-from .guard import Guard
+from .guard import Guard, guard_set_aside
+from .local_code import LocalCall
 from .randomness import seeded
 from .signatures import Call, Operand
 from .snapshot import modules_restored
@@ -57,6 +59,18 @@ class Tracing(Guard):
 
     def call_sharded(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         return super().call_sharded(op, args, kwargs) if self._applies_strategies else op.forward(*args, **kwargs)
+
+    def _call_on_parts(self, op: Any, args: tuple[Any, ...]) -> Any:
+        with guard_set_aside():
+            call = LocalCall(op, args, self.ranks)
+            results = call.fake_results()
+        for x, cut in zip(with_dims(args), call.inputs, strict=True):
+            if (source := self._value(x)) and source.weight and source.weight_dims == tuple(range(x.ndim)):
+                source.weight.cut = source.weight.cut or cut
+            self.place(x, cut)
+        self.graph.local_code.append(op.name)
+        trains = any(x.requires_grad for x in tensors_in(args))
+        return map_tensors(lambda x: self.new_input(x.requires_grad_(trains and x.is_floating_point())), results)
 
     def place_as(self, subject: str, x: torch.Tensor, entry: Entry) -> torch.Tensor:
         return super().place_as(subject, x, entry) if self._applies_strategies else x

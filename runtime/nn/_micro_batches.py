@@ -11,6 +11,7 @@ from .._base import settings
 from .._base.running import Running, running
 from .._cell.cells import cells_and_names
 from .._cell.module import Module
+from .._cell.recompute.calls import CellOptions, call_cell
 from .._state.parameters import parameter
 from .._state.tensors import leaves, map_tensors, tensors_in
 
@@ -34,9 +35,13 @@ class _Summing(Module):
             if isinstance(x, torch.Tensor) and (x.ndim == 0 or len(x) % self._count):
                 raise ValueError(f"An input of shape {tuple(x.shape)} does not divide into {self._count} micro-batches")
 
+    def _call_earlier(self, batch: tuple[Any, ...]) -> Any:
+        return self.network(*batch)
+
     def forward(self, *inputs: Any) -> Any:
         self._check(inputs)
-        results = [self.network(*batch) for batch in self._micro_batches(inputs)]
+        *earlier, last = self._micro_batches(inputs)
+        results = [*map(self._call_earlier, earlier), self.network(*last)]
         totals = iter([sum(column[1:], column[0]) for column in zip(*map(tensors_in, results), strict=True)])
         return map_tensors(lambda _: next(totals), results[0])
 
@@ -51,6 +56,10 @@ class GradAccumulationCell(_Summing):
     def __init__(self, network: torch.nn.Module, micro_size: int) -> None:
         super().__init__(network, micro_size)
         self.micro_size = micro_size
+
+    def _call_earlier(self, batch: tuple[Any, ...]) -> Any:
+        """It keeps no activations, and runs again when the backward pass has finished with the later ones."""
+        return call_cell(CellOptions(absorbs_inner=False), self.network, self.network, batch, {})
 
     def forward(self, *inputs: Any) -> Any:
         running.accumulations += 1

@@ -7,6 +7,7 @@ from ._control import *
 from ._dump import *
 from ._fused import *
 from ._math import *
+from ._morph import *
 from ._neighbors import *
 from ._neural import *
 from ._ordering import *

@@ -17,8 +17,6 @@ _Self = TypeVar("_Self", bound="Primitive")
 
 # Attributes that change a result. All others are hints for MindSpore's compiler.
 _MEANINGFUL_ATTRIBUTES = {"data_format", "format"}
-# With these, MindSpore takes a rank's part of a tensor for another part, without moving it.
-_CHANGES_SHARDED_VALUES = {"skip_redistribution", "self_define_shard"}
 
 
 class Primitive(Shardable, Markable):
@@ -38,7 +36,7 @@ class Primitive(Shardable, Markable):
             reject(f"add_prim_attr({name!r}, {value!r})")
         if name == "recompute":
             return self.recompute(value)
-        if name in _CHANGES_SHARDED_VALUES and value:
+        if name == "skip_redistribution" and value:  # MindSpore then takes a rank's part of a tensor for another part
             message = f"{name} is not followed: this gives one device's values, and MindSpore on several may differ"
             warnings.warn(message, stacklevel=2)
         setattr(self, name, value)

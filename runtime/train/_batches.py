@@ -6,6 +6,8 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import torch
+
 __all__ = ["DatasetHelper", "connect_network_with_dataset", "data_sink"]
 
 
@@ -21,7 +23,8 @@ class DatasetHelper:
 
     def _epoch(self) -> Iterator[Any]:
         """A hand-written dataset may be its own iterator, which each further `iter` would rewind."""
-        return iter(iter(self._iterator).__next__, None)
+        batches = iter(iter(self._iterator).__next__, None)
+        return ((batch,) if isinstance(batch, torch.Tensor) else batch for batch in batches)
 
     def _without_end(self) -> Iterator[Any]:
         while True:

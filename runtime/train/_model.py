@@ -5,14 +5,17 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar
 
 import torch
 
 from .. import nn
 from .._base import settings
+from .._base.running import Running
 from .._base.unsupported import reject
+from .._cell.cells import parameter_layouts
 from .._cell.module import Module
+from .._checkpoint.slices import strategy_path
 from .._state.tensors import to_numpy
 from ._batches import DatasetHelper
 from ._callback import Callback, RunContext, _CallbackManager, _InternalCallbackParam
@@ -100,14 +103,27 @@ class Model(Evaluator):
         epoch: int = 1,
         sink_mode: bool = True,
     ) -> None:
-        """MindSpore compiles here. Eager code has nothing to prepare."""
+        """MindSpore compiles here. Eager code has only a strategy file to write, if one is asked for."""
+        if train_dataset is not None and settings.is_global() and strategy_path():
+            self.infer_train_layout(train_dataset, sink_size=sink_size)
 
     _init = build
 
-    def infer_train_layout(self, *args: Any, **kwargs: Any) -> NoReturn:
-        reject("Asking a Model for its parameters' layout")
+    def infer_train_layout(self, train_dataset: Any, dataset_sink_mode: bool = True, sink_size: int = -1) -> Any:
+        """The last two arguments cannot change a layout."""
+        self._set_mode(self._train_network, True, always=True)
+        return self._layouts(self._train_network, next(iter(DatasetHelper(train_dataset, False))))
 
-    infer_predict_layout = infer_train_layout
+    def infer_predict_layout(self, *predict_data: Any, skip_backend_compile: bool = False) -> Any:
+        self._set_mode(self._network, False)
+        with torch.no_grad():
+            return self._layouts(self._network, predict_data)
+
+    def _layouts(self, network: _Cell, batch: Sequence[Any]) -> dict[str, Any]:
+        if settings._get_parallel_mode() not in settings.GLOBAL_MODES:
+            raise RuntimeError("Parameters have layouts only in the semi-automatic and automatic modes")
+        Running.programs().rehearse(network, batch)
+        return parameter_layouts(network)
 
     def train(
         self,

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import traceback
 import warnings
+from pathlib import Path
 from unittest import mock
 
 import torch
@@ -58,6 +59,27 @@ def part_shapes(net):
 def momentum_step(net):
     optimizer = mst.nn.Momentum(net.trainable_params(), 0.1, 0.9)
     return mst.nn.TrainOneStepCell(net, optimizer, return_grad=True).train()
+
+
+class StepWithNorm(mst.Module):
+    """A step that gives the loss and the norm of all gradients."""
+
+    def __init__(self, net):
+        super().__init__(auto_prefix=False)
+        self.net, self.optimizer = net.train(), mst.nn.Momentum(net.trainable_params(), 0.1, 0.9)
+
+    def forward(self, *inputs):
+        loss, grads = mst.value_and_grad(self.net, None, self.optimizer.parameters)(*inputs)
+        self.optimizer(grads)
+        return loss, sum(grad.square().sum() for grad in grads).sqrt()
+
+
+@contextlib.contextmanager
+def shared_folder():
+    with tempfile.TemporaryDirectory() as own:
+        dist.broadcast_object_list(names := [own])
+        yield Path(names[0])
+        dist.barrier()
 
 
 def _train(net, inputs, make_step, steps, starts=()):

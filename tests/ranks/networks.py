@@ -1,13 +1,22 @@
 """Whole networks in the semi-automatic mode on four ranks: their numbers, their parts and their collectives."""
 
 import copy
-import shutil
 import tempfile
 
 import pytest
 import torch
 import torch.distributed as dist
-from checks import assert_close, assert_trains_alike, gathers, mine, momentum_step, parallel, part_shapes, report
+from checks import (
+    assert_close,
+    assert_trains_alike,
+    gathers,
+    mine,
+    momentum_step,
+    parallel,
+    part_shapes,
+    report,
+    shared_folder,
+)
 from torch.distributed.fsdp import FSDPModule
 from torch.distributed.tensor import Replicate, Shard
 
@@ -357,16 +366,14 @@ def model_trains_evaluates_and_saves():
 
 
 def sharded_state_resumes_with_other_strategies():
-    net, inputs, folder = with_loss(Mlp()), batch(), [tempfile.mkdtemp() if dist.get_rank() == 0 else None]
-    dist.broadcast_object_list(folder)
+    net, inputs = with_loss(Mlp()), batch()
     with parallel(full_batch=True):
         first, second = momentum_step(net), momentum_step(with_loss(Mlp(1, 4)))
         first(*inputs)
-        mst.save_sharded(first, f"{folder[0]}/state")
-        mst.load_sharded(second, f"{folder[0]}/state")
+        with shared_folder() as folder:
+            mst.save_sharded(first, folder / "state")
+            mst.load_sharded(second, folder / "state")
         assert_close([second(*inputs) for _ in range(2)], [first(*inputs) for _ in range(2)])
-    if dist.get_rank() == 0:
-        shutil.rmtree(folder[0])
 
 
 def a_compiled_block_runs_eagerly():

@@ -29,6 +29,9 @@ class CellOptions:
     early_stop: bool = True
     context_fn: Callable[[], Contexts] | None = None
     through: Function | None = None  # what `parallelize` has chosen
+    absorbs_inner: bool = (
+        True  # whether, in graph mode, recomputed cells inside it keep their activations in its replay
+    )
 
 
 class _Differentiation(threading.local):
@@ -86,7 +89,7 @@ def _call_cell(options: CellOptions, function: Function, cell: object, args: Any
     if options.through and not (marked or options.output_recompute or options.context_fn) and options.early_stop:
         return call_through(options.through, function, args, kwargs)
     name = getattr(cell, "__name__", type(cell).__name__)
-    flat = _differentiation.in_graph and not isinstance(hooks, Pass)
+    flat = options.absorbs_inner and _differentiation.in_graph and not isinstance(hooks, Pass)
     recipe = Recipe(function, name, early_stop=options.early_stop, flat=flat)
     output = recipe.run(args, kwargs, options.context_fn() if options.context_fn else None)
     if options.output_recompute and isinstance(hooks, Scope):

@@ -83,8 +83,10 @@ def einsum(equation: str, *operands: Any) -> Signature | None:
 def attention(
     query: Operand, key: Operand, value: Operand, attn_mask: Operand | None = None, *args: Any, **kwargs: Any
 ) -> Signature:
-    labels = (*range(query.ndim - 2), None, None)
+    """The queries may be split along the sequence, unless the kernel is to count their places for a causal mask."""
+    is_causal = args[1] if len(args) > 1 else kwargs.get("is_causal")
+    labels = (*range(query.ndim - 2), None if is_causal else ROWS, None)
     for operand in (query, key, value, attn_mask):
         if operand is not None:
-            operand.broadcast_to(labels)
+            operand.broadcast_to(labels if operand in (query, attn_mask) else (*labels[:-2], None, None))
     return Signature(labels, is_heavy=True, is_random=bool(args[0] if args else kwargs.get("dropout_p")))

@@ -1,4 +1,7 @@
-"""Which stage runs each step of a network's `forward`, and which tensors pass between stages."""
+"""Which stage runs each step of a network's `forward`, and which tensors pass between stages.
+
+An interleaved network goes round the stages several times. The numbers here count on through those rounds.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
+from ..._base import settings
 from ..._cell.cells import named_parameters
 from ..._state.tensors import tensors_in
 from ..cuts import Shape
@@ -52,6 +56,7 @@ class Route:
     slots: list[Slot] = field(default_factory=list)
     results: Any = None  # with a fake tensor in place of each real one
     state: list[tuple[int, torch.Tensor]] = field(default_factory=list)  # such as moving statistics, by stage
+    length: int = 0  # the stages of all rounds
 
     def leaving(self, stage: int) -> list[Slot]:
         return [slot for slot in self.slots if slot.stage is not None and slot.stage <= stage < slot.last_reader]
@@ -111,10 +116,10 @@ class _Recorder:
         for slot in slots:
             slot.last_reader = max(slot.last_reader, -1 if stage is None else stage)
         for weight in weights:
-            weight.stages.add(stage or 0)
+            weight.stages.add((stage or 0) % self._stages)
         if cell is not None and stage is not None:
             kept = [x for _, x in named_parameters(cell) if not (x.requires_grad or self._tracing.is_global(x))]
-            self.route.state += [(stage, x) for x in kept]
+            self.route.state += [(stage % self._stages, x) for x in kept]
         for x, version in zip(tensors, versions, strict=True):
             if x._version != version and getattr(getattr(x, _SLOT, None), "stage", None) != stage:
                 raise StrategyError(f"{name} in pipeline stage {stage} writes into a tensor from outside that stage")
@@ -136,12 +141,20 @@ class _Recorder:
         mark: int | None = vars(cell).get("pipeline_stage") if cell is not None else None
         if mark is None:
             return self._latest_mark if earliest is None and has_weights else earliest
-        if not (earliest or 0) <= mark < self._stages:
+        reached = earliest or 0
+        stage = reached + (mark - reached) % self._stages
+        if not 0 <= mark < self._stages or (stage >= self._stages and not _is_interleaved()):
+            advice = "" if mark >= self._stages else ". A network that goes round again needs `pipeline_interleave`"
             raise StrategyError(
-                f"{name} has pipeline_stage {mark}, but its input comes from stage {earliest or 0} of {self._stages}"
+                f"{name} has pipeline_stage {mark}, but its input comes from stage {reached} of {self._stages}{advice}"
             )
-        self._latest_mark = mark
-        return mark
+        self._latest_mark = stage
+        return stage
+
+
+def _is_interleaved() -> bool:
+    given = settings.get_auto_parallel_context
+    return bool(given("pipeline_config").get("pipeline_interleave") or given("pipeline_segments") > 1)
 
 
 def record(tracing: Tracing, network: torch.nn.Module, batch: tuple[Any, ...], stages: int) -> Route:
@@ -150,9 +163,11 @@ def record(tracing: Tracing, network: torch.nn.Module, batch: tuple[Any, ...], s
         recorder.new_slot(x, None)
     with cells_routed(network), tracing.routed_by(recorder):
         recorder.route.results = network(*batch)
+    used = {step.stage for step in recorder.route.steps if step.stage is not None}
+    recorder.route.length = (max(used, default=0) // stages + 1) * stages
     for slot in recorder.slots_of("The network's result", tensors_in(recorder.route.results)):
-        slot.last_reader = stages - 1
-    if idle := set(range(stages)) - {step.stage for step in recorder.route.steps}:
+        slot.last_reader = recorder.route.length - 1
+    if idle := set(range(stages)) - {stage % stages for stage in used}:
         raise StrategyError(
             f"pipeline_stages is {stages}, but the network calls no cell with pipeline_stage {min(idle)}"
         )

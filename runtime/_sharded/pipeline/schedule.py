@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import collections
 import weakref
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 import torch.distributed as dist
-from torch.distributed.pipelining import PipelineStage, Schedule1F1B, ScheduleGPipe
+from torch.distributed.pipelining import (
+    PipelineStage,
+    Schedule1F1B,
+    ScheduleGPipe,
+    ScheduleInterleaved1F1B,
+    ScheduleLoopedBFS,
+)
 from torch.distributed.tensor import DTensor
 
 from ..._base import settings
@@ -29,39 +36,50 @@ from .routes import Route, record
 from .stage_module import StageModule
 from .stages import stages_beside
 
+# By whether the network is interleaved, and whether forward and backward passes alternate.
+_SCHEDULES = {
+    (False, False): ScheduleGPipe,
+    (False, True): Schedule1F1B,
+    (True, False): ScheduleLoopedBFS,
+    (True, True): ScheduleInterleaved1F1B,
+}
+
 
 class _Pipeline:
     def __init__(self, cell: Any, route: Route, execution: Execution) -> None:
         self.stages = stages_beside(execution.mesh)
-        self.module = StageModule(cell.network, route, self.stages)
+        self.stage = next(stage for stage in self.stages if stage.is_mine)
+        own = range(self.stage.index, route.length, len(self.stages))
+        self._modules = [StageModule(cell.network, route, self.stages, index) for index in own]
         self._count, self._route = cell.micro_size, route
         self._schedules: dict[bool, Any] = {}
 
+    def _alternates(self, trains: bool) -> bool:
+        """Whether backward passes begin before all forward passes have ended, which torch allows for these counts."""
+        asked = settings.get_auto_parallel_context("pipeline_config").get("pipeline_scheduler")
+        rounds = self._count // len(self.stages)
+        return trains and asked != "gpipe" and rounds > 0 and (len(self._modules) == 1 or self._count % rounds == 0)
+
+    def _torch_stage(self, module: StageModule, trains: bool) -> PipelineStage:
+        blanks = module.inbound.blank().requires_grad_(trains and module.index > 0), module.blank_result()
+        place = module.index, self._route.length, current_device()
+        return PipelineStage(module, *place, blanks[0], blanks[1].requires_grad_(trains), group=self.stage.peers)
+
     def _schedule(self, trains: bool) -> Any:
         if trains not in self._schedules:
-            module, stage = self.module, self.module.stage
-            blanks = (module.inbound.blank().requires_grad_(trains and stage.index > 0), module.blank_result())
-            torch_stage = PipelineStage(
-                module,
-                stage.index,
-                len(self.stages),
-                current_device(),
-                blanks[0],
-                blanks[1].requires_grad_(trains),
-                group=stage.peers,
-            )
-            asked = settings.get_auto_parallel_context("pipeline_config").get("pipeline_scheduler")
-            kind = Schedule1F1B if trains and self._count >= len(self.stages) and asked != "gpipe" else ScheduleGPipe
+            own = [self._torch_stage(module, trains) for module in self._modules]
+            kind: Any = _SCHEDULES[len(own) > 1, self._alternates(trains)]
             loss_fn = (lambda loss, target: loss.sum()) if trains else None
-            self._schedules[trains] = kind(torch_stage, self._count, loss_fn=loss_fn, scale_grads=False)
+            self._schedules[trains] = kind(own if own[1:] else own[0], self._count, loss_fn=loss_fn, scale_grads=False)
         return self._schedules[trains]
 
     def run(
         self, batches: Sequence[tuple[Any, ...]], loss_scale: Any, trains: bool, observe: Any
     ) -> list[torch.Tensor]:
         """The sums of the micro-batches' results, on every stage."""
-        module, stage = self.module, self.module.stage
-        module.start(batches, loss_scale, observe)
+        stage, module = self.stage, self._modules[-1]
+        for each in self._modules:
+            each.start(batches, loss_scale, observe)
         starts = torch.zeros(self._count, device=current_device())
         stage.is_running = True
         try:
@@ -82,11 +100,20 @@ class _Pipeline:
         return totals
 
     def _pretend(self, trains: bool) -> None:
-        """A dry run has no other stage to wait for."""
-        for _ in range(self._count):
-            result = self.module(self.module.inbound.blank().requires_grad_(trains))
-            if trains:
-                result.backward(torch.ones_like(result))
+        """A dry run has no other stage to wait for. It keeps as many passes in flight as the schedule would."""
+        later, rounds = len(self.stages) - 1 - self.stage.index, len(self._modules)
+        warm_up = later if rounds == 1 else 2 * later + (rounds - 1) * len(self.stages)
+        passes, waiting = self._modules * self._count, collections.deque[torch.Tensor]()
+        for number, module in enumerate(passes, 1):
+            waiting.append(module(module.inbound.blank().requires_grad_(trains)))
+            sent = [waiting[-1]] * (not module.is_last) + [module.inbound.blank()] * (trains and module.index > 0)
+            for x in sent:
+                dist.isend(x.detach(), group=self.stage.peers, group_dst=(self.stage.index + 1) % len(self.stages))
+            kept = 0 if number == len(passes) or not trains else warm_up if self._alternates(trains) else number
+            while len(waiting) > kept:
+                result = waiting.popleft()
+                if trains:
+                    result.backward(torch.ones_like(result))
 
 
 class _Trained(torch.autograd.Function):
@@ -148,7 +175,7 @@ def run(guard: Guard, cell: Any, inputs: tuple[Any, ...]) -> Any:
         def step() -> list[torch.Tensor]:
             return pipeline.run(batches, scale, trains, guard.observe)
 
-        totals = _Trained.apply(step, pipeline.module.stage.peers, scale, *weights) if trains else step()  # type: ignore[no-untyped-call]
+        totals = _Trained.apply(step, pipeline.stage.peers, scale, *weights) if trains else step()  # type: ignore[no-untyped-call]
     results = iter(totals)
     with unguarded():
         return map_tensors(lambda _: lifted(next(results), guard.mesh), route.results)

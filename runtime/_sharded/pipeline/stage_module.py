@@ -72,14 +72,14 @@ class Boundary:
 class StageModule(torch.nn.Module):
     _network: torch.nn.Module
 
-    def __init__(self, network: torch.nn.Module, route: Route, stages: Sequence[Stage]) -> None:
+    def __init__(self, network: torch.nn.Module, route: Route, stages: Sequence[Stage], index: int) -> None:
+        """`index` counts on through the rounds."""
         super().__init__()
         self.__dict__["_network"] = network  # not a child: torch's schedule must leave its gradients alone
         self._route, self._stages, self._memory = route, stages, Memory()
-        self.stage = next(stage for stage in stages if stage.is_mine)
-        self.is_last = self.stage is stages[-1]
-        self.inbound = Boundary(route.leaving(self.stage.index - 1), self.stage)
-        self.outbound = Boundary(route.leaving(self.stage.index), self.stage)
+        self.index, self.stage, self.is_last = index, stages[index % len(stages)], index == route.length - 1
+        self.inbound = Boundary(route.leaving(index - 1), self.stage)
+        self.outbound = Boundary(route.leaving(index), self.stage)
         self.start([], 1.0, None)
 
     def start(self, batches: Sequence[tuple[Any, ...]], loss_scale: Any, observe: Any) -> None:
@@ -113,7 +113,7 @@ class StageModule(torch.nn.Module):
         if step is None or step.name != name:
             raise RuntimeError(f"Between pipeline stages, {name} ran where the first micro-batch ran something else")
         tensors = tensors_in(inputs)
-        if step.stage not in (None, self.stage.index):
+        if step.stage not in (None, self.index):
             with unguarded():
                 return tree_map_only(
                     (Slot, SameAsInput, torch.Tensor), lambda each: self._stand_in(each, tensors), step.result
@@ -134,4 +134,4 @@ class StageModule(torch.nn.Module):
             return inputs[holder.index] if isinstance(holder, SameAsInput) else current(holder)
         if holder in self._values:
             return self._values[holder]
-        return self._stages[holder.stage or 0].absent(holder.shape, holder.dtype)
+        return self._stages[(holder.stage or 0) % len(self._stages)].absent(holder.shape, holder.dtype)

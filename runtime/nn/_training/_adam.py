@@ -11,6 +11,7 @@ import torch
 from ..._state.parameters import ParameterTuple
 from ...ops._control import _update_rules as rules
 from ...ops._control._layout import norms
+from ...ops._primitive import Primitive
 from ._rule_optimizer import RuleOptimizer, require_fractions, single_precision
 from ._schedules import require_positive
 
@@ -53,6 +54,7 @@ class Adam(_TwoMoments):
         self.use_lazy, self.use_offload = use_lazy, use_offload
         self.beta1_power = self._state(self._initial_power, "beta1_power")
         self.beta2_power = self._state(self._initial_power, "beta2_power")
+        self.sparse_opt = Primitive()  # programs place it on the host; no gradient is sparse here
         self.moment1 = self.parameters.clone("moment1", "zeros")
         self.moment2 = self.parameters.clone("moment2", "zeros")
         if use_amsgrad:

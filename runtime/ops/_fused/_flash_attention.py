@@ -16,11 +16,11 @@ from ._arguments import reject_given
 __all__ = ["FlashAttentionScore", "flash_attention_score"]
 
 _API = "ops.FlashAttentionScore"
-_UNLIMITED = 2**31 - 1
+UNLIMITED = 2**31 - 1
 _BANDED, _FULL_MASK, _CAUSAL_FROM_TOP_LEFT, _CAUSAL_FROM_BOTTOM_RIGHT = range(4)
 _COMPRESSED_MASK_SHAPE = (2048, 2048)
 # For each layout, with H split into heads: the permutation to BNSD, and the one back.
-_LAYOUTS = {
+LAYOUTS = {
     "BNSD": ((0, 1, 2, 3), (0, 1, 2, 3)),
     "BSND": ((0, 2, 1, 3), (0, 2, 1, 3)),
     "BSH": ((0, 2, 1, 3), (0, 2, 1, 3)),
@@ -34,8 +34,8 @@ class FlashAttentionScore(Primitive):
     head_num: int
     keep_prob: float = 1.0
     scale_value: float = 1.0
-    pre_tokens: int = _UNLIMITED
-    next_tokens: int = _UNLIMITED
+    pre_tokens: int = UNLIMITED
+    next_tokens: int = UNLIMITED
     inner_precise: int = 0
     input_layout: str = "BSH"
     sparse_mode: int = 0
@@ -53,14 +53,14 @@ class FlashAttentionScore(Primitive):
         actual_seq_qlen: Any = None,
         actual_seq_kvlen: Any = None,
     ) -> tuple[Any, ...]:
-        if self.input_layout not in _LAYOUTS:
+        if self.input_layout not in LAYOUTS:
             reject(f"{_API}(input_layout={self.input_layout!r})")
         if self.keep_prob != 1:
             reject(f"{_API}(keep_prob={self.keep_prob})")
         reject_given(_API, drop_mask=drop_mask, padding_mask=padding_mask)
         reject_given(_API, actual_seq_qlen=actual_seq_qlen, actual_seq_kvlen=actual_seq_kvlen)
 
-        to_heads_first, back = _LAYOUTS[self.input_layout]
+        to_heads_first, back = LAYOUTS[self.input_layout]
         has_joined_heads = self.input_layout.endswith("H")
         if has_joined_heads:
             head_size = query.shape[-1] // self.head_num
@@ -131,8 +131,8 @@ def flash_attention_score(
     actual_seq_kvlen: Any = None,
     keep_prob: float = 1.0,
     scalar_value: float = 1.0,
-    pre_tokens: int = _UNLIMITED,
-    next_tokens: int = _UNLIMITED,
+    pre_tokens: int = UNLIMITED,
+    next_tokens: int = UNLIMITED,
     inner_precise: int = 0,
     input_layout: str = "BSH",
     sparse_mode: int = 0,

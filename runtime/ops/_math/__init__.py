@@ -2,6 +2,7 @@
 
 from ._arithmetic import *
 from ._clipping import *
+from ._cosine import *
 from ._extended import *
 from ._extrema import *
 from ._linalg import *

@@ -8,23 +8,16 @@ import torch
 from torch import Tensor
 
 from .._primitive import Primitive, primitive
-from ._arithmetic import add, mul, subtract
+from ._arithmetic import add, addcmul, mul, subtract
 from ._operands import Axis, Operand, cast
 from ._products import matmul
 from ._reductions import mean, sum
 
 __all__ = [
-    "AddExt",
-    "BatchMatMulExt",
-    "MatMulExt",
-    "MeanExt",
-    "Muls",
-    "SplitWithSize",
-    "StackExt",
-    "SubExt",
-    "SumExt",
-    "TopkExt",
-]
+    "AddExt", "AddcmulExt", "BatchMatMulExt", "MatMulExt", "MeanExt", "Muls", "PopulationCount", "SliceExt",
+    "SplitTensor", "SplitWithSize", "SquareSumAll", "StackExt", "SubExt", "SumExt", "TopkExt", "add_ext",
+    "addcmul_ext_op", "sub_ext",
+]  # fmt: skip
 
 
 def add_ext(input: Operand, other: Operand, alpha: float = 1) -> Tensor:
@@ -47,6 +40,19 @@ def _split_with_size(input: Tensor, split_size: Sequence[int], dim: int = 0) -> 
     return input.split_with_sizes(list(split_size), dim)
 
 
+def _split_tensor(input: Tensor, split_size: int, dim: int = 0) -> tuple[Tensor, ...]:
+    return torch.split(input, split_size, dim)
+
+
+def _slice(input: Tensor, dim: int, start: int, end: int, step: int) -> Tensor:
+    return input[(slice(None),) * (dim % input.ndim) + (slice(start, end, step),)]
+
+
+def _count_bits(input_x: Tensor) -> Tensor:
+    shifts = torch.arange(8 * input_x.element_size(), device=input_x.device)
+    return (input_x.long()[..., None] >> shifts & 1).sum(-1, dtype=torch.uint8)
+
+
 class StackExt(Primitive):
     def __init__(self, dim: int = 0) -> None:
         self.dim = dim
@@ -56,10 +62,16 @@ class StackExt(Primitive):
 
 
 AddExt = primitive("AddExt", add_ext)
+AddcmulExt = primitive("AddcmulExt", addcmul)
+addcmul_ext_op = AddcmulExt()
 BatchMatMulExt = primitive("BatchMatMulExt", matmul)
 MatMulExt = primitive("MatMulExt", matmul)
 MeanExt = primitive("MeanExt", mean_ext)
 Muls = primitive("Muls", mul)
+PopulationCount = primitive("PopulationCount", _count_bits)
+SliceExt = primitive("SliceExt", _slice)
+SplitTensor = primitive("SplitTensor", _split_tensor)
+SquareSumAll = primitive("SquareSumAll", lambda x, y: (x.square().sum(), y.square().sum()))
 SplitWithSize = primitive("SplitWithSize", _split_with_size)
 SubExt = primitive("SubExt", sub_ext)
 SumExt = primitive("SumExt", sum_ext)

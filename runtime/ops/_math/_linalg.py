@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -12,14 +14,31 @@ _FUNCTIONS = from_torch(__name__, "det inverse logdet") | products_from_torch(__
 globals().update(_FUNCTIONS)
 
 __all__ = [
-    "Cholesky", "MatrixDeterminant", "MatrixInverse", "Svd", "cholesky", "matrix_solve", "pinv", "slogdet", "svd",
-    "trace",
+    "Cholesky", "MatrixDeterminant", "MatrixInverse", "SolveTriangular", "Svd", "TraceV2", "cholesky", "matrix_solve",
+    "pinv", "slogdet", "svd", "trace",
 ]  # fmt: skip
 __all__ += [*_FUNCTIONS]
 
 
 def trace(input: Tensor) -> Tensor:
     return input.diagonal().sum(dtype=input.dtype)
+
+
+def _trace_along(input: Tensor, offset: int = 0, axis1: int = 1, axis2: int = 0, dtype: Any = None) -> Tensor:
+    return input.diagonal(offset, axis1, axis2).sum(-1, dtype=dtype)
+
+
+def _solve_triangular(a: Tensor, b: Tensor, trans: int = 0, lower: bool = False, unit_diagonal: bool = False) -> Tensor:
+    """`trans` is 1 for the transpose of `a`, and 2 for its conjugate transpose."""
+    dtype, is_vector = torch.promote_types(a.dtype, torch.float32), b.ndim == a.ndim - 1
+    matrix, sides = (a, a.mT, a.mH)[trans].to(dtype), (b[..., None] if is_vector else b).to(dtype)
+    found: Tensor = torch.linalg.solve_triangular(
+        matrix, sides, upper=lower == bool(trans), unitriangular=unit_diagonal
+    )
+    return (found[..., 0] if is_vector else found).to(a.dtype if a.is_floating_point() else dtype)
+
+
+SolveTriangular, TraceV2 = primitive("SolveTriangular", _solve_triangular), primitive("TraceV2", _trace_along)
 
 
 def slogdet(input: Tensor) -> tuple[Tensor, Tensor]:

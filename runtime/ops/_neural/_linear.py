@@ -9,7 +9,7 @@ from .._math._operands import with_integers
 from .._primitive import Primitive, primitive
 from ._windows import along_channels, require_channels_first
 
-__all__ = ["BiasAdd", "Dense", "EmbeddingLookup", "bias_add", "bidense", "dense"]
+__all__ = ["BiasAdd", "Dense", "Embedding", "EmbeddingLookup", "bias_add", "bidense", "dense"]
 
 
 def bias_add(input_x: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
@@ -42,4 +42,5 @@ class BiasAdd(Primitive):
 
 
 Dense = primitive("Dense", dense)
+Embedding = primitive("Embedding", F.embedding)
 EmbeddingLookup = primitive("EmbeddingLookup", rows_or_zeros)

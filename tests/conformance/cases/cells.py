@@ -67,6 +67,27 @@ def after_one_good_step(scale):
 
 
 CASES = [
+    case(
+        "self.op(x, y), self.own(x)",
+        op="ops.Morph(product, first, first)",
+        own="ops.Morph(double, first, first, tripled)",
+        x=floats(2, 3),
+        y=floats(3),
+        dialect="2.10 graph",
+        prelude="""
+            def first(*args):
+                return args[0]
+
+            def product(x, y):
+                return x * y
+
+            def double(x):
+                return x * 2
+
+            def tripled(x, out, dout):
+                return (dout * 3,)
+        """,
+    ),
     *(
         case("self.net(x)", net="mixed()", x=floats(1, 2), prelude=MIXED, dialect=dialect)
         for dialect in ("2.10", "2.10 graph")

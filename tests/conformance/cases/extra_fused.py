@@ -5,6 +5,7 @@ import numpy as np
 from ..case import case, floats, given
 
 IMPORTS = "from mindspore.ops.auto_generate import FlashAttentionScore, GroupedMatmul, GroupedMatmulV4"
+GENERATED = "from mindspore.ops import auto_generate as gen"
 COMPRESSED = "Tensor(~np.tri(2048, dtype=bool))"
 
 
@@ -87,6 +88,39 @@ def grouped(code, groups, formula, **inputs):
     return case(code, prelude=IMPORTS, host=True, numpy=formula, **inputs)
 
 
+def inferring(op, arguments, sees, queries=3, shift=False, **inputs):
+    """`sees` also gets the named inputs. The scale is a half, and two heads share one of keys."""
+
+    def formula(q, k, v, s=None, **named):
+        output = np.zeros_like(q)
+        for b, n, i in np.ndindex(q.shape[:3]):
+            if seen := [j for j in range(k.shape[2]) if sees(b, i, j, **named)]:
+                output[b, n, i] = attend(
+                    q[b, n, i], k[b, 0, seen], v[b, 0, seen], 0.5, s[0, n, i, seen] if shift else 0
+                )
+        return output
+
+    name, _, options = op.partition(" ")
+    inputs |= {"s": floats(1, 2, queries, 4)} if shift else {}
+    return case(
+        f"self.op(q, {arguments}){'[0]' * name.startswith('Fused')}",
+        op=f"gen.{name}(num_heads=2, num_key_value_heads=1, scale_value=0.5, input_layout='BNSD', {options})",
+        q=floats(2, 2, queries, 2),
+        k=floats(2, 1, 4, 2),
+        v=floats(2, 1, 4, 2),
+        prelude=GENERATED,
+        numpy=formula,
+        **inputs,
+    )
+
+
+def quantised_cache(q, k, v, scale, offset):
+    keys, values = ((x + offset[index]) * scale[index] for index, x in enumerate((k, v)))
+    return np.array([[attend(q[b, 0], keys[b], values[b], 1.0)] for b in range(2)], q.dtype)
+
+
+ENDS = {"rows": given([2, 3], "int64"), "keys": given([4, 3], "int64")}
+SPARSE = given([[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, 1, 0]], "bool")
 HIDDEN = [[0, 1, 0], [0, 0, 1], [0, 0, 0]]
 PAGES = {
     "k": floats(3, 2, 2, 2),
@@ -96,6 +130,47 @@ PAGES = {
 }
 
 CASES = [
+    inferring("PromptFlashAttention", "k, v, None, None, None, s", lambda b, i, j: True, shift=True),
+    inferring("PromptFlashAttention", "k, v, mask", lambda b, i, j, mask: j <= i and not mask[i, j], mask=SPARSE),
+    inferring("PromptFlashAttention sparse_mode=1", "k, v, mask", lambda b, i, j, mask: not mask[i, j], mask=SPARSE),
+    inferring("PromptFlashAttention sparse_mode=2", f"k, v, {COMPRESSED}", lambda b, i, j: j <= i),
+    inferring(
+        "PromptFlashAttention sparse_mode=3",
+        f"k, v, {COMPRESSED}, rows, keys",
+        lambda b, i, j, rows, keys: i < rows[b] and keys[b] - j >= rows[b] - i,
+        **ENDS,
+    ),
+    inferring(
+        "FusedInferAttentionScore sparse_mode=4, pre_tokens=1, next_tokens=0",
+        f"[k], [v], s, {COMPRESSED}",
+        lambda b, i, j: j in (i, i + 1),
+        shift=True,
+    ),
+    inferring(
+        "FusedInferAttentionScore",
+        "[k], [v], None, None, rows, keys",
+        lambda b, i, j, rows, keys: j < keys[b],
+        1,
+        **ENDS,
+    ),
+    inferring(
+        "IncreFlashAttention",
+        "[k], [v], mask, (4, 3), s",
+        lambda b, i, j, mask: j < 4 - b and not mask[b, j],
+        queries=1,
+        shift=True,
+        mask=given([[0, 1, 0, 0], [1, 0, 0, 0]], "bool"),
+    ),
+    case(
+        "gen.IncreFlashAttention(1)(q, [k], [v], None, None, None, None, None, None, None, None, scale, offset)",
+        q=floats(2, 1, 2),
+        k=given([[[1, -2], [0, 1]], [[2, 1], [-1, 0]]], "int8"),
+        v=given([[[3, 1], [-4, 2]], [[0, 5], [1, 1]]], "int8"),
+        scale=floats(2, 2),
+        offset=floats(2, 2),
+        prelude=GENERATED,
+        numpy=quantised_cache,
+    ),
     *map(in_layout, ("BSH", "BNSD", "SBH", "BSND")),
     masked("next_tokens=0", flash),
     masked(

@@ -223,3 +223,25 @@ CREATION = [
 ]  # fmt: skip
 
 CASES = [*ELEMENTWISE, *REDUCTIONS, *PRODUCTS, *ARRAYS, *CREATION]
+
+GENERATED = {"prelude": "from mindspore.ops import auto_generate as gen"}
+CASES += [
+    case("gen.add_ext(x, y, 2), gen.sub_ext(x, y, 3)", x=MATRIX, y=floats(3), **GENERATED),
+    case(
+        "gen.AddcmulExt()(x, y, y, 2), gen.addcmul_ext_op(x, x, y)",
+        x=MATRIX,
+        y=floats(3),
+        numpy=lambda x, y: (x + 2 * y * y, x + x * x * y),
+        **GENERATED,
+    ),
+    case("gen.Embedding()(i, w)", i=given([[0, 2]], "int32"), w=floats(3, 2), numpy=lambda i, w: w[i], **GENERATED),
+    case("ops.PopulationCount()(x)", x=given([-1, 3, 0, 1024], "int16"), grad=False),
+    case("gen.SliceExt()(x, -1, 1, 5, 2)", x=floats(2, 5), numpy=lambda x: x[:, 1:5:2], **GENERATED),
+    case("gen.SplitTensor()(x, 2, 1)", x=floats(2, 5), **GENERATED),
+    case("ops.SquareSumAll()(x, y)", **FLOATS),
+    case("gen.TraceV2()(x, 1, -2, -1), gen.TraceV2()(x[0], 1)", x=floats(2, 3, 4), **GENERATED),
+    *(
+        case(f"gen.SolveTriangular()(a + 4 * ops.eye(3), b, {settings})", a=floats(2, 3, 3), b=b, **GENERATED)
+        for settings, b in [("0, True, False", floats(2, 3)), ("1, False, True", floats(2, 3, 2))]
+    ),
+]

@@ -22,6 +22,18 @@ def to_real(code, **options):
 
 
 CASES = [
+    *(
+        case(f"gen.{name}()(x, 2, {settings})", x=floats(2, 3, 4), prelude=GENERATED)
+        for name, settings in [
+            ("DCT", "None, -1, None"),
+            ("DCT", "5, 1, 'ortho'"),
+            ("IDCT", "None, 0, 'ortho'"),
+            ("IDCT", "3, -1, 'ortho'"),
+            ("DCTN", "None, None, 'ortho'"),
+            ("DCTN", "(2, 5), (1, 2), 'ortho'"),
+            ("IDCTN", "(3, 3), None, 'ortho'"),
+        ]
+    ),
     to_real("z, ops.ComplexAbs()(z), ops.Angle()(z), ops.Imag()(ops.Conj()(z))", grad=False),
     to_real("ops.ComplexAbs()(z), ops.Angle()(z), ops.Imag()(ops.Conj()(z))"),
     *(

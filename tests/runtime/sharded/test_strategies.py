@@ -14,7 +14,7 @@ from ...support import FIXTURES, ROOT, converted_tree, mstorch, read_tree, write
 RANKS = ROOT / "tests" / "ranks"
 PROGRAMS = (
     "torch_functions", "strategies", "networks", "pipelines", "recomputed_shards", "plans", "whole_weights",
-    "split_weights",
+    "split_weights", "construction", "language_models", "three_axes",
 )  # fmt: skip
 
 

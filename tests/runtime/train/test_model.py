@@ -80,9 +80,45 @@ def test_a_stop_request_waits_for_the_end_of_a_sunk_epoch(accelerator):
     assert step.seen == [0, 1, 2, 3]
 
 
-def test_asking_for_a_layout_leaves_a_todo():
-    source = "import mindspore\n\ndef load(model, x):\n    return model.infer_predict_layout(x)\n"
-    assert [(each.line, each.code.value) for each in convert(source).findings] == [(4, "MST202")]
+def test_a_model_tells_its_layouts_and_writes_its_strategy(tmp_path):
+    net = mst.nn.Dense(4, 8)
+    net.matmul.shard(((2, 1), (4, 1)))
+    model = train.Model(net, mst.nn.MSELoss(), mst.nn.Momentum(net.trainable_params(), 0.1, 0.9))
+    data = mst.dataset.NumpySlicesDataset((np.ones((8, 4), "f4"), np.ones((8, 8), "f4"))).batch(8)
+    with pytest.raises(RuntimeError, match="only in the semi-automatic"):
+        model.infer_train_layout(data)
+    path = tmp_path / "strategy.ckpt"
+    with mst._base.settings.changed(
+        parallel_mode="semi_auto_parallel", device_num=8, strategy_ckpt_save_file=str(path)
+    ):
+        assert model.infer_predict_layout(torch.ones(8, 4))["weight"][:3] == ([2, 1, 4], [0, 1], [2, 4])
+        model.build(data)
+    assert mst.build_searched_strategy(path)["moments.weight"].tensor_map[0].dim == [0, 1]
+
+
+class OwnIterator:
+    """A dataset as people write one by hand. Its batches are single tensors."""
+
+    def get_dataset_size(self):
+        return 3
+
+    def create_tuple_iterator(self, num_epochs):
+        return self
+
+    def __iter__(self):
+        self.rest = [0, 1, 2]
+        return self
+
+    def __next__(self):
+        if not self.rest:
+            raise StopIteration
+        return torch.tensor([self.rest.pop(0)])
+
+
+@pytest.mark.parametrize("sinks", [False, True])
+def test_a_dataset_that_is_its_own_iterator_gives_each_batch_once(sinks):
+    batches = train.DatasetHelper(OwnIterator(), sinks)
+    assert [[x.item() for (x,) in iter(iter(batches))] for _ in range(2)] == [[0, 1, 2]] * 2
 
 
 def test_o2_skips_the_steps_that_overflow_and_lowers_the_scale():

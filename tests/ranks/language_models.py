@@ -1,0 +1,167 @@
+"""The parallel forms of language models on four ranks, against one process."""
+
+import copy
+
+import pytest
+import torch
+import torch.distributed as dist
+from checks import StepWithNorm, assert_close, assert_trains_alike, gathers, mine, parallel, part_shapes, report
+from gpt import small_gpt, source, tokens
+from networks import Mlp, batch, collectives, with_loss
+
+import mstorch.runtime as mst
+from mstorch.runtime import nn, ops
+from mstorch.runtime._sharded.execution import Execution
+
+
+def interleaved_pipeline():
+    for count, scheduler in ((4, "1f1b"), (2, "gpipe")):
+        net = small_gpt(4, mp=2, stages=2, chunks=2)
+        config = {"pipeline_interleave": True, "pipeline_scheduler": scheduler}
+        cell, inputs = nn.PipelineCell(net, count), tokens()
+        assert_trains_alike(cell, inputs, StepWithNorm, steps=2, pipeline_stages=2, pipeline_config=config)
+    blocks = {name.split(".")[1] for name, shape in part_shapes(net).items() if "blocks" in name and 0 not in shape}
+    assert blocks == [{"0", "2"}, {"1", "3"}][dist.get_rank() // 2]
+    expected = nn.PipelineCell(whole_copy(net, small_gpt(4)), 2)(*inputs)
+    with parallel(full_batch=True, pipeline_stages=2, pipeline_config=config):
+        assert_close(cell(*inputs), expected)
+
+
+def whole_copy(net, other):
+    for target, weight in zip(other.get_parameters(), net.get_parameters(), strict=True):
+        mst.set_data(target, mst.tensor(mst.to_numpy(weight)))
+    return other
+
+
+def context_parallelism():
+    net, scores = small_gpt(1, cp=2, mp=2), []
+    attention = net.blocks[0].attention
+    softmax = attention.softmax.forward
+    attention.softmax.forward = lambda x: (scores.append(getattr(x, "_local_tensor", x).shape), softmax(x))[1]
+    assert gathers(assert_trains_alike(net, tokens(), StepWithNorm, steps=2)) == []
+    assert (8, 2, 2, 4) in scores  # half the heads and half the queries
+
+
+class Experts(mst.Module):
+    """Each token goes to its best expert. The tokens start split by group, and the experts are split by number."""
+
+    def __init__(self):
+        super().__init__()
+        self.router, self.experts = mst.parameter(torch.randn(16, 4)), mst.parameter(torch.randn(4, 16, 8) / 4)
+        self.send = ops.Mul().shard(((1, 4, 1), (1, 4, 1)))
+        self.compute, self.receive = ops.BatchMatMul().shard(((4, 1, 1), (4, 1, 1))), ops.Mul().shard(((1, 4, 1),) * 2)
+
+    def forward(self, x):
+        gates = (x @ self.router).softmax(1)
+        chosen = (gates == gates.amax(1, keepdim=True)).to(x.dtype).T[:, :, None]
+        return self.receive(self.compute(self.send(x[None], chosen), self.experts), gates.T[:, :, None]).sum(0)
+
+
+def mixture_of_experts():
+    net, (x, y) = Experts(), batch()
+    assert_trains_alike(with_loss(net), (x, y), StepWithNorm, full_batch=False)
+    assert part_shapes(net)["experts"] == (1, 16, 8)
+    with parallel():
+        net(mine(x))
+        assert collectives(lambda: net(mine(x)))["all-to-all"] == 2
+
+
+class LocalExperts(Experts):
+    """The same, with the exchange written by hand."""
+
+    def __init__(self):
+        super().__init__()
+        ranks = mst.Layout((4,), ("ranks",))
+        self.local = ops.Morph(self.exchange, lambda x, experts: [*x[:2], experts[2]], lambda x, experts: x)
+        self.local.add_prim_attr("self_define_shard", True)
+        by_group = ranks("None", "ranks", "None")
+        self.local.shard((by_group, ranks("ranks", "None", "None")), (by_group,))
+        self.compute = lambda x, experts: self.local(x, experts)
+
+    @staticmethod
+    def exchange(x, experts):
+        if len(experts) == 4:  # in one process
+            return x @ experts
+        assert (x.shape, experts.shape) == ((4, 2, 16), (1, 16, 8))
+        return ops.AlltoAll(4, 1, 0)(ops.AlltoAll(4, 0, 1)(x) @ experts)
+
+
+def morph_sees_parts():
+    assert_trains_alike(with_loss(LocalExperts()), batch(), StepWithNorm, half_tolerance={"rtol": 1e-4, "atol": 2e-5})
+
+
+def self_defined_shards_sum_the_gradients_of_copies():
+    layout, (x, _) = mst.Layout((2, 2), ("dp", "mp")), batch()
+    product = ops.MatMul().add_prim_attr("self_define_shard", True)
+    product.shard((layout("dp", "None"), layout("None", "None")), (layout("dp", "None"),))
+    scan = ops.CumSum().add_prim_attr("self_define_shard", True).shard((layout("dp", "None"),), (layout("dp", "None"),))
+    unsplit = ops.Morph(lambda x: x - x.mean(0), lambda shape: shape, lambda dtype: dtype)
+    weight = torch.randn(16, 4)
+    expected = mst.value_and_grad(lambda x, w: (x @ w).unflatten(0, (2, 4)).cumsum(1).flatten(0, 1).sin(), (0, 1))
+    with parallel(full_batch=True):
+        found = mst.value_and_grad(lambda x, w: scan(product(x, w), 0).sin(), (0, 1))(x, weight)
+        centred = mst.jit(lambda x: unsplit(x))(x)
+        wrong = ops.Morph(lambda x: x[:1], lambda shape: shape, lambda dtype: dtype)
+        with pytest.raises(RuntimeError, match="add up to the shapes"):
+            mst.jit(lambda x: wrong(x))(x)
+    assert_close(found, expected(x, weight))
+    assert_close(centred, torch.cat([rows - rows.mean(0) for rows in x.chunk(4)]))
+
+
+def accumulated_gradients():
+    net = small_gpt(dp=2, mp=2)
+    net.blocks[0].recompute()
+    assert_trains_alike(nn.GradAccumulationCell(net, 2), tokens(), StepWithNorm, steps=2)
+
+
+class Branching(Mlp):
+    turn = 0
+
+    def forward(self, x):
+        y = super().forward(x)
+        return y.sin() if self.turn % 2 else y.T.reshape(y.shape) * (self.turn + 0.5)
+
+
+def decisions_are_made_once_and_branches_stay_live():
+    net, (x, _), decide, decided = Branching(), batch(), Execution._split, []
+    twin = copy.deepcopy(net)
+    with parallel(full_batch=True), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Execution, "_split", lambda self, call: (decided.append(call.name), decide(self, call))[1])
+        found = []
+        for net.turn in (0, 1, 0, 1, 2):
+            decided.clear()
+            found.append((net(x), decided.copy()))
+    assert [names for _, names in found[1:]] == [["sin"], [], [], ["mul"]], found
+    for (value, _), twin.turn in zip(found, (0, 1, 0, 1, 2), strict=True):
+        assert_close(value, twin(x))
+
+
+def the_gradient_of_an_activation_is_whole():
+    """Also where it is asked for after the activation was used, or after a view beside it was written to."""
+
+    def function(x):
+        hidden = x.sin()
+        first, second = hidden.tanh().split(8, 1)
+        total = (hidden * hidden).sum() + second.sum()
+        (slope,) = torch.autograd.grad(total, hidden, create_graph=True) if total.grad_fn and total != 0 else (hidden,)
+        hidden.register_hook(lambda grad: grad * 2)
+        return total + slope.square().sum() + first.clone().mul_(3).sum()
+
+    x, _ = batch()
+    expected = mst.grad(function)(x)
+    with parallel():
+        assert_close(mst.grad(function)(mine(x)), mine(expected))
+
+
+CHECKS = {
+    check.__name__: check
+    for check in (
+        interleaved_pipeline, context_parallelism, mixture_of_experts, morph_sees_parts,
+        self_defined_shards_sum_the_gradients_of_copies, accumulated_gradients,
+        decisions_are_made_once_and_branches_stay_live, the_gradient_of_an_activation_is_whole,
+    )
+}  # fmt: skip
+
+if __name__ == "__main__":
+    source()
+    report(CHECKS)
