@@ -1,5 +1,6 @@
 """The time and memory that `mstorch plan` needs for a 7-billion-parameter transformer under `auto_parallel`.
 
+With `--large` it plans a GPT of 70 billion, with shard strategies, on eight pipeline stages of 64 devices.
 Beside it runs a process that only imports what planning imports, which is the floor for both figures.
 """
 
@@ -68,6 +69,19 @@ if __name__ == "__main__":
 """
 
 
+LARGE = """
+if __name__ == "__main__":
+    ms.communication.init()
+    ms.set_auto_parallel_context(parallel_mode="semi_auto_parallel", pipeline_stages=8)
+    config = Config(8192, 88, 4096, 32768, heads=64, dp=8, mp=8, stages=8)
+    tokens = Tensor(np.zeros((1, config.length), np.int32))
+    net = Gpt(config)
+    for block in net.blocks:
+        block.recompute()
+    training_step(nn.PipelineCell(net, 8))(tokens, tokens)
+"""
+
+
 def measured(*command):
     """Its output, wall seconds, CPU seconds and peak bytes."""
     start = time.perf_counter()
@@ -83,16 +97,22 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--blocks", type=int, default=32)
     parser.add_argument("--devices", type=int, default=64)
+    parser.add_argument("--large", action="store_true")
     options = parser.parse_args()
+    text = f"BLOCKS = {options.blocks}\n{PROGRAM}"
+    if options.large:
+        models = Path(__file__).with_name("step_models") / "sharded_in_mindspore.py"
+        text, options.devices = models.read_text(encoding="utf-8") + LARGE, 512
     with tempfile.TemporaryDirectory() as folder:
         source, converted = Path(folder, "source.py"), Path(folder, "converted.py")
-        source.write_text(f"BLOCKS = {options.blocks}\n{PROGRAM}", encoding="utf-8")
+        source.write_text(text, encoding="utf-8")
         measured("-m", "mstorch", "convert", source, "-o", converted)
         _, *floor = measured("-c", "import mstorch.runtime._sharded.reporting.script, torch._dynamo")
         output, *cost = measured("-m", "mstorch", "plan", converted, "--devices", options.devices, "--format", "json")
     plan = json.loads(output)
     count = sum(math.prod(each["shape"]) for each in plan["parameters"])
     print(f"{count / 1e9:.2f} billion parameters, mesh {plan['mesh']}, {plan['memory']['total'] / 1e9:.1f} GB a rank")
+    print(f"{plan['construction_peak'] / 1e9:.1f} GB a rank before the first step")
     print(*plan["remarks"], sep="\n", end="\n" * bool(plan["remarks"]))
     for name, (wall, cpu, peak) in (("imports alone", floor), ("mstorch plan", cost)):
         print(f"{name:14} {wall:6.1f} s {cpu:6.1f} CPU s {peak / 1e9:5.2f} GB")

@@ -29,7 +29,7 @@ _MEMORY_LABELS = {"optimizer": "optimizer state", "activations": "held for the b
 @click.option("--rank", type=click.IntRange(min=0), default=0, help="The rank to show, which matters in a pipeline.")
 @click.option("--memory", metavar="GB", type=click.FloatRange(min=0, min_open=True), help="Each rank's memory [80].")
 @click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text")
-@click.option("--emit", type=click.Path(dir_okay=False, path_type=Path), help="Write the placements as plain PyTorch.")
+@click.option("--emit", type=click.Path(dir_okay=False, path_type=Path), help="Write the placements into this file.")
 def plan(
     script: str,
     args: tuple[str, ...],
@@ -47,11 +47,12 @@ def plan(
         raise Failure("planning needs PyTorch; install mstorch with the [torch] extra")
     if rank >= devices:
         raise click.BadParameter(f"there are only {devices} ranks", param_hint="--rank")
-    from ..runtime._sharded.reporting.emit import CannotEmit, as_source
+    from ..runtime._checkpoint.replacing import replacing
+    from ..runtime._sharded.reporting.emit import CannotEmit, as_source, is_projects_file, with_placements
     from ..runtime._sharded.reporting.script import NoStep, plan_script
 
     try:
-        report = plan_script(script, args, devices, rank, memory and memory * 1e9)
+        report = plan_script(script, args, devices, rank, memory and memory * 1e9, afresh=emit is not None)
     except NoStep as error:
         raise click.ClickException(str(error)) from None
     except Exception as error:
@@ -63,8 +64,11 @@ def plan(
         _show(report)
     try:
         if emit:
-            emit.write_text(as_source(report), encoding="utf-8")
-    except CannotEmit as error:
+            earlier = emit.read_text(encoding="utf-8-sig") if emit.exists() else ""
+            text = with_placements(earlier, report) if is_projects_file(earlier) else as_source(report)
+            with replacing(emit) as file:
+                file.write(text.encode())
+    except (CannotEmit, SyntaxError, UnicodeDecodeError) as error:
         raise click.ClickException(f"{emit} was not written: {error}") from None
     except OSError as error:
         raise Failure(f"{emit}: {error.strerror}") from None
@@ -112,4 +116,7 @@ def _show(report: Report) -> None:
     collectives = [(each.kind, each.calls, _size(each.bytes)) for each in report.collectives]
     _table("Collectives", ("kind", "calls", "sent by this rank"), collectives)
     memory = [(_MEMORY_LABELS.get(key, key.replace("_", " ")), _size(size)) for key, size in report.memory.items()]
-    _table("Memory", ("of", "on this rank"), memory)
+    _table("Memory", ("of", "on this rank"), [*memory, ("peak before the first step", _size(report.construction_peak))])
+    if report.stage_memory:
+        rows = [(index, *map(_size, held.values())) for index, held in enumerate(report.stage_memory)]
+        _table("Each rank of a stage holds", ("stage", "weights", "gradients", "optimizer state"), rows)

@@ -16,7 +16,10 @@ MAPPINGS = [
         bartlett_window blackman_window hamming_window hann_window kaiser_window""",
     ),
     runtime("ops", "DCT DCTN IDCT IDCTN"),
-    note("ops.DCT ops.DCTN ops.IDCT ops.IDCTN", 'Only type 2. As in MindSpore, `norm=None` means `"ortho"`.'),
+    note(
+        "ops.DCT ops.DCTN ops.IDCT ops.IDCTN",
+        'Only type 2. As in MindSpore, `norm=None` means `"ortho"`. Its gradient is the true one; MindSpore\'s is not.',
+    ),
     note(
         "ops.IHFFT ops.IHFFT2 ops.IHFFTN",
         "The gradient is the true one. MindSpore's differs from central differences.",

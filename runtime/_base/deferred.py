@@ -14,12 +14,13 @@ from typing import Any, ClassVar, TypeGuard
 import torch
 
 from . import functions, internals, settings
-from .formulas import Formula, Make, Postponed, Region, drawn, filled, shape_of
+from .formulas import Formula, Make, Region, drawn, filled, postponed, shape_of
 from .heap import note_passing
 from .running import running
 
 # A process that only stands for many ranks postpones the draws of a tensor with this many elements.
 _LEAST_POSTPONED = 2**20
+LARGEST_REAL = 2**14  # under `mstorch plan`, since scripts compute settings with small tensors
 
 
 class Deferring:
@@ -129,8 +130,8 @@ def random_formula(make: Make, count: int, generator: torch.Generator | None = N
     """For a function that draws `count` elements."""
     note_passing(count * torch.float32.itemsize)
     with internals.outside_modes():
-        if generator is None and settings.only_pretends() and (count >= _LEAST_POSTPONED or Postponed.is_open()):
-            return Postponed.drawn(make)
+        if generator is None and count >= _LEAST_POSTPONED and settings.only_pretends():
+            return postponed(make)
         return drawn(make, generator)
 
 
@@ -138,7 +139,7 @@ def value_of(x: torch.Tensor) -> torch.Tensor:
     """The values for one use, outside the graph. A deferred tensor stays so."""
     if type(x) is not Deferred:
         return x.detach()
-    if Deferring.stand_in:
+    if Deferring.stand_in and _is_stood_in(x):
         with internals.outside_modes():
             stand_in = Deferring.stand_in(x)
         return stand_in.requires_grad_(x.requires_grad).view_as(stand_in)
@@ -162,7 +163,7 @@ def realized(x: torch.Tensor) -> torch.Tensor:
     """`x` itself, with its values. Where no values are computed, a stand-in."""
     if type(x) is not Deferred:
         return x
-    if internals.is_faking() or Deferring.stand_in:
+    if internals.is_faking() or _is_stood_in(x):
         x._values.is_out |= not internals.is_faking()
         return value_of(x)
     take_values(x, _memory_of(x))
@@ -203,6 +204,10 @@ def _new(values: _Values, shape: Sequence[int], dtype: torch.dtype, device: torc
         x: Deferred = internals.as_subclass(Deferred, nothing)
     x._values = values
     return x
+
+
+def _is_stood_in(x: torch.Tensor) -> bool:
+    return Deferring.stand_in is not None and x.numel() > LARGEST_REAL
 
 
 def _as_plain(value: torch.Tensor, like: torch.Tensor) -> torch.Tensor:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 
@@ -60,40 +59,13 @@ def drawn(make: Make, generator: torch.Generator | None = None) -> Formula:
     return Formula(again)
 
 
-class Postponed:
-    """Draws that follow each other, and that are not made until one of their values is needed.
+def postponed(make: Make) -> Formula:
+    """Take only a seed now. The values have the distribution of an eager build's, but are others."""
+    seed = int(torch.randint(2**62, (), device="cpu"))
 
-    Meanwhile the generators have another seed, so that whatever else the program draws repeats none of them.
-    """
+    def later() -> torch.Tensor:
+        with RandomState().restored():
+            torch.manual_seed(seed)
+            return make()
 
-    latest: ClassVar[Postponed | None] = None
-
-    def __init__(self) -> None:
-        self._states, self._makes = [RandomState()], list[Make]()
-        torch.manual_seed(zlib.crc32(torch.get_rng_state().numpy().data))
-        self._meanwhile = torch.get_rng_state()
-
-    @classmethod
-    def is_open(cls) -> bool:
-        return cls.latest is not None and torch.equal(cls.latest._meanwhile, torch.get_rng_state())
-
-    @classmethod
-    def drawn(cls, make: Make) -> Formula:
-        run = cls.latest = cls.latest if cls.latest and cls.is_open() else cls()
-        run._makes.append(make)
-        index = len(run._makes) - 1
-
-        def again() -> torch.Tensor:
-            run._catch_up()
-            with run._states[index].restored():
-                return make()
-
-        return Formula(again)
-
-    def _catch_up(self) -> None:
-        for make in self._makes[len(self._states) - 1 :]:
-            with self._states[-1].restored():
-                make()
-                self._states.append(RandomState())
-        if Postponed.latest is self and Postponed.is_open():
-            self._states[-1].restore()
+    return Formula(later)

@@ -10,6 +10,8 @@ from typing import Any, ClassVar
 
 import torch
 
+from .._base.devices import notice
+from .._base.running import Running, running
 from .._state.compiling import Backend, call_compiled, with_own_code
 from .._state.records import current
 from .._state.replay import Conditions
@@ -31,7 +33,7 @@ class ForwardOptions:
         self.backend: Backend | None = None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if self.backend is None:
+        if self.backend is None or running.guard is not None:
             return self._saving_memory(*args, **kwargs)
         return call_compiled(type(self)._saving_memory, self.backend, self, *args, **kwargs)
 
@@ -39,11 +41,20 @@ class ForwardOptions:
         return _blank_options, (self._cell_class,), vars(self)
 
     def _saving_memory(self, *args: Any, **kwargs: Any) -> Any:
+        is_compiled_inside = self.backend is not None and not torch.compiler.is_compiling() and running.guard
+        run = self._run_compiled if is_compiled_inside else self._run
         if self.recompute is not None:
-            return call_cell(self.recompute, self._run, self.module, args, kwargs)
+            return call_cell(self.recompute, run, self.module, args, kwargs)
         if self.opens_scope:
-            return call_scope(self._run, self.holds_marks, args, kwargs)
-        return self._run(*args, **kwargs)
+            return call_scope(run, self.holds_marks, args, kwargs)
+        return run(*args, **kwargs)
+
+    def _run_compiled(self, *args: Any, **kwargs: Any) -> Any:
+        """In a global program. Finer marks need the runtime's own hooks there."""
+        if self.opens_scope:
+            notice("blocks with recomputed primitives are not compiled in the semi-automatic and automatic modes")
+            return self._run(*args, **kwargs)
+        return Running.programs().call_compiled(type(self)._run, self.backend, self, args, kwargs)
 
     def _run(self, *args: Any, **kwargs: Any) -> Any:
         if self.dtype is None:
@@ -67,7 +78,9 @@ class ForwardOptions:
 def _options_class(cell_class: type) -> type[ForwardOptions]:
     """Each class of cell enters the compiler through code of its own, as it would through its own `forward`."""
     name = cell_class.__name__
-    entries = {entry: with_own_code(vars(ForwardOptions)[entry], name) for entry in ("__call__", "_saving_memory")}
+    entries = {
+        entry: with_own_code(vars(ForwardOptions)[entry], name) for entry in ("__call__", "_saving_memory", "_run")
+    }
     return type("ForwardOptions", (ForwardOptions,), {"_cell_class": cell_class, **entries})
 
 

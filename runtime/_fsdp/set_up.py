@@ -69,15 +69,25 @@ def recompute_with(block: Module, checkpoint: Callable[..., Any]) -> None:
         options.recompute = dataclasses.replace(options.recompute, through=checkpoint)
 
 
+@functools.cache
+def _names_in(path: Path, changed: int) -> dict[str, Any]:
+    return runpy.run_path(str(path))
+
+
+def projects_file() -> tuple[Path, dict[str, Any]] | None:
+    """The file that the program has named, with what it defines."""
+    path = _Project.parallelize
+    return (path, _names_in(path, path.stat().st_mtime_ns)) if isinstance(path, Path) and path.is_file() else None
+
+
 def _parallelize() -> Parallelize:
-    if isinstance(path := _Project.parallelize, Path):
-        if not path.is_file():
-            raise FileNotFoundError(f"{path} is to split the weights, but is missing. `mstorch convert` writes it.")
-        function = runpy.run_path(str(path)).get("parallelize")
-        if not callable(function):
-            raise TypeError(f"{path} must define the function parallelize(model, mesh)")
-        _Project.parallelize = function
-    return _Project.parallelize  # type: ignore[return-value]
+    if not isinstance(path := _Project.parallelize, Path):
+        return path
+    if (found := projects_file()) is None:
+        raise FileNotFoundError(f"{path} is to split the weights, but is missing. `mstorch convert` writes it.")
+    if not callable(function := found[1].get("parallelize")):
+        raise TypeError(f"{path} must define the function parallelize(model, mesh)")
+    return function  # type: ignore[no-any-return]
 
 
 def keep_whole(weights: Sequence[torch.Tensor]) -> None:

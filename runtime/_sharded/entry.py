@@ -15,6 +15,7 @@ from .._state.tensors import leaves
 from . import accumulators, program
 from .backward import backward_pass as on_parts
 from .dry_run import dry_run
+from .execution import Execution
 from .guard import current_guard
 
 
@@ -43,6 +44,14 @@ def backward_pass(weights: Tensors, is_final: bool, sens: Any) -> Iterator[Backw
             yield accumulating
     finally:
         running.loss_scale = outer
+
+
+def call_compiled(function: Callable[..., Any], backend: Any, options: Any, args: Any, kwargs: Any) -> Any:
+    if not isinstance(guard := running.guard, Execution):
+        return function(options, *args, **kwargs)
+    from . import compiling  # it imports the compiler
+
+    return compiling.call_compiled(guard, function, backend, options, args, kwargs)
 
 
 def rehearse(cell: torch.nn.Module, inputs: Sequence[Any]) -> None:

@@ -13,6 +13,7 @@ from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor
 
 from .._base.functions import COMMON_DESCRIPTIONS
+from .._base.internals import is_faking
 from .._base.origin import warn_at_users_line
 from .._state.shards import STAGE, stage_of
 from . import shortcuts, writes
@@ -66,6 +67,15 @@ class Execution(Guard):
             self.position += 1
             return decision.run(tensors, self._wish)
         return super().__torch_function__(func, types, args, kwargs)
+
+    @property
+    def may_compile(self) -> bool:
+        """Not in a dry run, nor between the cells of a pipeline."""
+        return self._router is None and not is_faking()
+
+    def forget_plan(self) -> None:
+        """After operators that were not counted."""
+        self._plan = {}
 
     def _key(self, function: Any, args: Any, kwargs: Any, tensors: list[torch.Tensor]) -> Hashable:
         planned = self._plan.get(self.position) if self._plan and not self._is_composing else None

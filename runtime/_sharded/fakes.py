@@ -145,6 +145,14 @@ def forget_fsdp(module: torch.nn.Module) -> None:
     _module_state_mapping.pop(module, None)
 
 
+def compiler_named(backend: Any) -> Any:
+    return torch._dynamo.lookup_backend(backend)
+
+
+def compiler_errors() -> tuple[type[Exception], ...]:
+    return torch._dynamo.exc.TorchDynamoException, torch._dynamo.exc.FailOnRecompileLimitHit
+
+
 def is_in_backward() -> bool:
     return torch._C._current_graph_task_id() != -1
 

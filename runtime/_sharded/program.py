@@ -22,7 +22,7 @@ from .._state import mixing
 from .._state.records import current
 from .._state.tensors import map_tensors, tensors_in
 from . import feeding, randomness, storage
-from .arrangement import Arrangement, as_written
+from .arrangement import Arrangement, as_written, take_planned
 from .cuts import mesh_through
 from .decisions import Memory
 from .execution import Execution
@@ -60,12 +60,14 @@ def _known_mesh(graph: Graph) -> DeviceMesh | None:
 
 
 def _arranged(graph: Graph, ranks: int, known: DeviceMesh | None) -> Arrangement:
-    mesh = known.shape if known else mesh_through((edge for cut in graph.cuts for edge in cut.boundaries), ranks)
-    if not known:
+    planned = take_planned(graph, ranks)
+    fixed = known.shape if known else planned
+    mesh = fixed or mesh_through((edge for cut in graph.cuts for edge in cut.boundaries), ranks)
+    if not fixed:
         mesh = storage.with_room_for_limit(mesh, as_written(graph, mesh).weights.values())
     if settings._get_parallel_mode() != settings.ParallelMode.AUTO_PARALLEL or graph.routes:
         return as_written(graph, mesh)
-    return plan(graph, mesh, is_mesh_fixed=known is not None)
+    return plan(graph, mesh, is_mesh_fixed=fixed is not None)
 
 
 class Program:

@@ -12,6 +12,7 @@ from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Shard
 
 from .._base.deferred import realized
+from .._base.internals import outside_modes
 from .._state.records import current
 from ..communication._meshes import device_mesh
 from .cuts import Shape, Spread
@@ -62,7 +63,7 @@ def spread_on(mesh: DeviceMesh, x: torch.Tensor) -> Spread:
 
 @functools.lru_cache(maxsize=4096)
 def _layout(mesh: DeviceMesh, spread: Spread, pending: Axes, shape: Shape, stride: Shape, dtype: torch.dtype) -> Any:
-    with for_real(), torch._C.DisableTorchFunction():
+    with outside_modes():
         like = torch.empty_strided(shape, stride, dtype=dtype, device="meta")
         return layout_of(DTensor.from_local(like, mesh, placements(spread, pending)))
 

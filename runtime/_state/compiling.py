@@ -12,7 +12,6 @@ from typing import Any
 import torch
 
 from .._base.autograd import never_compiled
-from .._base.devices import notice
 from .._base.running import running
 
 Backend = str | Callable[..., Any]
@@ -66,8 +65,7 @@ def has_compiled() -> bool:
 
 @never_compiled
 def call_compiled(function: Callable[..., Any], backend: Backend, /, *args: Any, **kwargs: Any) -> Any:
-    if running.guard is not None:
-        notice("cells are not compiled in the semi-automatic and automatic modes")
+    if running.guard is not None:  # a global program compiles only its blocks
         return function(*args, **kwargs)
     before, _state.backend = _state.backend, backend
     try:

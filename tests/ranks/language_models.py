@@ -1,6 +1,7 @@
 """The parallel forms of language models on four ranks, against one process."""
 
 import copy
+import os
 
 import pytest
 import torch
@@ -114,6 +115,51 @@ def accumulated_gradients():
     assert_trains_alike(nn.GradAccumulationCell(net, 2), tokens(), StepWithNorm, steps=2)
 
 
+def compiled_blocks():
+    net, graphs = small_gpt(dp=2, mp=2), []
+    mst.recompute_cell(net.blocks)
+    eager, compiled = StepWithNorm(copy.deepcopy(net)), StepWithNorm(net)
+    mst.compile_blocks(
+        net,
+        lambda graph, inputs: (
+            graphs.append(graph),
+            torch._dynamo.lookup_backend(os.environ.get("BACKEND", "aot_eager"))(graph, inputs),
+        )[1],
+    )
+    inputs = tokens()
+    with parallel(full_batch=True):
+        found = [compiled(*inputs) for _ in range(2)]
+    assert_close(found, [eager(*inputs) for _ in range(2)])
+    assert len(graphs) == 1, len(graphs)
+
+
+class Choosing(Mlp):
+    def __init__(self):
+        super().__init__()
+        self.down, self.turn = ops.MatMul(), 0
+
+    def forward(self, x):
+        y = self.down(self.act(self.up(x, self.w1)), self.w2).repeat(1, 2)
+        if self.turn == 2:
+            y[:, 0] = 1
+        return y.sin() if self.turn else y + x
+
+
+def compiled_blocks_keep_their_branches():
+    """The third writes, which leaves the block to Python."""
+    net, (x, _), graphs = nn.SequentialCell(Choosing(), Choosing()), batch(), []
+    twin, counts = copy.deepcopy(net), []
+    mst.compile_blocks(net, lambda graph, inputs: (graphs.append(graph), graph)[1])
+    for turn in (0, 1, 2):
+        for block in (*net, *twin):
+            block.turn = turn
+        with parallel(full_batch=True):
+            found = net(x)
+        assert_close(found, twin(x))
+        counts.append(len(graphs))
+    assert 0 < counts[0] < counts[1] == counts[2], counts
+
+
 class Branching(Mlp):
     turn = 0
 
@@ -157,7 +203,8 @@ CHECKS = {
     check.__name__: check
     for check in (
         interleaved_pipeline, context_parallelism, mixture_of_experts, morph_sees_parts,
-        self_defined_shards_sum_the_gradients_of_copies, accumulated_gradients,
+        self_defined_shards_sum_the_gradients_of_copies, accumulated_gradients, compiled_blocks,
+        compiled_blocks_keep_their_branches,
         decisions_are_made_once_and_branches_stay_live, the_gradient_of_an_activation_is_whole,
     )
 }  # fmt: skip

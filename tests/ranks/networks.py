@@ -376,14 +376,6 @@ def sharded_state_resumes_with_other_strategies():
         assert_close([second(*inputs) for _ in range(2)], [first(*inputs) for _ in range(2)])
 
 
-def a_compiled_block_runs_eagerly():
-    net = nn.SequentialCell(Mlp(), nn.Dense(8, 16), Mlp())
-    expected = net(x := batch()[0])
-    mst.compile_blocks(net, lambda graph, inputs: 1 / 0)
-    with parallel(full_batch=True):
-        assert_close(net(x), expected)
-
-
 CHECKS = {
     check.__name__: check
     for check in (
@@ -393,7 +385,7 @@ CHECKS = {
         without_strategies_the_batch_is_split, layouts_and_cell_strategies, hand_written_step, functional_step,
         every_rank_skips_an_overflow, second_order_gradients, odd_networks, unknown_operators_gather_and_say_where,
         ranks_start_from_the_same_weights, model_trains_evaluates_and_saves,
-        sharded_state_resumes_with_other_strategies, a_compiled_block_runs_eagerly,
+        sharded_state_resumes_with_other_strategies,
         runtime_helpers_keep_the_gradients_of_activations, a_hand_written_collective_stops,
     )
 }  # fmt: skip

@@ -56,7 +56,8 @@ rule(" ".join(f"__{side}{name}__" for name in BINARY_OPERATORS for side in ("", 
 def random(*args: Any, **kwargs: Any) -> Signature | None:
     if kwargs.get("generator") is not None:
         return None
-    return Signature(elementwise(*args, **kwargs).result, is_random=True)
+    is_off = kwargs.get("training") is False or ("training" in kwargs and kwargs.get("p") == 0)  # a dropout
+    return Signature(elementwise(*args, **kwargs).result, is_random=not is_off)
 
 
 @rule("where")

@@ -1,9 +1,12 @@
-"""Write a plan's parameter placements as a PyTorch module that needs nothing of mstorch."""
+"""Write a plan's parameter placements into a project's `parallelize.py`, or as a file that needs nothing of mstorch."""
 
 from __future__ import annotations
 
+import ast
+import json
 import math
 
+from ..._base.settings import GLOBAL_MODES
 from .report import Parameter, Report
 
 _HEADER = '''"""Parameter placements for {model} on {devices} ranks.
@@ -57,6 +60,11 @@ def parallelize(model: torch.nn.Module) -> torch.nn.Module:
         fully_shard(model.get_submodule(name), mesh={fsdp_mesh})
     return model
 """
+_FOR_THE_RUNTIME = '''"""Where the weights of a pipeline go. Name this file with `mst.parallelize_with`."""
+
+'''
+_PLACEMENT_IMPORT = "from torch.distributed.tensor import Replicate, Shard\n"
+_TABLE_COMMENT = "# How operators see each weight, on the mesh of one stage. `mstorch plan --emit` writes this again.\n"
 
 
 class CannotEmit(Exception):
@@ -68,11 +76,38 @@ def _placement(parameter: Parameter, axes: list[int]) -> str | None:
     return next((parameter.placements[axis] for axis in axes if parameter.placements[axis] != "Replicate()"), None)
 
 
+def is_projects_file(text: str) -> bool:
+    """Whether the runtime reads this file, as it does the one that `mstorch convert` writes."""
+    body = ast.parse(text).body
+    takes_mesh = (isinstance(x, ast.FunctionDef) and x.name == "parallelize" and len(x.args.args) > 1 for x in body)
+    return any(takes_mesh) or _TABLE_COMMENT in text
+
+
+def with_placements(text: str, report: Report) -> str:
+    """The file with its table, in place of an earlier one. Data parallelism follows the file's function instead."""
+    if report.mode not in GLOBAL_MODES:
+        return text
+    lines, body = text.splitlines(keepends=True), ast.parse(text).body
+    tables = [x for x in body if isinstance(x, ast.Assign) and ast.unparse(x.targets[0]) in ("MESH", "PLACEMENTS")]
+    stale = {index for x in tables for index in range(x.lineno - 1, x.end_lineno or 0)}
+    imports = [x for x in body if isinstance(x, ast.Import | ast.ImportFrom)]
+    if _PLACEMENT_IMPORT not in text:
+        last = next((x for x in reversed(imports) if "torch.distributed" in ast.unparse(x)), (imports or body)[-1])
+        lines[(last.end_lineno or 0) - 1] += _PLACEMENT_IMPORT
+    kept = "".join(line for index, line in enumerate(lines) if index not in stale).replace(_TABLE_COMMENT, "")
+    rows = [
+        f"    {json.dumps(each.name)}: [{', '.join(each.placements)}],"
+        + ("\n" if each.stage is None else f"  # stage {each.stage}\n")
+        for each in report.parameters
+    ]
+    return f"{kept.rstrip()}\n\n\n{_TABLE_COMMENT}MESH = {report.mesh}\nPLACEMENTS = {{\n{''.join(rows)}}}\n"
+
+
 def as_source(report: Report) -> str:
-    if report.model is None or report.stages > 1:
-        raise CannotEmit(
-            "a pipeline cannot be written as parameter placements" if report.model else "no cell holds the weights"
-        )
+    if report.stages > 1:
+        return with_placements(_FOR_THE_RUNTIME, report)
+    if report.model is None:
+        raise CannotEmit("no cell holds the weights")
     splitting = [
         axis
         for axis in range(len(report.mesh))

@@ -12,17 +12,18 @@ from typing import Any
 import torch
 
 from ..._base import settings
+from ..._base.deferred import formula_of
 from ..._base.devices import current_device
 from ..._base.origin import users_line
 from ..._cell.blocks import blocks_of
 from ..._fsdp.choosing import blocks
 from ..._state.parameters import ParameterTuple, name_of
-from ..._state.records import current, owners
+from ..._state.records import current, own_parameters, owners
 from ..._state.replay import is_replaying
-from ..._state.shards import local, stage_of
+from ..._state.shards import is_distributed, local, stage_of
 from ...nn import Optimizer
 from .. import storage
-from ..cuts import Choice, Spread, parts, spread_of
+from ..cuts import Choice, Spread, parts, share, spread_of
 from ..dry_run import dry_run
 from ..graph import Graph
 from ..meter import Meter, bytes_sent
@@ -74,6 +75,8 @@ class Report:
     gathers: list[Operator] = field(default_factory=list)
     collectives: list[Collective] = field(default_factory=list)
     memory: dict[str, int] = field(default_factory=dict)
+    construction_peak: int = 0
+    stage_memory: list[dict[str, int]] = field(default_factory=list)  # on each rank of each pipeline stage
     remarks: list[str] = field(default_factory=list)
 
 
@@ -82,19 +85,19 @@ def _described(spread: Spread) -> list[str]:
 
 
 def _bytes(x: torch.Tensor) -> int:
-    return local(x.detach()).numel() * x.element_size()
+    return (local(x.detach()) if is_distributed(x) else x).numel() * x.element_size()
 
 
-def _slots_of(weight: torch.Tensor) -> int:
-    """How many tensors of its size the optimizers keep for it."""
-    count = 0
+def _slot_counts(graph: Graph) -> dict[int, int]:
+    """By a weight's id, how many tensors of its size the optimizers keep for it."""
+    counts = dict.fromkeys(graph.weights, 0)
     for optimizer in (module for module in owners() if isinstance(module, Optimizer)):
         members = [current(each) for each in optimizer.parameters]
         tuples = {id(each): each for each in vars(optimizer).values() if isinstance(each, ParameterTuple)}
-        mirrors = [each for each in tuples.values() if len(each) == len(members) and each is not optimizer.parameters]
-        at = next((index for index, member in enumerate(members) if member is weight), None)
-        count += 0 if at is None else sum(each[at].shape == weight.shape for each in mirrors)
-    return count
+        for mirror in (each for each in tuples.values() if each is not optimizer.parameters):
+            for member, slot in zip(members, mirror, strict=True) if len(mirror) == len(members) else ():
+                counts[id(member)] = counts.get(id(member), 0) + (slot.shape == member.shape)
+    return counts
 
 
 def _describe_model(report: Report, graph: Graph) -> dict[int, str]:
@@ -112,17 +115,30 @@ def _describe_model(report: Report, graph: Graph) -> dict[int, str]:
     return {id(weight): path for path, weight in units[-1].named_parameters()}
 
 
-def _memory(weights: Sequence[tuple[torch.Tensor, int, int]], report: Report, meter: Meter) -> dict[str, int]:
-    """Each weight comes with its bytes on this rank and its count of slots."""
+def _state(weights: Sequence[tuple[torch.Tensor, int, int]], report: Report) -> dict[str, int]:
+    """Each weight comes with its bytes on one rank and its count of slots."""
     trained = [(size, slots) for weight, size, slots in weights if weight.requires_grad and report.takes_gradients]
-    memory = {
+    return {
         "weights": sum(size for _, size, _ in weights),
         "gradients": sum(size for size, _ in trained),
         "optimizer": sum(size * slots for size, slots in trained),
-        "activations": meter.held_for_backward,
-        "largest_gather": meter.largest_gather,
     }
+
+
+def _memory(weights: Sequence[tuple[torch.Tensor, int, int]], report: Report, meter: Meter) -> dict[str, int]:
+    memory = _state(weights, report) | {"activations": meter.held_for_backward, "largest_gather": meter.largest_gather}
     return memory | {"total": sum(memory.values())}
+
+
+def _construction_peak(report: Report, graph: Graph) -> int:
+    """What holds its values from the start, all parts, and the largest weight as it is made and cut."""
+    weights = [weight.tensor for weight in graph.weights.values()]
+    held = {id(x): x for x in (*(x for owner in owners() for _, x, _ in own_parameters(owner)), *weights)}
+    whole = sum(x.nbytes for x in held.values() if formula_of(x) is None)
+    if not settings.splits_weights():
+        return whole
+    largest = max((x.nbytes for x in weights if formula_of(x)), default=0)
+    return whole + report.memory["weights"] + max(2 * largest, report.memory["optimizer"] + largest)
 
 
 class _Watcher:
@@ -139,6 +155,7 @@ class _Watcher:
     @contextlib.contextmanager
     def watching(self, program: Program) -> Iterator[Any]:
         report, weights = self._report, []
+        of_stages: list[list[Any]] = [[] for _ in range(report.stages)]
         with Meter() as meter:
             yield self._observe
         report.mesh, report.remarks = list(program.mesh.shape), list(filter(None, [program.remark]))
@@ -151,6 +168,10 @@ class _Watcher:
             report.parameters.append(Parameter(*place, _bytes(weight), stage.index if stage else None))
             report.fsdp_axes = list(home.fsdp_axes) if home and home.fsdp_axes else report.fsdp_axes
             weights.append((weight, _bytes(weight), self._slots[id(old)]))
+            size = weight.numel() * weight.element_size() // (share(program.mesh.shape, home.stored) if home else 1)
+            for held in [of_stages[stage.index]] if stage else of_stages:
+                held.append((weight, size, self._slots[id(old)]))
+        report.stage_memory = [_state(held, report) for held in of_stages] if report.stages > 1 else []
         for (name, (path, line), strategy, gathers), calls in self._calls.items():
             report.operators.append(Operator(name, path, line, [list(each) for each in strategy], calls))
             report.gathers += report.operators[-1:] if gathers else []
@@ -165,13 +186,13 @@ def _of_replicas(report: Report, graph: Graph, invocation: Invocation, paths: di
     shards = (settings.weight_shard_size() or ranks) if settings.wants_sharded_weights() and not is_alone else 1
     report.mesh, report.fsdp_axes = [ranks // shards, shards], [1]
     report.remarks += ["the program sets no parallel mode, so each rank would run alone"] * is_alone
-    weights = []
+    weights, slots = [], _slot_counts(graph)
     for weight in (each.tensor for each in graph.weights.values()):
         is_split = shards > 1 and weight.requires_grad
         size = math.ceil(len(weight) / shards) * _bytes(weight) // len(weight) if is_split else _bytes(weight)
         place = _described((None, None)), _described((None, 0 if is_split else None))
         report.parameters.append(Parameter(name_of(weight), paths.get(id(weight)), list(weight.shape), *place, size))
-        weights.append((weight, size, _slots_of(weight)))
+        weights.append((weight, size, slots[id(weight)]))
     with (
         settings.changed(parallel_mode=settings.ParallelMode.STAND_ALONE),
         without_effects(current_device()),
@@ -202,9 +223,10 @@ def report_on(invocation: Invocation) -> Report | None:
     if is_global:
         dry_run(
             invocation,
-            _Watcher(report, paths, {key: _slots_of(each.tensor) for key, each in graph.weights.items()}),
+            _Watcher(report, paths, _slot_counts(graph)),
             graph,
         )
     else:
         _of_replicas(report, graph, invocation, paths)
+    report.construction_peak = _construction_peak(report, graph)
     return report

@@ -231,7 +231,7 @@ CASES += [
         "gen.AddcmulExt()(x, y, y, 2), gen.addcmul_ext_op(x, x, y)",
         x=MATRIX,
         y=floats(3),
-        numpy=lambda x, y: (x + 2 * y * y, x + x * x * y),
+        numpy=lambda x, y: (x + 2 * y * y, x + x * y),
         **GENERATED,
     ),
     case("gen.Embedding()(i, w)", i=given([[0, 2]], "int32"), w=floats(3, 2), numpy=lambda i, w: w[i], **GENERATED),

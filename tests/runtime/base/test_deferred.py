@@ -105,9 +105,9 @@ def test_a_process_that_stands_for_many_draws_only_when_values_are_needed(monkey
         torch.manual_seed(0)
         return [mst.nn.Dense(1024, 1024, "normal", "zeros").weight for _ in range(2)]
 
-    expected, draws, draw = [*large(), torch.rand(2)], [], torch.Tensor.normal_
+    draws, draw = [], torch.Tensor.normal_
     mst.set_auto_parallel_context(parallel_mode="semi_auto_parallel", device_num=8)
     monkeypatch.setattr(torch.Tensor, "normal_", lambda *args: (draws.append(1), draw(*args))[1])
-    _, weights = large(), large()
+    (first, second), (again, _) = large(), large()
     assert not draws
-    torch.testing.assert_close([*(x + 0 for x in weights), torch.rand(2)], expected, rtol=0, atol=0)
+    assert first.equal(again) and not first.equal(second) and first.std().item() == pytest.approx(0.01, rel=0.01)
