@@ -35,7 +35,7 @@ _SEEDED = """
     ops.StandardNormal ops.standard_normal ops.normal ops.UniformReal ops.UniformInt ops.uniform ops.TruncatedNormal
     ops.rand ops.randn ops.randint ops.rand_like ops.randn_like ops.randint_like ops.randperm ops.shuffle ops.bernoulli
     ops.Multinomial ops.multinomial ops.RandomCategorical ops.random_categorical ops.RandomChoiceWithMask
-    ops.choice_with_mask
+    ops.choice_with_mask ops.UniformCandidateSampler
 """
 
 MAPPINGS = [

@@ -110,7 +110,7 @@ MAPPINGS = [
         for name in ("zeros", "ones")
     ),
     call("mint.arange(end, /, *, dtype=None)", to="torch.arange(end, dtype=dtype, device=device)", omit="dtype=None"),
-    runtime("ops", "AddcmulExt Embedding PopulationCount SliceExt SolveTriangular SplitTensor SplitWithSize"),
+    runtime("ops", "AddcmulExt Embedding LstsqV2 PopulationCount SliceExt SolveTriangular SplitTensor SplitWithSize"),
     runtime("ops", "SquareSumAll StackExt TraceV2 add_ext addcmul_ext_op sub_ext"),
     call("ops.SplitWithSize()(input, split_size, dim=0)", to="input.split(split_size, dim=dim)", omit="dim=0"),
     call("ops.StackExt(dim=0)(tensors)", to="torch.stack(tensors, dim=dim)", omit="dim=0"),

@@ -16,15 +16,14 @@ _Loop = ast.For | ast.While
 
 
 def may_ask_to_split(node: ast.AST) -> bool:
-    """Whether this statement can turn on optimizer sharding in a mode whose weights `parallelize` splits."""
+    """Whether this statement can turn on optimizer sharding, or a mode whose plan `parallelize.py` can hold."""
     call = node.value if isinstance(node, ast.Expr) else None
     if not isinstance(call, ast.Call) or callee_name(call) != SETTER:
         return False
     given = {each.arg: each.value for each in call.keywords}
     wish = given.get("enable_parallel_optimizer", given.get(None))
     is_global = "parallel_mode" in given and "auto_parallel" in ast.unparse(given["parallel_mode"]).lower()
-    is_chosen = isinstance(given.get("parallel_mode"), ast.Constant | ast.Attribute)
-    return wish is not None and getattr(wish, "value", True) not in (False, None) and not (is_global and is_chosen)
+    return is_global or (wish is not None and getattr(wish, "value", True) not in (False, None))
 
 
 def skippable_blocks(ctx: Analysis) -> set[str]:

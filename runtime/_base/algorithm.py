@@ -26,6 +26,8 @@ _cost_model: dict[str, Any] = {}
 def set_algo_parameters(**kwargs: Any) -> None:
     if unknown := kwargs.keys() - _ALGORITHM.keys():
         raise ValueError(f"set_algo_parameters has no setting {sorted(unknown)[0]!r}")
+    if not 1 <= (size := kwargs.get("tensor_slice_align_size", 1)) <= 1024:
+        raise ValueError(f"tensor_slice_align_size lies between 1 and 1024, and {size} does not")
     _algorithm.update(kwargs)
 
 

@@ -5,42 +5,16 @@ A fill, a cast or a copy changes the formula. Any other use turns the same objec
 
 from __future__ import annotations
 
-import contextlib
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeGuard
+from typing import Any, TypeGuard
 
 import torch
 
-from . import functions, internals, settings
-from .formulas import Formula, Make, Region, drawn, filled, postponed, shape_of
-from .heap import note_passing
-from .running import running
-
-# A process that only stands for many ranks postpones the draws of a tensor with this many elements.
-_LEAST_POSTPONED = 2**20
-LARGEST_REAL = 2**14  # under `mstorch plan`, since scripts compute settings with small tensors
-
-
-class Deferring:
-    blocks = 0  # how many blocks are open that defer in any mode
-    # `zero_init` is told of each parameter that holds its values, after the others that do have had their turn.
-    before_values: ClassVar[Callable[[], None] | None] = None
-    on_values: ClassVar[Callable[[torch.Tensor], None] | None] = None
-    stand_in: ClassVar[Callable[[torch.Tensor], torch.Tensor] | None] = None  # `mstorch plan` makes no values
-
-
-def is_worth_deferring(shape: Sequence[int], dtype: torch.dtype, device: torch.device) -> bool:
-    """Vectors are small, and a network that is running is about to use what it makes."""
-    if torch.compiler.is_compiling() or len(shape) < 2 or 0 in shape or not dtype.is_floating_point:
-        return False
-    is_busy = running.in_program or running.gradient_depth or internals.is_faking() or device.type == "meta"
-    return not is_busy and is_deferring()
-
-
-def is_deferring() -> bool:
-    return Deferring.blocks > 0 or settings.splits_weights()
+from . import functions, internals
+from .deferring import LARGEST_REAL, Deferring, random_formula
+from .formulas import Formula, Region, filled, shape_of
 
 
 @dataclass(eq=False)
@@ -53,7 +27,7 @@ class _Values:
 
 
 class Deferred(torch.Tensor):
-    _values: _Values
+    _shared: _Values
 
     @classmethod
     def __torch_function__(cls, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
@@ -97,15 +71,15 @@ class Deferred(torch.Tensor):
         return plain.__reduce_ex__(protocol)
 
 
-_OWN = ("_values", "_is_param")
+_OWN = ("_shared", "_is_param")
 
 
 def is_deferred(x: object) -> TypeGuard[Deferred]:
-    return type(x) is Deferred and not x._values.is_out
+    return type(x) is Deferred and not x._shared.is_out
 
 
 def formula_of(x: torch.Tensor) -> Formula | None:
-    return x._values.formula if is_deferred(x) else None
+    return x._shared.formula if is_deferred(x) else None
 
 
 def deferred(formula: Formula, shape: Sequence[int], dtype: torch.dtype, device: torch.device) -> Deferred:
@@ -115,24 +89,15 @@ def deferred(formula: Formula, shape: Sequence[int], dtype: torch.dtype, device:
 def defer(x: torch.Tensor, formula: Formula | None = None) -> bool:
     """Make a plain tensor that nothing else looks into a deferred one. Without a formula, it keeps its values."""
     if formula and is_deferred(x):
-        x._values.formula, x._values.held = formula, None
+        x._shared.formula, x._shared.held = formula, None
         return True
     if not (type(x) in (torch.Tensor, torch.nn.Parameter) and x.is_contiguous() and internals.is_unshared(x)):
         return False
     values = _Values(formula, None if formula else x.detach())
     is_parameter = isinstance(x, torch.nn.Parameter)
     internals.exchange(x, _new(values, x.shape, x.dtype, x.device).requires_grad_(x.requires_grad), Deferred)
-    vars(x).update(_values=values, _is_param=is_parameter)
+    vars(x).update(_shared=values, _is_param=is_parameter)
     return True
-
-
-def random_formula(make: Make, count: int, generator: torch.Generator | None = None) -> Formula:
-    """For a function that draws `count` elements."""
-    note_passing(count * torch.float32.itemsize)
-    with internals.outside_modes():
-        if generator is None and count >= _LEAST_POSTPONED and settings.only_pretends():
-            return postponed(make)
-        return drawn(make, generator)
 
 
 def value_of(x: torch.Tensor) -> torch.Tensor:
@@ -145,7 +110,7 @@ def value_of(x: torch.Tensor) -> torch.Tensor:
         return stand_in.requires_grad_(x.requires_grad).view_as(stand_in)
     if internals.is_faking():
         return torch.empty(x.shape, dtype=x.dtype, device=x.device, requires_grad=x.requires_grad).clone()
-    formula, held = x._values.formula, x._values.held
+    formula, held = x._shared.formula, x._shared.held
     with internals.outside_modes():
         return held.detach() if held is not None else formula.make()  # type: ignore[union-attr]
 
@@ -164,7 +129,7 @@ def realized(x: torch.Tensor) -> torch.Tensor:
     if type(x) is not Deferred:
         return x
     if internals.is_faking() or _is_stood_in(x):
-        x._values.is_out |= not internals.is_faking()
+        x._shared.is_out |= not internals.is_faking()
         return value_of(x)
     take_values(x, _memory_of(x))
     if Deferring.on_values and isinstance(x, torch.nn.Parameter):
@@ -184,25 +149,14 @@ def take_values(x: torch.Tensor, value: torch.Tensor) -> None:
             for key in _OWN:
                 vars(x).pop(key, None)
         else:  # one that autograd refers to cannot change its class, and passes its calls on
-            x.data, x._values = value, _Values(None, value, is_out=True)
-
-
-@contextlib.contextmanager
-def deferring() -> Iterator[None]:
-    Deferring.blocks += 1
-    _follow_mode()
-    try:
-        yield
-    finally:
-        Deferring.blocks -= 1
-        _follow_mode()
+            x.data, x._shared = value, _Values(None, value, is_out=True)
 
 
 def _new(values: _Values, shape: Sequence[int], dtype: torch.dtype, device: torch.device) -> Deferred:
     with internals.outside_modes():
         nothing = torch.full((), torch.nan, dtype=dtype, device=device).expand(tuple(shape))
         x: Deferred = internals.as_subclass(Deferred, nothing)
-    x._values = values
+    x._shared = values
     return x
 
 
@@ -217,7 +171,7 @@ def _as_plain(value: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
 
 
 def _memory_of(x: Deferred) -> torch.Tensor:
-    values = x._values
+    values = x._shared
     values.held, values.formula, values.is_out = value_of(x), None, True
     return values.held
 
@@ -239,7 +193,7 @@ def _is_recorded(x: torch.Tensor) -> bool:
 
 def _alias(name: str, func: Any, x: Deferred, args: Any, kwargs: Any) -> Any:
     is_reshaped = name in ("reshape", "view") and (args != (x.shape,) or kwargs or _is_recorded(x))
-    return NotImplemented if is_reshaped else _new(x._values, x.shape, x.dtype, x.device)
+    return NotImplemented if is_reshaped else _new(x._shared, x.shape, x.dtype, x.device)
 
 
 def _conversion(name: str, func: Any, x: Deferred, args: Any, kwargs: Any) -> Any:
@@ -250,9 +204,9 @@ def _conversion(name: str, func: Any, x: Deferred, args: Any, kwargs: Any) -> An
         converted = func(sample, *args, **kwargs)
     if converted is sample:
         return x
-    if _is_recorded(x) or not (x._values.formula and converted.is_floating_point()) or converted.is_meta:
+    if _is_recorded(x) or not (x._shared.formula and converted.is_floating_point()) or converted.is_meta:
         return NotImplemented
-    return deferred(_cast(x._values.formula, converted), x.shape, converted.dtype, converted.device)
+    return deferred(_cast(x._shared.formula, converted), x.shape, converted.dtype, converted.device)
 
 
 def _cast(formula: Formula, like: torch.Tensor) -> Formula:
@@ -264,16 +218,16 @@ def _copy(name: str, func: Any, x: Deferred, args: Any, kwargs: Any) -> Any:
     formula = formula_of(args[0]) if args else None
     if formula is None or args[0].shape != x.shape or _is_recorded(x) or _is_recorded(args[0]):
         return NotImplemented
-    x._values.formula, x._values.held = _cast(formula, x), None
+    x._shared.formula, x._shared.held = _cast(formula, x), None
     return x
 
 
 def _set_data(name: str, func: Any, x: Deferred, args: Any, kwargs: Any) -> Any:
     (new,) = args
     if is_deferred(new) and internals.is_only_reference(x):
-        stand_in = _new(new._values, new.shape, new.dtype, new.device).requires_grad_(x.requires_grad)
+        stand_in = _new(new._shared, new.shape, new.dtype, new.device).requires_grad_(x.requires_grad)
         internals.exchange(x, stand_in, Deferred)
-        x._values = new._values
+        x._shared = new._shared
     else:
         take_values(x, realized(new).detach())
         if Deferring.on_values and isinstance(x, torch.nn.Parameter):
@@ -283,7 +237,7 @@ def _set_data(name: str, func: Any, x: Deferred, args: Any, kwargs: Any) -> Any:
 
 def _write(name: str, func: Any, x: Deferred, args: Any, kwargs: Any) -> Any:
     """An in-place function of numbers alone."""
-    shape, dtype, device, earlier = x.shape, x.dtype, x.device, x._values.formula
+    shape, dtype, device, earlier = x.shape, x.dtype, x.device, x._shared.formula
     is_guarded = getattr(func, "__module__", None) == "torch.nn.init"  # it needs no `no_grad`
     has_tensor = any(isinstance(each, torch.Tensor) for each in (*args, *kwargs.values()))
     if has_tensor or (_is_recorded(x) and not is_guarded) or (earlier is None and name in _CHANGES):
@@ -303,7 +257,7 @@ def _write(name: str, func: Any, x: Deferred, args: Any, kwargs: Any) -> Any:
             sample = applied(torch.zeros((), dtype=dtype, device="cpu"))  # wrong arguments raise at their line
             changed = earlier and earlier.each_element(applied, f"{name}{args}{kwargs}")
             formula = changed if changed and name in _CHANGES else filled(shape, sample.item(), dtype, device)
-    x._values.formula, x._values.held = formula, None
+    x._shared.formula, x._shared.held = formula, None
     return x
 
 
@@ -324,29 +278,3 @@ _OF_THE_OBJECT = {
     *functions.DESCRIBING - functions.DESCRIBING_MEMORY,
     "__set__requires_grad",
 }
-
-
-class _Watch:
-    handle: Any = None
-
-
-def _at_registration(module: torch.nn.Module, name: str, parameter: torch.nn.Parameter) -> None:
-    """A stock layer fills its weights after it has registered them. FSDP2 registers its own under names in use."""
-    is_new = module._parameters.get(name) is None and type(parameter) is torch.nn.Parameter
-    if is_new and is_worth_deferring(parameter.shape, parameter.dtype, parameter.device):
-        if Deferring.before_values:
-            Deferring.before_values()
-        if defer(parameter) and Deferring.on_values:
-            Deferring.on_values(parameter)
-
-
-def _follow_mode() -> None:
-    is_wanted = Deferring.blocks > 0 or settings._get_parallel_mode() != settings.ParallelMode.STAND_ALONE
-    if is_wanted and _Watch.handle is None:
-        _Watch.handle = torch.nn.modules.module.register_module_parameter_registration_hook(_at_registration)
-    elif not is_wanted and _Watch.handle is not None:
-        _Watch.handle.remove()
-        _Watch.handle = None
-
-
-settings.followers.append(_follow_mode)

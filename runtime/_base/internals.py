@@ -40,7 +40,8 @@ def as_subclass(cls: type, x: torch.Tensor) -> Any:
 
 def is_only_reference(x: torch.Tensor) -> bool:
     """Whether no graph and no running operator refers to `x`."""
-    return x._use_count() == 1
+    count: int = x._use_count()  # type: ignore[attr-defined]
+    return count == 1
 
 
 def is_unshared(x: torch.Tensor) -> bool:
@@ -53,5 +54,5 @@ def is_unshared(x: torch.Tensor) -> bool:
 
 def exchange(x: torch.Tensor, other: torch.Tensor, cls: type) -> None:
     """Make the object `x` what `other` is, but keep its attributes."""
-    torch._C._swap_tensor_impl(x, other)  # type: ignore[attr-defined]
+    torch._C._swap_tensor_impl(x, other)
     other.__class__, x.__class__ = x.__class__, cls

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+import functools
+import random
+from collections.abc import Callable, Iterator
+from typing import Any
 
+import numpy as np
 import torch
 
 
@@ -31,3 +35,36 @@ class RandomState:
             yield
         finally:
             now.restore()
+
+
+class HostRandomState:
+    """Where Python's and NumPy's generators stand, with those that a cell holds."""
+
+    def __init__(self, cell: torch.nn.Module) -> None:
+        held = [value for module in cell.modules() for value in vars(module).values()]
+        self._access: list[tuple[Callable[[], Any], Callable[[Any], object]]] = [
+            *((each.getstate, each.setstate) for each in (random, *_of_class(held, random.Random))),
+            *((each.get_state, each.set_state) for each in (np.random, *_of_class(held, np.random.RandomState))),
+            *(
+                (functools.partial(getattr, source, "state"), functools.partial(setattr, source, "state"))
+                for source in (each.bit_generator for each in _of_class(held, np.random.Generator))
+            ),
+        ]
+        self._states = [read() for read, _ in self._access]
+
+    def _set(self, states: list[Any]) -> None:
+        for (_, write), state in zip(self._access, states, strict=True):
+            write(state)
+
+    @contextlib.contextmanager
+    def restored(self) -> Iterator[None]:
+        now = [read() for read, _ in self._access]
+        self._set(self._states)
+        try:
+            yield
+        finally:
+            self._set(now)
+
+
+def _of_class(values: list[Any], cls: type) -> list[Any]:
+    return [value for value in values if isinstance(value, cls)]

@@ -68,9 +68,11 @@ _SEARCH_MODES = ("recursive_programming", "dynamic_programming", "sharding_propa
 _CHOICES = {
     "parallel_mode": ParallelMode.MODE_LIST,
     "search_mode": _SEARCH_MODES,
+    "communi_parallel_mode": ("all_group_parallel", "same_server_group_parallel", "no_group_parallel"),
     "auto_parallel_search_mode": _SEARCH_MODES,
 }
 _LEAST = {"device_num": 1, "global_rank": 0, "pipeline_stages": 1, "pipeline_segments": 1, "grad_accumulation_step": 1}
+_MOST_RANKS = 4096  # in MindSpore; more are taken once `device_num` says so
 _ENTRIES = {
     "parallel_optimizer_config": {
         "gradient_accumulation_shard": bool,
@@ -102,6 +104,8 @@ def _check(key: str, value: Any) -> None:
         raise ValueError(f"{key} is one of {_CHOICES[key]}, not {value!r}")
     if key in _LEAST and value < _LEAST[key]:
         raise ValueError(f"{key} must be at least {_LEAST[key]}, not {value}")
+    if key == "global_rank" and value >= max(_MOST_RANKS, get_auto_parallel_context("device_num")):
+        raise ValueError(f"global_rank must be below {_MOST_RANKS}, not {value}")
     if key == "dataset_strategy" and isinstance(value, str) and value not in ("data_parallel", "full_batch"):
         raise ValueError(f"dataset_strategy is 'data_parallel', 'full_batch' or a tuple, not {value!r}")
     if key == "dataset_strategy" and isinstance(value, tuple):

@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Iterator
 from pathlib import Path
 
-from .._base.deferred import is_deferring
+from .._base.deferring import is_deferring
 from . import ckpt_format, safetensors_format
 from .replacing import PathLike, replacing
 from .stored import CheckpointError, Contents, Filter, Source

@@ -11,7 +11,8 @@ from typing import Any
 
 import torch
 
-from .._base.deferred import deferred, is_worth_deferring, value_of
+from .._base.deferred import deferred, value_of
+from .._base.deferring import is_worth_deferring
 from .._base.devices import current_device
 from .._base.formulas import Formula
 from .._base.unsupported import reject

@@ -9,6 +9,7 @@ import operator
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 
@@ -72,7 +73,7 @@ class Source:
     def _values(self, spans: Iterable[Span], dtype: torch.dtype, shape: Sequence[int]) -> torch.Tensor:
         """Past the file's buffer, which would read ahead into other ranks' slices."""
         values = torch.empty(tuple(shape), dtype=dtype, device="cpu")
-        view, raw = values.view(-1).view(torch.uint8).numpy().data, self.file.raw
+        view, raw = values.view(-1).view(torch.uint8).numpy().data, cast(io.FileIO, self.file.raw)
         position = raw.tell()
         for offset, length in spans:
             raw.seek(offset)

@@ -158,7 +158,7 @@ def _make_equal(model: Module) -> dict[torch.Tensor, Verdict]:
     weights = [x for x in model.parameters() if choosing.can_split(x)]
     if not all_agree(Want.SET_UP, value=digest([(tuple(x.shape), x.dtype) for x in weights])):
         raise RuntimeError(f"The ranks' networks differ in their trainable weights. {ADVICE}")
-    later = {}
+    later: dict[torch.Tensor, Verdict] = {}
     for weight, verdict in zip(weights, verdicts(weights), strict=True):
         record = marked(weight)
         if record is not None and record in _split_before:

@@ -39,7 +39,7 @@ class Unknown(Exception):
 
 def key_of(value: Any, tensors: list[torch.Tensor]) -> Hashable:
     """The tensors that it meets are added to the list."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind in _SETTINGS:
         return kind, value
     if kind in _SEQUENCES:

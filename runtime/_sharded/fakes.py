@@ -88,7 +88,7 @@ def start_fake_group(rank: int, ranks: int) -> None:
 
 def unguarded() -> contextlib.AbstractContextManager[Any]:
     """Let torch calls go straight to their kernels, whichever function modes are on."""
-    return torch._C.DisableTorchFunction()  # type: ignore[no-any-return]
+    return torch._C.DisableTorchFunction()
 
 
 def layout_of(x: DTensor) -> Hashable:
@@ -98,7 +98,7 @@ def layout_of(x: DTensor) -> Hashable:
 
 def with_layout(part: torch.Tensor, layout: Any) -> DTensor:
     """`DTensor.from_local`, outside the graph and in a fifth of the time."""
-    return DTensor(part.detach(), layout, requires_grad=False)  # type: ignore[call-arg]
+    return DTensor(part.detach(), layout, requires_grad=False)
 
 
 def all_to_all(x: torch.Tensor, group: Any) -> torch.Tensor:

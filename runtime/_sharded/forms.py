@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import torch
 
+from .._base.layout import Layout
 from .._base.unsupported import reject
 from .._state.tensors import as_tensor, leaves
 from .cuts import Label, Labels, Shape
@@ -31,12 +32,15 @@ class Form:
     # A fault that depends on the counts of parts, in words.
     objection: Callable[[dict[Label, int]], str | None] | None = None
     uses_all_ranks: bool = False
+    result_parts: Shape = ()  # what an output strategy's counts of parts must divide
 
 
 _Describe = TypeVar("_Describe", bound=Callable[..., Form])
 FORMS: dict[str, Callable[..., Form]] = {}
 # These ignore a split along their axis when they are told to `skip_redistribution`.
 MAY_SKIP = frozenset({"Concat", "Split", "SplitWithSize", "StridedSlice"})
+# Only these take an output strategy of tuples.
+PLACES_RESULT = ("BatchMatMul", "Embedding", "Gather", "MatMul")
 # By the start of a primitive's name: the inputs that it updates in place.
 WRITTEN_INPUTS = {
     **dict.fromkeys(("Assign", "IndexAdd", "Inplace", "Scatter"), slice(1)),
@@ -148,7 +152,12 @@ def _by_fields(op: Any, table: torch.Tensor, indices: torch.Tensor, axis: int) -
     rows, picks = len(table), (*[None] * (indices.ndim - 1), "fields")
 
     def objection(counts: dict[Label, int]) -> str | None:
-        if axis or sum(sizes) != rows or counts["fields"] != len(sizes):
+        if (
+            axis
+            or not all(isinstance(size, int) for size in sizes)
+            or sum(sizes) != rows
+            or counts["fields"] != len(sizes)
+        ):
             return f"a manual split needs axis 0, and one count of rows for each part that add up to {rows}: {sizes}"
         if pairs and [start for _, start in pairs] != [0, *itertools.accumulate(sizes[:-1])]:
             reject("A manual split whose offsets are not the sums of the earlier counts of rows")
@@ -170,9 +179,9 @@ def attention(op: Any, query: torch.Tensor, key: Any, value: Any, *others: Any) 
         tuple({"S": length, " ": None}.get(name, name) for name in names) for length in ("rows", "keys")
     )
     inputs: list[Labels] = [of_query, *[of_key] * len(with_dims([key, value]))]
-    is_decoding = query.shape[names.index("S")] == 1
-    masks = [x for x in with_dims(others[:1]) if is_decoding and x.ndim > 2 and len(x) == len(query)]
-    return Form([*inputs, *(("B", *_trailing(x, ("N", None, "keys"))[1:]) for x in masks)])
+    masks = with_dims(others[:1]) if op.name == "IncreFlashAttention" else []
+    by_batch = (x for x in masks if x.ndim > 2 and len(x) == len(query))
+    return Form([*inputs, *(("B", *_trailing(x, ("N", None, "keys"))[1:]) for x in by_batch)])
 
 
 @form("OneHot")
@@ -197,6 +206,9 @@ def tile(op: Any, x: torch.Tensor, multiples: Sequence[int]) -> Form:
     sizes = (1,) * (len(counts) - x.ndim) + tuple(x.shape)
     kept = tuple(dim if count == 1 else None for dim, count in enumerate(counts))
     described = tuple(size if count == 1 else count for size, count in zip(sizes, counts, strict=True))
+    if isinstance(op.in_strategy[0], Layout):  # which describes the input
+        free = tuple(dim if 1 in pair else None for dim, pair in enumerate(zip(sizes, counts, strict=True)))
+        return Form([free[len(counts) - x.ndim :]], result_parts=tuple(count if count > 1 else 0 for count in counts))
     return Form([kept[len(counts) - x.ndim :]], result=tuple(range(len(counts))), described=described)
 
 
@@ -250,6 +262,11 @@ def crops(op: Any, x: torch.Tensor, boxes: torch.Tensor, box_index: torch.Tensor
     return Form([_all_but(x, [1, 2]), ("box", None), ("box",)])
 
 
+@form("UniformCandidateSampler")
+def candidates(op: Any, classes: torch.Tensor) -> Form:
+    return Form([_all_but(classes, [0, 1] if op.remove_accidental_hits else [])])
+
+
 @form("RandomChoiceWithMask")
 def all_whole(op: Any, x: torch.Tensor) -> Form:
     return Form([(None,) * x.ndim])
@@ -271,7 +288,7 @@ def slice_along(op: Any, x: torch.Tensor, dim: int, *bounds: Any) -> Form:
     return Form([_all_but(x, [dim])])
 
 
-@form("SolveTriangular")
+@form("LstsqV2 SolveTriangular")
 def solve(op: Any, a: torch.Tensor, b: torch.Tensor, *settings: Any) -> Form:
     return Form([_all_but(x, range(a.ndim - 2, x.ndim)) for x in (a, b)])
 

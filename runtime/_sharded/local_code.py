@@ -52,9 +52,10 @@ class LocalCall:
         own = with_dims([results])
         if not self._of_results:
             first = self.inputs[0] if self.inputs else Cut((self._ranks,), (None,))
-            if any(dim is not None and dim >= x.ndim for dim in parts(first.matrix, first.dims) for x in own):
+            split = [dim for dim, count in zip(first.dims, first.matrix, strict=True) if dim is not None and count > 1]
+            if any(dim >= x.ndim for dim in split for x in own):
                 self._checker.fail("a result has fewer dimensions than the first input, and needs an `out_strategy`")
-            return [first] * len(own)
+            return [Cut(first.matrix, tuple(dim if dim in split else None for dim in first.dims))] * len(own)
         if len(own) != len(self._of_results):
             self._checker.fail(f"its `out_strategy` needs one entry for each of its {len(own)} results")
         # Any count of parts divides a dimension of this size.

@@ -12,6 +12,7 @@ from torch.distributed.tensor import DTensor
 
 from .._base.deferred import realized, take_values
 from .._base.formulas import shape_of
+from .._base.internals import outside_modes
 from .._fsdp.choosing import is_optimizer
 from .._state.first_values import first_part, verdicts
 from .._state.records import mark, marked
@@ -45,8 +46,10 @@ class Replacer:
     def stand_in(self, old: torch.Tensor, spread: Spread) -> torch.nn.Parameter:
         """FSDP2 plans with one that holds no memory, and gets the part afterwards."""
         shape = shape_of(region_of(old.shape, self._mesh, placements(spread)))
-        nothing = DTensor.from_local(torch.empty(shape, dtype=old.dtype, device="meta"), self._mesh, placements(spread))
-        return self._put(old, torch.nn.Parameter(nothing, old.requires_grad))
+        with outside_modes():
+            nothing = torch.empty(shape, dtype=old.dtype, device="meta")
+            new = torch.nn.Parameter(DTensor.from_local(nothing, self._mesh, placements(spread)), old.requires_grad)
+        return self._put(old, new)
 
     def _with_slots(self, weights: Iterable[Weight]) -> list[tuple[torch.Tensor, Weight]]:
         """The weights, and the state that the program's optimizers keep for them."""

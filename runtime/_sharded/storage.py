@@ -16,6 +16,7 @@ from torch.distributed.fsdp import FSDPModule
 from torch.distributed.tensor import DTensor
 
 from .._base import settings
+from .._base.internals import outside_modes
 from .._cell.blocks import blocks_of
 from .._state.records import current
 from . import fsdp, layouts
@@ -136,7 +137,8 @@ def distribute(graph: Graph, mesh: DeviceMesh, spreads: Mapping[Weight, Spread],
     if units:
         stand_ins = {id(weight.tensor): replacer.stand_in(weight.tensor, spreads[weight]) for weight in dims}
         new_units = {unit: [stand_ins[id(weight)] for weight in own] for unit, own in units.items()}
-        fsdp.wrap(new_units, mesh, axes, {id(stand_ins[id(weight.tensor)]): dim for weight, dim in dims.items()})
+        with outside_modes():  # FSDP2 reads the ranks of a mesh from a tensor, also in a dry run
+            fsdp.wrap(new_units, mesh, axes, {id(stand_ins[id(each.tensor)]): dim for each, dim in dims.items()})
     for weight, dim in dims.items():
         stored[weight] = tuple(dim if axis in axes else used for axis, used in enumerate(spreads[weight]))
     replacer.split(stored)

@@ -14,7 +14,7 @@ import torch
 from .._base.layout import VIRTUAL_AXIS, Layout
 from .._state.tensors import leaves
 from .cuts import Cut, Label, Labels, Shape, parts, spread_of
-from .forms import FORMS, MAY_SKIP, WRITTEN_INPUTS, Form, of_unknown, with_dims
+from .forms import FORMS, MAY_SKIP, PLACES_RESULT, WRITTEN_INPUTS, Form, of_unknown, with_dims
 
 Entry = tuple[int, ...] | Layout
 
@@ -123,6 +123,9 @@ def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
         entries = entries[:needed]
     if not needed <= len(entries) <= len(shapes):
         checker.fail(f"it needs one tuple for each of its {needed} tensor inputs")
+    wanted = entries_of(op.out_strategy or ())
+    if form and not name.startswith(PLACES_RESULT) and any(isinstance(entry, tuple) for entry in wanted):
+        checker.fail("it takes no `out_strategy` of tuples")
     splits = [checker.splits(entry, shape) for entry, shape in zip(entries, shapes, strict=False)]
     skips = name in MAY_SKIP and getattr(op, "skip_redistribution", False)
     if form is None or skips or getattr(op, "enable_nd_tp", False):
@@ -144,9 +147,11 @@ def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
         return Cut(matrix, spread_of(labels, axes))
 
     def result_cuts(result_shapes: Sequence[Shape]) -> list[Cut]:
-        wanted = zip(entries_of(op.out_strategy or ()), result_shapes, strict=False)
         out_checker = Checker(f"The output of {name}", op.out_strategy, result_shapes, ranks)
-        cuts = [_result_cut(out_checker, entry, shape, form, matrix, axes) for entry, shape in wanted]
+        cuts = [
+            _result_cut(out_checker, entry, shape, form, matrix, axes)
+            for entry, shape in zip(wanted, result_shapes, strict=False)
+        ]
         return cuts or ([by_labels(form.result)] if form.described and form.result else [])
 
     written = next((where for prefix, where in WRITTEN_INPUTS.items() if name.startswith(prefix)), slice(0))
@@ -193,6 +198,8 @@ def _matrix_of_layouts(checker: Checker, inputs: Sequence[Labels], cuts: Sequenc
 
 def _result_cut(checker: Checker, entry: Entry, shape: Shape, form: Form, matrix: Shape, axes: Labels) -> Cut:
     """A product may scatter its sum over its rows. Any other result is simply moved."""
+    if form.result_parts:
+        checker.splits(entry, tuple(count or size for count, size in zip(form.result_parts, shape, strict=True)))
     if "inner" not in axes or form.result is None or isinstance(entry, Layout):
         return checker.cut(entry, shape)
     counts = {dim: count for dim, count in enumerate(checker.splits(entry, shape)) if count > 1}

@@ -201,6 +201,13 @@ def note_start(cell: torch.nn.Module) -> None:
         note_attributes(cell)
 
 
+def note_statistics(cell: torch.nn.Module) -> None:
+    """Before a call whose replay must not count: the vectors that a layer or a primitive may keep up to date."""
+    if _state.journal is not None:
+        kept = (x for x in (*cell.buffers(), *cell.parameters()) if x.ndim < 2 and not x.requires_grad)
+        _state.journal.entries += [_Statistic(x, part_of(x).clone()) for x in kept]
+
+
 def note_attributes(cell: object) -> None:
     """Before a call that may run again, when the attributes of the cell and its parts are to be as they are now."""
     if _state.journal is not None and isinstance(cell, torch.nn.Module):

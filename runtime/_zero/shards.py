@@ -19,10 +19,12 @@ from torch.nn.modules.module import register_module_module_registration_hook as 
 from torch.nn.modules.module import register_module_parameter_registration_hook as on_parameter
 from torch.overrides import TorchFunctionMode
 
-from .._base.deferred import Deferred, Deferring, defer, deferring, formula_of, is_deferred, realized, value_of
+from .._base.deferred import Deferred, defer, formula_of, is_deferred, realized, value_of
+from .._base.deferring import Deferring
 from .._base.formulas import Formula, Region
 from .._base.heap import note_passing
 from .._base.internals import is_unshared
+from .._base.stock_weights import deferring
 from .._fsdp.engine import wrap
 from .._state.first_values import first_part, verdicts
 from .._state.shards import is_distributed, local, region_of, retire

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from .._base.deferred import deferred, is_worth_deferring, random_formula
+from .._base.deferred import deferred
+from .._base.deferring import is_worth_deferring, random_formula
 from .._base.devices import current_device
 from .._base.formulas import filled
 from ..dtypes import dtype_to_nptype

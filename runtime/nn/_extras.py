@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
-from .._base.deferred import deferring
+from .._base.stock_weights import deferring
 from .._cell.module import Module
 
 __all__ = ["_VirtualDatasetCell", "no_init_parameters"]

@@ -11,7 +11,7 @@ from .._base import settings
 from .._base.running import Running, running
 from .._cell.cells import cells_and_names
 from .._cell.module import Module
-from .._cell.recompute.calls import CellOptions, call_cell
+from .._cell.recompute.calls import call_unnoticed
 from .._state.parameters import parameter
 from .._state.tensors import leaves, map_tensors, tensors_in
 
@@ -59,7 +59,7 @@ class GradAccumulationCell(_Summing):
 
     def _call_earlier(self, batch: tuple[Any, ...]) -> Any:
         """It keeps no activations, and runs again when the backward pass has finished with the later ones."""
-        return call_cell(CellOptions(absorbs_inner=False), self.network, self.network, batch, {})
+        return call_unnoticed(self.network, batch)
 
     def forward(self, *inputs: Any) -> Any:
         running.accumulations += 1

@@ -400,6 +400,13 @@ def parallelize_may_be_edited():
         assert is_split(run.net[0]) and is_split(run.net) == (parallelize is in_bfloat16)
 
 
+@alike
+def accumulated_gradients(run):
+    loss = mst.nn.GradAccumulationCell(mst.nn.WithLossCell(run.net, mst.nn.MSELoss()), 2)
+    step = mst.nn.TrainOneStepCell(loss, run.optimizer)
+    return [step(*batch) for batch in run.batches()]
+
+
 @check
 def a_dropped_network_is_freed():
     part = weakref.ref(next(Run(**SPLIT).train().net.parameters()))

@@ -10,6 +10,7 @@ from textwrap import fill
 _HEAD = '''"""How data parallelism splits this project's weights between the ranks. Edit it as you like.
 
 `parallelize` is called once for each network, before its first training step, if the program asks for split weights.
+In the semi-automatic and automatic modes, only the table that `mstorch plan --emit` adds here is read.
 """
 
 '''

@@ -12,7 +12,8 @@ from typing import Any
 import torch
 
 from ..._base.autograd import never_compiled
-from ..._state.journal import note_attributes
+from ..._base.random_state import HostRandomState
+from ..._state.journal import note_attributes, note_statistics
 from . import traced
 from .exemptions import call_exempt
 from .foreign import call_through
@@ -29,9 +30,6 @@ class CellOptions:
     early_stop: bool = True
     context_fn: Callable[[], Contexts] | None = None
     through: Function | None = None  # what `parallelize` has chosen
-    absorbs_inner: bool = (
-        True  # whether, in graph mode, recomputed cells inside it keep their activations in its replay
-    )
 
 
 class _Differentiation(threading.local):
@@ -89,7 +87,7 @@ def _call_cell(options: CellOptions, function: Function, cell: object, args: Any
     if options.through and not (marked or options.output_recompute or options.context_fn) and options.early_stop:
         return call_through(options.through, function, args, kwargs)
     name = getattr(cell, "__name__", type(cell).__name__)
-    flat = options.absorbs_inner and _differentiation.in_graph and not isinstance(hooks, Pass)
+    flat = _differentiation.in_graph and not isinstance(hooks, Pass)
     recipe = Recipe(function, name, early_stop=options.early_stop, flat=flat)
     output = recipe.run(args, kwargs, options.context_fn() if options.context_fn else None)
     if options.output_recompute and isinstance(hooks, Scope):
@@ -106,6 +104,25 @@ def _with_attributes_of_now(function: Function, cell: object) -> Function:
 
     is_noted: list[bool] = []
     return call
+
+
+def call_unnoticed(cell: torch.nn.Module, args: Any) -> Any:
+    """Recompute a cell that the program has not marked: its replay draws the same numbers, and leaves no trace."""
+    if not torch.is_grad_enabled() or torch.compiler.is_compiling():
+        return cell(*args)
+    generators, is_noted = HostRandomState(cell), False
+
+    def call(*args: Any) -> Any:
+        nonlocal is_noted
+        if is_noted:
+            with generators.restored():
+                return cell(*args)
+        is_noted = True
+        note_attributes(cell)
+        note_statistics(cell)
+        return cell(*args)
+
+    return Recipe(call, type(cell).__name__).run(args, {})
 
 
 def call_scope(function: Function, holds_marks: bool, args: Any, kwargs: Any) -> Any:

@@ -16,7 +16,8 @@ import torch.distributed as dist
 from torch.overrides import TorchFunctionMode
 
 from ..._base import algorithm, settings
-from ..._base.deferred import LARGEST_REAL, Deferring, deferred, is_worth_deferring
+from ..._base.deferred import deferred
+from ..._base.deferring import LARGEST_REAL, Deferring, is_worth_deferring
 from ..._base.devices import OVERRIDE
 from ..._base.formulas import filled
 from ..._base.functions import HOST_READS
@@ -71,7 +72,7 @@ def plan_script(
             parallelize_with(lambda model, mesh: None)
         if memory:
             algorithm.set_cost_model_context(device_memory_capacity=memory)
-        with settings.changed(device_num=devices, global_rank=rank):
+        with settings.changed(device_num=devices), settings.changed(global_rank=rank):
             report = report_on(invocation)
         if report is None:
             return invocation.function(*invocation.args, **invocation.kwargs)

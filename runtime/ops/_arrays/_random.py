@@ -12,9 +12,10 @@ from ._creation import device_among
 from ._streams import Stream, function_stream, primitive_stream
 
 __all__ = [
-    "Multinomial", "RandomCategorical", "RandomChoiceWithMask", "StandardNormal", "TruncatedNormal", "UniformInt",
-    "UniformReal", "bernoulli", "choice_with_mask", "multinomial", "normal", "rand", "rand_like", "randint",
-    "randint_like", "randn", "randn_like", "random_categorical", "randperm", "shuffle", "standard_normal", "uniform",
+    "Multinomial", "RandomCategorical", "RandomChoiceWithMask", "StandardNormal", "TruncatedNormal",
+    "UniformCandidateSampler", "UniformInt", "UniformReal", "bernoulli", "choice_with_mask", "multinomial", "normal",
+    "rand", "rand_like", "randint", "randint_like", "randn", "randn_like", "random_categorical", "randperm", "shuffle",
+    "standard_normal", "uniform",
 ]  # fmt: skip
 
 
@@ -166,6 +167,41 @@ class RandomCategorical(Primitive):
 
     def forward(self, logits: torch.Tensor, num_sample: int, seed: int = 0) -> torch.Tensor:
         return random_categorical(logits, num_sample, seed, self.dtype)
+
+
+class UniformCandidateSampler(_Seeded):
+    def __init__(
+        self, num_true: int, num_sampled: int, unique: bool, range_max: int, seed: int = 0,
+        remove_accidental_hits: bool = False,
+    ) -> None:  # fmt: skip
+        if unique and num_sampled > range_max:
+            raise ValueError(f"{num_sampled} different classes cannot be drawn from {range_max}")
+        super().__init__(seed, 0)
+        self.num_true, self.num_sampled, self.unique, self.range_max = num_true, num_sampled, unique, range_max
+        self.remove_accidental_hits = remove_accidental_hits
+
+    def forward(self, true_classes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        if true_classes.ndim != 2 or true_classes.shape[1] != self.num_true:
+            raise ValueError(f"`true_classes` needs {self.num_true} columns, but has the shape {true_classes.shape}")
+        count, device = self.num_sampled, true_classes.device
+        expected = torch.full((), count / self.range_max, device=device)
+        if self.unique:
+            drawn, tries = self._different_classes(true_classes)
+            expected = torch.where(tries == count, expected, 1 - (1 - 1 / self.range_max) ** tries)
+        else:
+            drawn = self._stream.integers(0, self.range_max, (count,), device)
+        return drawn.to(true_classes.dtype), expected.expand(true_classes.shape).clone(), expected.expand(count).clone()
+
+    def _different_classes(self, true_classes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """With the number of tries that drawing until each is new would take, on which the expected counts rest."""
+        count, device = self.num_sampled, true_classes.device
+        is_allowed = torch.ones(self.range_max, device=device)
+        if self.remove_accidental_hits:
+            is_allowed = is_allowed.index_fill(0, true_classes.flatten().long(), 0)
+        drawn = ((1 + self._stream.uniform((self.range_max,), device)) * is_allowed).topk(count).indices
+        chances = (is_allowed.sum() - torch.arange(count, device=device)) / self.range_max
+        failures = (1 - self._stream.uniform((count,), device)).log() / (1 - chances).log()
+        return drawn, count + failures.floor().sum()
 
 
 class RandomChoiceWithMask(_Seeded):

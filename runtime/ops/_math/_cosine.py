@@ -38,8 +38,8 @@ def _of_one_axis(is_inverse: bool) -> Callable[..., Tensor]:
 def _of_many_axes(is_inverse: bool) -> Callable[..., Tensor]:
     def transform(x: Tensor, type: int = 2, s: Sizes = None, axes: Sizes = None, norm: str | None = None) -> Tensor:
         axes = range(-len(s or x.shape), 0) if axes is None else axes
-        for axis, size in zip(axes, s or [None] * len(axes), strict=True):
-            x = _along(x, type, size, axis, norm, is_inverse)
+        for index, axis in enumerate(axes):
+            x = _along(x, type, s[index] if s else None, axis, norm, is_inverse)
         return x
 
     return transform

@@ -14,8 +14,8 @@ _FUNCTIONS = from_torch(__name__, "det inverse logdet") | products_from_torch(__
 globals().update(_FUNCTIONS)
 
 __all__ = [
-    "Cholesky", "MatrixDeterminant", "MatrixInverse", "SolveTriangular", "Svd", "TraceV2", "cholesky", "matrix_solve",
-    "pinv", "slogdet", "svd", "trace",
+    "Cholesky", "LstsqV2", "MatrixDeterminant", "MatrixInverse", "SolveTriangular", "Svd", "TraceV2", "cholesky",
+    "matrix_solve", "pinv", "slogdet", "svd", "trace",
 ]  # fmt: skip
 __all__ += [*_FUNCTIONS]
 
@@ -38,6 +38,12 @@ def _solve_triangular(a: Tensor, b: Tensor, trans: int = 0, lower: bool = False,
     return (found[..., 0] if is_vector else found).to(a.dtype if a.is_floating_point() else dtype)
 
 
+def _least_squares(A: Tensor, B: Tensor, driver: str | None = None) -> tuple[Tensor, ...]:
+    """The solution, residuals, rank and singular values. Only the host has all the drivers."""
+    return tuple(x.to(A.device) for x in torch.linalg.lstsq(A.cpu(), B.cpu(), driver=driver))
+
+
+LstsqV2 = primitive("LstsqV2", _least_squares)
 SolveTriangular, TraceV2 = primitive("SolveTriangular", _solve_triangular), primitive("TraceV2", _trace_along)
 
 

@@ -238,6 +238,10 @@ CASES += [
     case("ops.PopulationCount()(x)", x=given([-1, 3, 0, 1024], "int16"), grad=False),
     case("gen.SliceExt()(x, -1, 1, 5, 2)", x=floats(2, 5), numpy=lambda x: x[:, 1:5:2], **GENERATED),
     case("gen.SplitTensor()(x, 2, 1)", x=floats(2, 5), **GENERATED),
+    *(
+        case(f"gen.LstsqV2()(a, b, {driver})", a=floats(2, 4, 2), b=floats(2, 4), grad=False, host=True, **GENERATED)
+        for driver in ("None", "'gelsd'")
+    ),
     case("ops.SquareSumAll()(x, y)", **FLOATS),
     case("gen.TraceV2()(x, 1, -2, -1), gen.TraceV2()(x[0], 1)", x=floats(2, 3, 4), **GENERATED),
     *(

@@ -3,8 +3,10 @@
 import contextlib
 import copy
 import pickle
+import weakref
 from collections import Counter
 
+import numpy as np
 import pytest
 import torch
 
@@ -396,3 +398,28 @@ def test_a_read_keeps_its_value_when_a_later_assignment_moves_the_parameter():
         return y * self.count
 
     assert mst.grad(Calling(step, count=mst.parameter(3.0)))(torch.ones(1)).item() == 3 * 8
+
+
+@pytest.mark.parametrize("is_recomputed", [False, True])
+def test_accumulating_gradients_holds_one_micro_batch_at_a_time(is_recomputed):
+    class Watched(mst.Module):
+        def __init__(self):
+            super().__init__()
+            self.dense, self.norm, self.drop = mst.nn.Dense(4, 4), mst.nn.BatchNorm1d(4), mst.nn.Dropout(p=0.5)
+
+        def forward(self, x):
+            hidden = self.drop(self.norm(self.dense(x))) + (1 if is_recomputed else np.random.rand())
+            memories.append(weakref.ref(hidden.untyped_storage()))
+            alive.append(sum(memory() is not None for memory in memories))
+            return hidden.sin().mean()
+
+    memories, alive, found, net = [], [], [], mst.nn.SequentialCell(Watched()).train()
+    if is_recomputed:
+        net[0].recompute()
+    for wrap in (mst.nn.MicroBatchInterleaved, mst.nn.GradAccumulationCell):
+        alive.clear()
+        np.random.seed(0)
+        found.append([*gradients(cell := wrap(copy.deepcopy(net), 4), X[0]), np.random.rand()])
+        found[-1] += [] if is_recomputed else list(cell.get_parameters())
+    torch.testing.assert_close(*found)
+    assert max(alive) == 1

@@ -223,3 +223,15 @@ def test_a_strategy_may_have_entries_for_optional_inputs_that_are_left_out():
             PARTS.append(getattr(y, "_local_tensor", y).shape)
 
     assert compile_net(Attention(), (2, 4, 16, 8)) == (1, 1, 16, 8)
+
+
+def test_a_dry_run_goes_on_where_fsdp2_joins_several_axes():
+    net = Calls(ops.MatMul().shard(((2, 1), (1, 1))), ops.MatMul().shard(((8, 1), (1, 1))))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", mst._base.origin.ParallelWarning)
+        assert compile_net(net) == (2, 8)
+
+
+def test_one_process_cannot_stand_in_for_code_that_sees_parts():
+    with pytest.raises(mst.UnsupportedError, match="Morph on the parts of 8 devices"):
+        Calls(ops.Morph(torch.neg, lambda shape: shape, lambda dtype: dtype), weight=None)(torch.ones(8, 2))
