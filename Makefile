@@ -59,9 +59,12 @@ bench: $(VENV)/ready
 	$(BIN)/python benchmarks/checkpoint_memory.py
 	$(BIN)/python benchmarks/compile_time.py
 	$(BIN)/python benchmarks/plan_time.py
+	$(BIN)/python benchmarks/plan_time.py --large
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/step_time.py
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/optimizer_time.py
 	$(BIN)/mstorch run --device cpu --nproc 2 benchmarks/parallel_step_time.py
+	$(BIN)/mstorch run --device cpu --nproc 2 benchmarks/sharded_step_time.py
+	$(BIN)/python benchmarks/sharded_memory.py
 	$(BIN)/mstorch run --device cpu --nproc 8 benchmarks/zero_init_memory.py
 
 # Installs MindSpore, 2.8 GB.

@@ -45,16 +45,19 @@ def steps(device: str, cards: int) -> list[Step]:
     together = [
         Step("The demo on two devices", 60, tests(first[3], demo)),
         Step("Data-parallel step time", 120, [*launch, "benchmarks/parallel_step_time.py", "--turns=10", *size]),
+        Step("Tensor-parallel step time", 90, [*launch, "benchmarks/sharded_step_time.py", "--turns=5", *size]),
     ]
     others = " ".join(f"--ignore={path}" for path in first)
     timing = [f"--device={device}", "--seconds=0.2"]
     return [
         Step("Data parallelism on two ranks", 120, ranks("whole_weights", "split_weights")),
         Step("Threads and the backward pass", 120, tests(f"{first[1]} {first[2]}", f"{first[2]}")),
+        Step("Deferred weights and language models", 150, ranks("construction", "language_models")),
         Step("Pipelines and recomputed shards", 120, ranks("pipelines", "recomputed_shards")),
         *(together if cards > 1 else []),
         Step("Shard strategies", 150, ranks("networks", "plans", "torch_functions", "strategies")),
         Step("The other GPU tests", 200, tests(others, "tests/test_programs.py::test_one_process -k demo")),
+        Step("Three kinds of parallelism on eight ranks", 90, ranks("three_axes")),
         Step("Optimizer time", 60, ["benchmarks/optimizer_time.py", *timing]),
         Step("Step time", 200, ["benchmarks/step_time.py", *timing]),
     ]

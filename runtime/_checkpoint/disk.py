@@ -37,7 +37,8 @@ def open_source(path: PathLike) -> Iterator[Source]:
     if not os.path.isfile(path):
         raise CheckpointError(f"{path} does not exist, or is not a file")
     with contextlib.ExitStack() as stack:
-        source = Source(stack.enter_context(open(path, "rb")), os.fspath(path))
+        file = stack.enter_context(open(path, "rb"))
+        source = Source(file, os.fspath(path), lambda: os.fstat(file.fileno()).st_mtime_ns)
         if not source.size:
             raise source.fail("is empty")
         yield source

@@ -9,7 +9,6 @@ import operator
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import cast
 
 import torch
 
@@ -50,10 +49,10 @@ Span = tuple[int, int]  # an offset and a length
 class Source:
     """An open file whose faults are reported under its name."""
 
-    def __init__(self, file: io.BufferedReader, path: str) -> None:
+    def __init__(self, file: io.BufferedIOBase, path: str, changed_at: Callable[[], int] = int) -> None:
         self.file, self.path = file, path
         self.size = file.seek(0, io.SEEK_END)
-        self._changed = os.fstat(file.fileno()).st_mtime_ns
+        self._changed_at, self._opened_at = changed_at, changed_at()
 
     def fail(self, cause: str) -> CheckpointError:
         return CheckpointError(f"{self.path} {cause}")
@@ -73,14 +72,14 @@ class Source:
     def _values(self, spans: Iterable[Span], dtype: torch.dtype, shape: Sequence[int]) -> torch.Tensor:
         """Past the file's buffer, which would read ahead into other ranks' slices."""
         values = torch.empty(tuple(shape), dtype=dtype, device="cpu")
-        view, raw = values.view(-1).view(torch.uint8).numpy().data, cast(io.FileIO, self.file.raw)
+        view, raw = values.view(-1).view(torch.uint8).numpy().data, getattr(self.file, "raw", self.file)
         position = raw.tell()
         for offset, length in spans:
             raw.seek(offset)
             while length and (count := raw.readinto(view[:length])):
                 view, length = view[count:], length - count
         raw.seek(position)
-        if len(view) or os.fstat(raw.fileno()).st_mtime_ns != self._changed:
+        if len(view) or self._changed_at() != self._opened_at:
             raise self.fail("was changed or truncated while it was being read")
         return values
 

@@ -130,4 +130,14 @@ RANDOM = [
     case("ops.StandardNormal(seed=1)((2,)) * 0, ops.randperm(3) * 0, ops.shuffle(x) * 0", x=ints(3)),
 ]  # fmt: skip
 
-CASES = [*CONSTANTS, *RANGES, *RANDOM]
+CANDIDATES = case(
+    """
+    drawn, of_true, of_drawn = ops.UniformCandidateSampler(2, 3, False, 5)(classes)
+    others = ops.UniformCandidateSampler(2, 3, True, 6, 0, True)(classes)[0]
+    drawn < 5, of_true, of_drawn, ops.sort(others.astype(ms.float32))[0]
+    """,
+    classes=given([[0, 3], [1, 0]], "int32"),
+    grad=False,
+)
+
+CASES = [*CONSTANTS, *RANGES, *RANDOM, CANDIDATES]
