@@ -43,7 +43,7 @@ def _compile(net: Module, backend: Backend) -> list[Module]:
     for module in net.modules():
         _stop_waiting(module)
         settle_names(module)  # a graph cannot do that for its layers
-    for weight in () if settings.splits_weights() else net.parameters():
+    for weight in () if settings.splits_weights() else Module.parameters(net):  # an optimizer hides the method
         realized(weight)
     blocks = [block for block in blocks + jit_cells if can_wrap_forward(block)]
     for block in blocks:

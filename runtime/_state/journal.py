@@ -204,7 +204,7 @@ def note_start(cell: torch.nn.Module) -> None:
 def note_statistics(cell: torch.nn.Module) -> None:
     """Before a call whose replay must not count: the vectors that a layer or a primitive may keep up to date."""
     if _state.journal is not None:
-        kept = (x for x in (*cell.buffers(), *cell.parameters()) if x.ndim < 2 and not x.requires_grad)
+        kept = (x for x in (*cell.buffers(), *torch.nn.Module.parameters(cell)) if x.ndim < 2 and not x.requires_grad)
         _state.journal.entries += [_Statistic(x, part_of(x).clone()) for x in kept]
 
 

@@ -61,8 +61,11 @@ class Builder:
             if module not in older:
                 made[module] = None
 
-        Deferring.before_values = self._keep_only_rows
-        Deferring.on_values = lambda weight: self._with_values.append(weakref.ref(weight))
+        def hold(weight: torch.Tensor) -> None:
+            if not any(each() is weight for each in self._with_values):
+                self._with_values.append(weakref.ref(weight))
+
+        Deferring.before_values, Deferring.on_values = self._keep_only_rows, hold
         try:
             with deferring(), on_child(note), on_parameter(note), _SeeingAssignments():
                 yield
@@ -79,17 +82,23 @@ class Builder:
 
     def _keep_only_rows(self) -> None:
         """Of each weight whose values no formula gives, as after `orthogonal_`. One stays whole while a view lives."""
-        waiting, self._with_values = self._with_values, []
-        for weight in (weight for each in waiting if (weight := each()) is not None and not formula_of(weight)):
-            if is_deferred(weight) or (type(weight) is Parameter and weight.is_contiguous() and is_unshared(weight)):
+        waiting = [None if (x := each()) is None or formula_of(x) else x for each in self._with_values]
+        # The ranks vote, since a finished collective's thread or a garbage cycle may hold a tensor on only some.
+        votes = [(x is not None, x is None or not _can_defer(x)) for x in waiting]
+        verdict = torch.tensor(votes, dtype=torch.int32, device=self._mesh.device_type)
+        if votes:
+            dist.all_reduce(verdict, dist.ReduceOp.MAX, self._mesh.get_group())
+        references, self._with_values = self._with_values, []
+        for reference, weight, (is_wanted, is_busy) in zip(references, waiting, verdict.tolist(), strict=True):
+            if weight is not None and not is_busy:
                 defer(weight, self._from_rows(weight))
-            else:
-                self._with_values.append(weakref.ref(weight))
+            elif is_wanted:
+                self._with_values.append(reference)
 
     def _from_rows(self, weight: torch.Tensor) -> Formula:
         own, shape, device = region_of(weight.shape, self._mesh, self._by_rows), weight.shape, weight.device
         note_passing(weight.nbytes)
-        rows = self._from_first_rank(value_of(weight))[own].clone()
+        rows = self._from_first_rank(value_of(weight).clone())[own].clone()  # gloo may hold what it sends for a while
 
         def gather() -> torch.Tensor:
             # A sum works in place, whereas gloo's gather would need twice the weight again.
@@ -164,6 +173,10 @@ class Builder:
         module.register_forward_pre_hook(_adopt_children, prepend=True)
         module.register_forward_hook(_without_views, prepend=True)
         gather_in_forward(module)
+
+
+def _can_defer(x: torch.Tensor) -> bool:
+    return is_deferred(x) or (type(x) is Parameter and x.is_contiguous() and is_unshared(x))
 
 
 def _adopt_children(module: Any, args: Any) -> None:

@@ -29,7 +29,7 @@ class Net(nn.Cell):
         if branch == "method":
             return x.to_coo()
         elif branch == "member":
-            return self.parameter_layout_dict
+            return self.param_prefix
         elif branch == "api":
             return ms.boost.speed_up(x)
         return x
@@ -59,7 +59,7 @@ def test_each_line_has_a_todo_above_it():
         (lambda module: bool(module.TABLE["a"]), "Mode.FAST"),
         (lambda module: module.TABLE["a"] == "fast", "Mode.FAST"),
         (lambda module: module.Net()(mst.tensor(1), "method"), "Tensor.to_coo"),
-        (lambda module: module.Net()(mst.tensor(1), "member"), "parameter_layout_dict"),
+        (lambda module: module.Net()(mst.tensor(1), "member"), "param_prefix"),
         (lambda module: module.Net()(mst.tensor(1), "api"), "boost.speed_up"),
         (lambda module: mst.nn.NoSuchLayer, "nn.NoSuchLayer"),
         (lambda module: mst.set_auto_parallel_context(grad_accumulation_step=2), "grad_accumulation_step"),
