@@ -19,7 +19,7 @@ import mstorch.runtime as mst
 # Width, layers, length and vocabulary, and the size of a batch.
 SIZES = {
     "small": [((16, 1, 8, 16), 2)],
-    "cpu": [((256, 4, 64, 1024), 4), ((512, 4, 128, 2048), 4)],
+    "cpu": [((256, 3, 64, 1024), 4), ((512, 5, 128, 2048), 4)],
     "cuda": [((1024, 8, 512, 32768), 8), ((4096, 4, 1024, 32768), 4)],
 }
 

@@ -93,6 +93,8 @@ class OnParts(Decision):
         first, labels = call.operands[0], call.signature.result
         self._moves_first = spread_on(mesh, first.tensor) != spread_of(first.labels, choice)
         self._spread = None if labels is None else spread_of(labels, choice)
+        is_settled = _has_spread(first.tensor, mesh, spread_of(first.labels, choice))
+        self._only_reshapes = call.name in ("reshape", "view") and call.has_rule and is_settled
         self._pending = self._beyond(self._spread or (None,) * mesh.ndim)
 
     def _beyond(self, spread: Spread) -> tuple[bool, ...]:
@@ -105,7 +107,7 @@ class OnParts(Decision):
         sums_gradient = x.requires_grad and any(shared)
         if not isinstance(x, DTensor) and not sums_gradient and all(dim is None for dim in spread):
             return lambda x: x
-        if isinstance(x, DTensor) and (x.device_mesh, x.placements) == (mesh, placements(spread)) and not sums_gradient:
+        if _has_spread(x, mesh, spread) and not sums_gradient:
             return lambda x: shortcuts.part_of_settled(x, spread)
         return lambda x: part_of(x, mesh, spread, shared)
 
@@ -126,6 +128,8 @@ class OnParts(Decision):
         result = self.compute(own)
         if result is own[0] and not self._moves_first and self.call.name != "__getitem__":
             return tensors[0]
+        if self._only_reshapes and result.requires_grad:
+            return shortcuts.joined_reshape(result, tensors[0], self._spread or ())
         if isinstance(result, torch.Tensor):
             return self.joined(result, wish)
         return tree_map_only(torch.Tensor, lambda x: self.joined(x, wish), result)
@@ -142,6 +146,10 @@ class OnParts(Decision):
             terms = DTensor.from_local(x, mesh, placements(spread, self._pending, combine))
         # An output strategy may turn the all-reduce into a reduce-scatter.
         return moved(terms, mesh, (wish and wish(terms.shape)) or spread)
+
+
+def _has_spread(x: torch.Tensor, mesh: DeviceMesh, spread: Spread) -> bool:
+    return isinstance(x, DTensor) and (x.device_mesh, x.placements) == (mesh, placements(spread))
 
 
 class _Part:

@@ -19,7 +19,7 @@ from .._state.shards import STAGE, stage_of
 from . import shortcuts, writes
 from .cuts import Choice, Cut, Shape, Spread, follow, parts, spread_of
 from .decisions import Decision, Memory, OnParts, Unknown, key_of
-from .guard import Guard, guard_set_aside, stored_axes
+from .guard import Guard, guard_set_aside, passes_through, stored_axes
 from .local_code import LocalCall
 from .pipeline.routes import Route
 from .pipeline.stages import between_steps, involves_stages
@@ -63,7 +63,8 @@ class Execution(Guard):
         if func in shortcuts.REDIRECTED:
             return shortcuts.REDIRECTED[func](*args, **(kwargs or {}))
         tensors: list[torch.Tensor] = []
-        if self._router is None and (decision := self._memory.get(self._key(func, args, kwargs, tensors))):
+        may_recall = self._router is None and not passes_through(func)
+        if may_recall and (decision := self._memory.get(self._key(func, args, kwargs, tensors))):
             self.position += 1
             return decision.run(tensors, self._wish)
         return super().__torch_function__(func, types, args, kwargs)

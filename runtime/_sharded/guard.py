@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
 
@@ -34,6 +35,12 @@ _BORROWING: dict[str, Callable[..., Any]] = {
     "type_as": lambda x, other: x.to(other.dtype),
     "view_as": lambda x, other: x.reshape(other.shape),
 }
+
+
+@functools.lru_cache(maxsize=4096)
+def passes_through(func: Any) -> bool:
+    name = functions.name_of(func)
+    return name in _INSPECTING or name.startswith(("is_", "_foreach_"))
 
 
 def _plain_form(name: str, kwargs: dict[str, Any]) -> str | None:
@@ -96,7 +103,7 @@ class Guard(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
         name, kwargs = functions.name_of(func), kwargs or {}
-        if name in _INSPECTING or name.startswith(("is_", "_foreach_")):
+        if passes_through(func):
             return None if _is_fake_assignment(name, args) else func(*args, **kwargs)
         args, kwargs = map_tensors(resolved, (args, kwargs))
         has_global = any(map(self.is_global, tensors_in((args, kwargs))))

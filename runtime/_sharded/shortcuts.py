@@ -18,7 +18,8 @@ from torch.distributed.tensor import DTensor
 from .._base.autograd import version_of
 from .._state.tensors import leaves
 from .cuts import Spread
-from .spreading import joined_parts, part_of, spread_on, taken
+from .fakes import stored_part
+from .spreading import joined_parts, part_of, placements, spread_on, taken
 
 _PART = "_mstorch_part"
 
@@ -30,6 +31,36 @@ def joined(part: torch.Tensor, mesh: DeviceMesh, spread: Spread) -> DTensor:
     return x
 
 
+class _JoinReshaped(torch.autograd.Function):
+    """Hands a pending sum on to the base, where those of all its views are reduced at once."""
+
+    @staticmethod
+    def forward(ctx: Any, part: torch.Tensor, base: Any, spread: Spread) -> DTensor:
+        mesh = base.device_mesh
+        ctx.layout, ctx.of_base = (mesh, spread), (stored_part(base).shape, spread_on(mesh, base))
+        ctx.is_watched = False
+        ctx.set_materialize_grads(False)
+        return joined_parts(part, mesh, spread)
+
+    @staticmethod
+    def backward(ctx: Any, grad: DTensor | None) -> tuple[torch.Tensor | None, ...]:
+        if grad is None:
+            return None, None, None
+        (mesh, spread), (shape, base_spread) = ctx.layout, ctx.of_base
+        pending = tuple(place.is_partial() and dim is None for place, dim in zip(grad.placements, spread, strict=True))
+        is_only_pending = any(pending) and (grad.device_mesh, grad.placements) == (mesh, placements(spread, pending))
+        if is_only_pending and not (ctx.is_watched or torch.is_grad_enabled()):
+            return None, joined_parts(stored_part(grad).reshape(shape), mesh, base_spread, pending), None
+        return part_of(grad, mesh, spread), None, None
+
+
+def joined_reshape(part: torch.Tensor, base: torch.Tensor, spread: Spread) -> DTensor:
+    """For a `part` that is that of `base` in another shape."""
+    x: DTensor = _JoinReshaped.apply(part, base, spread)  # type: ignore[no-untyped-call]
+    setattr(x, _PART, (part, version_of(part)))
+    return x
+
+
 def part_of_settled(x: Any, spread: Spread) -> torch.Tensor:
     """For an `x` that has this spread already. A write gives it a history that its part lacks."""
     part, version = getattr(x, _PART, (None, 0))
@@ -38,7 +69,10 @@ def part_of_settled(x: Any, spread: Spread) -> torch.Tensor:
 
 
 def _edge(x: Any) -> GradientEdge | None:
-    return GradientEdge(*x.grad_fn.next_functions[0]) if hasattr(x, _PART) and x.grad_fn and not version_of(x) else None
+    if not (hasattr(x, _PART) and x.grad_fn) or version_of(x):
+        return None
+    x.grad_fn.is_watched = True
+    return GradientEdge(*x.grad_fn.next_functions[0])
 
 
 def _joiner(x: Any) -> Callable[[torch.Tensor], torch.Tensor]:

@@ -13,7 +13,7 @@ from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Sha
 
 from .._base.deferred import realized
 from .._base.internals import outside_modes
-from .._state.records import current
+from .._state.records import current, marked
 from ..communication._meshes import device_mesh
 from .cuts import Shape, Spread
 from .fakes import all_to_all, for_real, layout_of, stored_part, with_layout
@@ -21,6 +21,7 @@ from .fakes import all_to_all, for_real, layout_of, stored_part, with_layout
 Axes = tuple[bool, ...]  # a flag for each axis of a mesh
 
 _STORED_ON = "_mstorch_stored_on"
+_NO_AXES = frozenset[int]()
 _mesh_numbers = itertools.count()
 
 
@@ -175,13 +176,14 @@ def gathered(x: torch.Tensor) -> torch.Tensor:
 
 def resolved(x: torch.Tensor) -> torch.Tensor:
     """Programs keep parameters in lists, and sharding replaces the objects."""
-    return current(x) if isinstance(x, torch.nn.Parameter) else x
+    return current(x) if marked(x) and isinstance(x, torch.nn.Parameter) else x
 
 
 def stored_on(x: torch.Tensor) -> frozenset[int] | None:
     """None for an activation. For a weight, or what follows from weights alone: the axes that only store it."""
-    default = frozenset[int]() if isinstance(x, torch.nn.Parameter) else None
-    return getattr(x, _STORED_ON, default)
+    found: frozenset[int] | None = getattr(x, _STORED_ON, None)
+    # `isinstance` would take a tenth of a remembered operator's time.
+    return _NO_AXES if found is None and (type(x) is torch.nn.Parameter or getattr(x, "_is_param", False)) else found
 
 
 def as_weight(x: torch.Tensor, axes: frozenset[int] | None) -> torch.Tensor:

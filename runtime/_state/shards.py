@@ -71,7 +71,8 @@ def local(x: torch.Tensor) -> torch.Tensor:
     if not is_distributed(x):
         return x
     stage = getattr(x.device_mesh, STAGE, None)
-    return x.to_local() if stage is None or stage.is_mine else x.to_local().to(x.device_mesh.device_type)
+    part = x.to_local() if torch.is_grad_enabled() or torch.compiler.is_compiling() else x._local_tensor
+    return part if stage is None or stage.is_mine else part.to(x.device_mesh.device_type)
 
 
 def whole(x: torch.Tensor) -> torch.Tensor:

@@ -11,6 +11,7 @@ import torch
 from ..._cell.module import alias
 from ..._state import mixing
 from ..._state.parameters import ParameterTuple, parameter
+from ..._state.records import all_current
 from ...ops._control._update_rules import Tensors, run_rule
 from ._optimizer import Gradients, Optimizer, batches
 
@@ -72,7 +73,7 @@ class RuleOptimizer(Optimizer):
         self._count_step()
         with mixing.suspended():
             rule, slots, settings = self._plan_step()
-            columns = [params, list(gradients), *map(list, slots)]
+            columns = [params, list(gradients), *map(all_current if self._is_sharded else list, slots)]
             for lr, decay, (batch, grads, *state) in self._batches(rates, decays, columns):
                 if self._rule_applies_decay:
                     settings["weight_decay"] = decay

@@ -138,7 +138,8 @@ class LayerNorm(Primitive):
 
     def forward(self, input_x: torch.Tensor, gamma: torch.Tensor, beta: torch.Tensor) -> tuple[torch.Tensor, ...]:
         axes = list(range(input_x.ndim))[self.begin_norm_axis :]
-        variance, mean = torch.var_mean(input_x.detach().float(), axes, correction=0, keepdim=True)
+        mean = (x := input_x.detach().float()).mean(axes, True)
+        variance = (x - mean).square().mean(axes, True)  # `var_mean` takes longer than the norm itself on a CPU
         return normalize_from(self.begin_norm_axis, input_x, gamma, beta, self.epsilon), mean, variance
 
 
