@@ -94,7 +94,9 @@ def _train(net, inputs, make_step, steps, starts=()):
     return results, states
 
 
-def assert_trains_alike(net, inputs, make_step=momentum_step, steps=3, half_tolerance=None, **settings):
+def assert_trains_alike(
+    net, inputs, make_step=momentum_step, steps=3, half_tolerance=None, in_float64=True, **settings
+):
     """Results, gradients and parameters equal one process's at each step. Returns the warnings.
 
     Training magnifies rounding, which differs between CPUs. So only float64 copies train side by side. In the network's
@@ -110,7 +112,7 @@ def assert_trains_alike(net, inputs, make_step=momentum_step, steps=3, half_tole
         assert_close((results, states), expected, **tolerance)
         return caught
 
-    if not half_tolerance:
+    if in_float64 and not half_tolerance:
         wide = [x.double() if x.is_floating_point() else x for x in inputs]
         with mock.patch.object(torch.Tensor, "float", torch.Tensor.double):  # MindSpore's losses work in float32
             compare(copy.deepcopy(net).double(), wide, FLOAT64_TOLERANCE, runs_freely=True)

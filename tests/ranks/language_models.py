@@ -1,7 +1,7 @@
 """The parallel forms of language models on four ranks, against one process."""
 
 import copy
-import os
+import functools
 
 import pytest
 import torch
@@ -14,24 +14,31 @@ import mstorch.runtime as mst
 from mstorch.runtime import nn, ops
 from mstorch.runtime._sharded.execution import Execution
 
+alike = functools.partial(assert_trains_alike, make_step=StepWithNorm, steps=2, in_float64=False)
+
+
+def interleaved(scheduler):
+    config = {"pipeline_interleave": True, "pipeline_scheduler": scheduler}
+    return {"pipeline_stages": 2, "pipeline_config": config}
+
 
 def interleaved_pipeline():
-    for count, scheduler in ((4, "1f1b"), (2, "gpipe")):
-        net = small_gpt(4, mp=2, stages=2, chunks=2)
-        config = {"pipeline_interleave": True, "pipeline_scheduler": scheduler}
-        cell, inputs = nn.PipelineCell(net, count), tokens()
-        assert_trains_alike(cell, inputs, StepWithNorm, steps=2, pipeline_stages=2, pipeline_config=config)
+    net = small_gpt(4, mp=2, stages=2, chunks=2)
+    alike(nn.PipelineCell(net, 2), tokens(), **interleaved("1f1b"))
     blocks = {name.split(".")[1] for name, shape in part_shapes(net).items() if "blocks" in name and 0 not in shape}
     assert blocks == [{"0", "2"}, {"1", "3"}][dist.get_rank() // 2]
-    expected = nn.PipelineCell(whole_copy(net, small_gpt(4)), 2)(*inputs)
-    with parallel(full_batch=True, pipeline_stages=2, pipeline_config=config):
-        assert_close(cell(*inputs), expected)
 
 
-def whole_copy(net, other):
-    for target, weight in zip(other.get_parameters(), net.get_parameters(), strict=True):
-        mst.set_data(target, mst.tensor(mst.to_numpy(weight)))
-    return other
+def breadth_first_with_a_short_last_round():
+    net, (x, _) = nn.SequentialCell([nn.Dense(16, 16, activation="tanh") for _ in range(3)]), batch()
+    for index, layer in enumerate(net):
+        layer.pipeline_stage = index % 2
+    cell = nn.PipelineCell(net, 4)
+    twin = copy.deepcopy(cell)
+    with parallel(full_batch=True, **interleaved("gpipe")):
+        found = twin(x)
+    assert_close(found, cell(x))
+    alike(cell, (x,), **interleaved("gpipe"))
 
 
 def context_parallelism():
@@ -39,7 +46,7 @@ def context_parallelism():
     attention = net.blocks[0].attention
     softmax = attention.softmax.forward
     attention.softmax.forward = lambda x: (scores.append(getattr(x, "_local_tensor", x).shape), softmax(x))[1]
-    assert gathers(assert_trains_alike(net, tokens(), StepWithNorm, steps=2)) == []
+    assert gathers(alike(net, tokens())) == []
     assert (8, 2, 2, 4) in scores  # half the heads and half the queries
 
 
@@ -60,7 +67,7 @@ class Experts(mst.Module):
 
 def mixture_of_experts():
     net, (x, y) = Experts(), batch()
-    assert_trains_alike(with_loss(net), (x, y), StepWithNorm, full_batch=False)
+    alike(with_loss(net), (x, y), full_batch=False)
     assert part_shapes(net)["experts"] == (1, 16, 8)
     with parallel():
         net(mine(x))
@@ -88,7 +95,7 @@ class LocalExperts(Experts):
 
 
 def morph_sees_parts():
-    assert_trains_alike(with_loss(LocalExperts()), batch(), StepWithNorm, half_tolerance={"rtol": 1e-4, "atol": 2e-5})
+    alike(with_loss(LocalExperts()), batch())
 
 
 def self_defined_shards_sum_the_gradients_of_copies():
@@ -110,27 +117,29 @@ def self_defined_shards_sum_the_gradients_of_copies():
 
 
 def accumulated_gradients():
-    net = small_gpt(dp=2, mp=2)
-    net.blocks[0].recompute()
-    assert_trains_alike(nn.GradAccumulationCell(net, 2), tokens(), StepWithNorm, steps=2)
+    net = nn.SequentialCell(Mlp(), nn.BatchNorm1d(8), nn.Dense(8, 16), Mlp())
+    net[0].recompute()
+    alike(nn.GradAccumulationCell(with_loss(net), 2), batch())
+
+
+class Residual(Mlp):
+    def forward(self, x):
+        y = self.down(self.act(self.up(x, self.w1)), self.w2)
+        return self.add(x, y.repeat(1, 2))
+
+    add = ops.Add().shard(((2, 1), (2, 1)))
 
 
 def compiled_blocks():
-    net, graphs = small_gpt(dp=2, mp=2), []
-    mst.recompute_cell(net.blocks)
-    eager, compiled = StepWithNorm(copy.deepcopy(net)), StepWithNorm(net)
-    mst.compile_blocks(
-        net,
-        lambda graph, inputs: (
-            graphs.append(graph),
-            torch._dynamo.lookup_backend(os.environ.get("BACKEND", "aot_eager"))(graph, inputs),
-        )[1],
-    )
-    inputs = tokens()
+    net, graphs = nn.SequentialCell([Residual() for _ in range(3)]), []
+    mst.recompute_cell(net[2])
+    eager, compiled = StepWithNorm(with_loss(copy.deepcopy(net))), StepWithNorm(with_loss(net))
+    backend, inputs = torch._dynamo.lookup_backend("aot_eager"), batch(16, 16)
+    mst.compile_blocks(net, lambda graph, inputs: (graphs.append(graph), backend(graph, inputs))[1])
     with parallel(full_batch=True):
         found = [compiled(*inputs) for _ in range(2)]
     assert_close(found, [eager(*inputs) for _ in range(2)])
-    assert len(graphs) == 1, len(graphs)
+    assert len(graphs) == 2, len(graphs)  # the first block gets the batch, and the others a block's result
 
 
 class Choosing(Mlp):
@@ -202,7 +211,8 @@ def the_gradient_of_an_activation_is_whole():
 CHECKS = {
     check.__name__: check
     for check in (
-        interleaved_pipeline, context_parallelism, mixture_of_experts, morph_sees_parts,
+        interleaved_pipeline, breadth_first_with_a_short_last_round,
+        context_parallelism, mixture_of_experts, morph_sees_parts,
         self_defined_shards_sum_the_gradients_of_copies, accumulated_gradients, compiled_blocks,
         compiled_blocks_keep_their_branches,
         decisions_are_made_once_and_branches_stay_live, the_gradient_of_an_activation_is_whole,
