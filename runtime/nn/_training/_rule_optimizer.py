@@ -73,7 +73,7 @@ class RuleOptimizer(Optimizer):
         self._count_step()
         with mixing.suspended():
             rule, slots, settings = self._plan_step()
-            columns = [params, list(gradients), *map(all_current if self._is_sharded else list, slots)]
+            columns = [params, list(gradients), *(all_current(x) if self._is_sharded else list(x) for x in slots)]
             for lr, decay, (batch, grads, *state) in self._batches(rates, decays, columns):
                 if self._rule_applies_decay:
                     settings["weight_decay"] = decay
