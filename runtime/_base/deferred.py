@@ -214,6 +214,11 @@ def _cast(formula: Formula, like: torch.Tensor) -> Formula:
     return formula.each_element(lambda x: x.to(device, dtype), str(dtype))
 
 
+def _constant_like(name: str, func: Any, x: Deferred, args: Any, kwargs: Any) -> Any:
+    formula = filled(x.shape, int(name == "ones_like"), x.dtype, x.device)
+    return NotImplemented if args or kwargs else deferred(formula, x.shape, x.dtype, x.device)
+
+
 def _copy(name: str, func: Any, x: Deferred, args: Any, kwargs: Any) -> Any:
     formula = formula_of(args[0]) if args else None
     if formula is None or args[0].shape != x.shape or _is_recorded(x) or _is_recorded(args[0]):
@@ -267,6 +272,7 @@ _LAZY: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("__get__data", "detach", "reshape", "view"), _alias),
     **dict.fromkeys((*functions.CONVERSIONS - {"type"}, "clone", "contiguous"), _conversion),
     **dict.fromkeys((*_DRAWS, *_CHANGES, "constant_", "fill_", "zero_"), _write),
+    **dict.fromkeys(("ones_like", "zeros_like"), _constant_like),
     "__set__data": _set_data,
     "copy_": _copy,
     "is_contiguous": lambda name, func, x, args, kwargs: NotImplemented if args or kwargs else True,

@@ -16,7 +16,7 @@ from torch.distributed.tensor import DTensor
 from .._base import settings
 from .._base.devices import current_device, notice
 from .._base.programs import begins_program, run_program
-from .._base.unsupported import reject
+from .._base.unsupported import UnsupportedError, reject
 from .._cell.module import Module
 from .._state import mixing
 from .._state.records import current
@@ -29,6 +29,7 @@ from .execution import Execution
 from .graph import Graph
 from .planning.planner import plan
 from .spreading import mesh_of_shape
+from .strategies import StrategyError
 from .tracing import Tracing, trace
 
 
@@ -142,7 +143,12 @@ def run(owner: Any, variant: Hashable, invocation: Invocation, rehearse: Callabl
         if graph.local_code:
             reject(f"{graph.local_code[0]} on the parts of {devices} devices, in the only process that was started,")
         if not dist.is_initialized():
-            rehearse(invocation, graph=graph)
+            try:
+                rehearse(invocation, graph=graph)
+            except (StrategyError, UnsupportedError):
+                raise
+            except Exception as error:  # a true fault comes again, with real tensors
+                notice(f"the dry run for {devices} devices ended early, at {error!r}")
         notice(f"device_num is {devices}, but this is the only process: it checks the strategies and runs unsharded")
         known[key] = None
     program = known[key]

@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex, overload
 
 import torch
 
-from .._base.deferred import deferred, is_deferred
+from .._base.deferred import deferred, is_deferred, realized
 from .._base.formulas import filled
 from .._base.unsupported import reject
 from ..init import initializer
@@ -122,14 +122,14 @@ def set_data(param: Any, data: Any, slice_shape: bool = False) -> Any:
         return param.set_data(data, slice_shape) if slice_shape else param.set_data(data)
     param = current(param)
     data = param.detach() if data is param else as_tensor(data, param)
-    if data.ndim == 4 and data.squeeze(2).shape == param.shape:  # MindSpore's 1-D kernels have a unit height
-        data = data.squeeze(2)
+    if param.ndim == 3 and data.shape == (*param.shape[:2], 1, param.shape[2]):
+        data = data.squeeze(2)  # MindSpore's 1-D kernels have a unit height
     if data.shape == param.shape:
         _leave_readers_behind(param)
         return write(param, data)
     if local(param) is not param and shown(param) is param:
         raise ValueError(f"Cannot give the sharded parameter {name_of(param)} the new shape {tuple(data.shape)}")
-    param.data = data.detach().to(param.device, param.dtype, copy=True)
+    param.data = realized(data.detach().to(param.device, param.dtype, copy=True))
     return shown(param)
 
 

@@ -52,11 +52,13 @@ STAYING_DEFERRED = {
     "cast": lambda net: list(net.half().parameters()),
     "slots": lambda net: list(mst.nn.Adagrad(net.trainable_params()).accum),
     "clone": lambda net: list(mst.ParameterTuple(net.trainable_params()).clone("average")),
+    "own slots": lambda net: [mst.parameter(torch.zeros_like(x)) for x in net.trainable_params()],
     "tie": lambda net: setattr(net[1], "weight", net[0].weight),
 }
 GETTING_VALUES = {
     "array": lambda net: mst.to_numpy(net[0].weight).fill(2),
     "row": lambda net: net[2].weight.data[0].zero_(),
+    "another shape": lambda net: (net[0].weight.sum(), mst.set_data(net[0].weight, mst.init.initializer(2, (3, 3)))),
     "alias": assigned_through_an_alias,
     "orthogonal": lambda net: torch.nn.init.orthogonal_(net[1].weight),
     "as_tensor": lambda net: torch.as_tensor(net[0].weight, dtype=torch.float64),
@@ -77,6 +79,14 @@ def test_equals_an_eager_build(name):
     torch.testing.assert_close(found, expected, rtol=0, atol=0)
     del found  # a graph keeps a weight from changing its class
     assert {type(weight) for weight in net.init_parameters_data()} == {torch.nn.Parameter}
+
+
+def test_a_loaded_kernel_stays_deferred(tmp_path):
+    mst.save_checkpoint(eager := mst.nn.Conv2d(2, 2, 1), tmp_path / "net.ckpt")
+    with mst.nn.no_init_parameters():
+        mst.load_checkpoint(tmp_path / "net.ckpt", net := mst.nn.Conv2d(2, 2, 1))
+    assert is_deferred(net.weight)
+    torch.testing.assert_close(net.weight, eager.weight)
 
 
 def test_a_weight_that_shares_its_memory_keeps_it():

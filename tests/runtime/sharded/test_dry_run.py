@@ -235,3 +235,11 @@ def test_a_dry_run_goes_on_where_fsdp2_joins_several_axes():
 def test_one_process_cannot_stand_in_for_code_that_sees_parts():
     with pytest.raises(mst.UnsupportedError, match="Morph on the parts of 8 devices"):
         Calls(ops.Morph(torch.neg, lambda shape: shape, lambda dtype: dtype), weight=None)(torch.ones(8, 2))
+
+
+def test_one_process_runs_what_needs_values():
+    class Net(mst.Module):
+        def forward(self, x):
+            return x / int(x.sum()) if 1 // int(x.max()) else x
+
+    assert Net()(torch.ones(8, 2)).sum() == 1
