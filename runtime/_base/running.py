@@ -66,10 +66,13 @@ class Running(threading.local):
     programs: ClassVar[Callable[[], Programs]]
     in_program = False
     gradient_depth = 0  # how many gradient functions are running
-    guard: Guard | None = None  # None also inside a program, if one process runs it whole
     loss_scale: Any = None  # that of the innermost gradient function, which a pipeline needs before it ends
     instead_of_programs: Callable[[Any], Any] | None = None  # set by `mstorch plan`, in every mode
     accumulations: int = 0  # how many times micro-batches have been summed
+
+    def __init__(self) -> None:
+        # None also inside a program, if one process runs it whole. torch 2.11's compiler would read a class's default.
+        self.guard: Guard | None = None
 
 
 running = Running()

@@ -128,7 +128,7 @@ def record_of(parameter: torch.Tensor) -> Record | None:
 def current(parameter: torch.Tensor) -> torch.Tensor:
     """The object that now stands where `parameter` stood. Resolve every held parameter through here."""
     record: Record | None = getattr(parameter, _MARK, None)
-    owner = record.owner() if record and record.owner else None
+    owner = record.owner() if record is not None and record.owner is not None else None
     if record is None or owner is None or owner._parameters.get(record.key) is parameter:
         return parameter
     found = _stored(owner, record.key)

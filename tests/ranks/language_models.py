@@ -139,6 +139,7 @@ def compiled_blocks():
     with parallel(full_batch=True):
         found = [compiled(*inputs) for _ in range(2)]
     assert_close(found, [eager(*inputs) for _ in range(2)])
+    assert all(graph.code.count("_run_step(") > 10 for graph in graphs)  # five operators, and their strategies' moves
     assert len(graphs) == 2, len(graphs)  # the first block gets the batch, and the others a block's result
 
 
