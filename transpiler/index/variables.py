@@ -59,12 +59,12 @@ class Variables:
                     added = self.inference.of(outer.args[-1])
                     found.append(added if holder.attr in _ADD_ONE else known.item_of(added))
                 if holder.attr == "setdefault":
-                    found.append(self._inner_list(outer))
+                    found.append(self._inner_list(outer, follows_calls))
             elif isinstance(holder, ast.Call) and place in holder.args and follows_calls:
                 found += [self._added(inner, follows_calls=False) for inner in self._as_parameter(holder, place)]
             elif isinstance(holder, ast.Subscript) and holder.value is place:
                 is_stored = by_index and isinstance(holder.ctx, ast.Store)
-                found.append(self._stored(holder) if is_stored else self._inner_list(holder))
+                found.append(self._stored(holder) if is_stored else self._inner_list(holder, follows_calls))
                 if is_stored and isinstance(holder.slice, ast.Name):
                     keys = self.inference.of(holder.slice)
                     found.append(known.keyed(keys) if "parameter" in keys.details(Kind.TENSOR) else Values())
@@ -78,9 +78,9 @@ class Variables:
                     if passed(call, 0, function, parameter) is argument:
                         yield [x for x in walk(function) if isinstance(x, ast.Name) and x.id == parameter.arg]
 
-    def _inner_list(self, item: ast.expr) -> Values:
+    def _inner_list(self, item: ast.expr, follows_calls: bool) -> Values:
         """The list that `table[key].append(x)` shows `table` to hold."""
-        added = self._added([item], by_index=False)
+        added = self._added([item], by_index=False, follows_calls=follows_calls)
         return container(Kind.LIST, added) if added else Values()
 
     def _stored(self, target: ast.expr) -> Values:
