@@ -3,10 +3,11 @@
 Converted files import this package as `mst`. Modules that start with an underscore are private.
 """
 
-from . import _moved, amp, checks, communication, dtypes, init, legacy, log, methods, mint, nn, numpy, ops, train
+from . import _moved, amp, checks, communication, dtypes, hal, init, legacy, log, methods, mint, nn, numpy, ops, train
 from ._base.algorithm import *
 from ._base.context import *
 from ._base.devices import no_grad_in_any_thread
+from ._base.generators import *
 from ._base.layout import *
 from ._base.lazy import submodules as _submodules
 from ._base.running import Programs as _Programs
@@ -21,9 +22,11 @@ from ._cell.module import Module
 from ._checkpoint import *
 from ._compat import operators
 from ._compat.errors import *
+from ._compat.executor import *
 from ._compat.export import *
 from ._compat.extras import *
 from ._compat.operators import *
+from ._compat.packages import *
 from ._compat.platform import *
 from ._compat.queries import *
 from ._compat.stock import *
@@ -51,6 +54,6 @@ def _programs() -> _Programs:
 
 
 _Running.programs = _programs
-__getattr__ = _submodules(__name__, "mindspore", "dataset", "mindrecord")
+__getattr__ = _submodules(__name__, "mindspore", "dataset", "mindrecord", "profiler")
 _moved.serve_old_pickles()
 _moved.name_classes_publicly()

@@ -77,6 +77,14 @@ def check_type_name(arg_name: _Name, arg_type: Any, valid_types: Any, prim_name:
     return check(arg_name, arg_type, "", _as_tuple(valid_types), IN, prim_name, TypeError)
 
 
+def check_subclass(
+    arg_name: _Name, type_: Any, template_types: Any, prim_name: _Name, addition_error_info: str | None = None
+) -> None:
+    """For a dtype, against dtypes or their families."""
+    if not any(type_ is x or (isinstance(x, type) and isinstance(type_, x)) for x in _as_tuple(template_types)):
+        _fail(TypeError, f"one of {template_types} {addition_error_info or ''}".strip(), type_, arg_name, prim_name)
+
+
 def check_is_number(arg_value: Any, arg_type: type, arg_name: _Name = None, prim_name: _Name = None) -> Any:
     if not math.isfinite(check_value_type(arg_name, arg_value, arg_type, prim_name)):
         _fail(ValueError, "finite", arg_value, arg_name, prim_name)

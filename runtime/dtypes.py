@@ -9,9 +9,42 @@ import numpy as np
 import torch
 
 __all__ = [
-    "bfloat16", "bool_", "complex64", "complex128", "double", "dtype_to_nptype", "dtype_to_pytype", "float16",
-    "float32", "float64", "float_type", "half", "int8", "int16", "int32", "int64", "int_type", "number_type",
-    "pytype_to_dtype", "single", "uint8", "uint16", "uint32", "uint64", "uint_type",
+    "BFloat",
+    "Bool",
+    "Complex",
+    "Float",
+    "Int",
+    "Number",
+    "Type",
+    "UInt",
+    "bfloat16",
+    "bool_",
+    "complex64",
+    "complex128",
+    "double",
+    "dtype_to_nptype",
+    "dtype_to_pytype",
+    "float16",
+    "float32",
+    "float64",
+    "float_",
+    "float_type",
+    "half",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "int_",
+    "int_type",
+    "number_type",
+    "pytype_to_dtype",
+    "single",
+    "type_size_in_bytes",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "uint_type",
 ]  # fmt: skip
 
 bool_ = torch.bool
@@ -30,6 +63,29 @@ _NUMPY_TYPES: dict[torch.dtype, type[np.generic]] = {
     dtype: np.dtype(str(dtype).removeprefix("torch.")).type for dtype in (bool_, *number_type) if dtype != bfloat16
 }
 _PYTHON_TYPES: dict[Any, torch.dtype] = {bool: bool_, int: int64, float: float64, complex: complex128}
+
+
+class _Family(type):
+    _members: tuple[torch.dtype, ...]
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, torch.dtype) and instance in cls._members
+
+
+def _family(name: str, *members: torch.dtype) -> type:
+    """The class that MindSpore's dtypes are instances of."""
+    return _Family(name, (), {"_members": members})
+
+
+Float, BFloat = _family("Float", float16, float32, float64), _family("BFloat", bfloat16)
+Int, UInt, Bool = _family("Int", *int_type), _family("UInt", *uint_type), _family("Bool", bool_)
+Complex, Number, Type = _family("Complex", complex64, complex128), _family("Number", bool_, *number_type), torch.dtype
+# Dtypes of no width, which stand for their family in a check.
+float_, int_ = Float, Int
+
+
+def type_size_in_bytes(dtype: torch.dtype) -> int:
+    return dtype.itemsize
 
 
 def dtype_to_nptype(type_: torch.dtype) -> type[np.generic]:

@@ -3,7 +3,9 @@
 from ..interface.mapping import alias, note, runtime, value
 
 MAPPINGS = [
-    runtime("", "set_context get_context set_device set_seed get_seed manual_seed GRAPH_MODE PYNATIVE_MODE"),
+    runtime(
+        "", "set_context get_context get_jit_config set_device set_seed get_seed manual_seed GRAPH_MODE PYNATIVE_MODE"
+    ),
     runtime("", "ParallelMode set_auto_parallel_context get_auto_parallel_context reset_auto_parallel_context"),
     alias("train.ParallelMode", "ParallelMode"),
     runtime("", "set_recursion_limit"),

@@ -3,7 +3,7 @@
 from ..interface.mapping import note, runtime
 
 _STORED = """prefetch_size numa_enable auto_num_workers enable_watchdog callback_timeout monitor_sampling_interval
-    multiprocessing_timeout_interval""".split()  # noqa: SIM905
+    multiprocessing_timeout_interval autotune_interval enable_autotune""".split()  # noqa: SIM905
 
 MAPPINGS = [
     runtime("dataset", "Dataset MappableDataset BatchDataset ConcatDataset MapDataset RepeatDataset ShuffleDataset"),

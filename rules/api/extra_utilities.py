@@ -8,7 +8,7 @@ MAPPINGS = [
     runtime("amp", "auto_mixed_precision"),
     runtime("log", "logging"),
     runtime("nn", "_VirtualDatasetCell no_init_parameters"),
-    runtime("ops", "TensorDump"),
+    runtime("ops", "TensorDump tensordump"),
     alias("_checkparam.args_type_check", "args_type_check"),
     alias("communication._comm_helper._is_initialized", "_is_initialized"),
     alias("nn.utils.no_init_parameters", "nn.no_init_parameters"),
@@ -32,7 +32,9 @@ MAPPINGS = [
         "Reads and writes the settings of `set_auto_parallel_context`. Fusion hints are only stored.",
     ),
     note("nn.no_init_parameters", "A weight that is made inside it gets its initial values when it is first used."),
-    note("ops.TensorDump", "The file is written before the call returns. `input_output` cannot change it."),
+    note(
+        "ops.TensorDump ops.tensordump", "The file is written before the call returns. `input_output` cannot change it."
+    ),
     note("Symbol", "A tensor of symbolic shape has only `shape`, `ndim` and `dtype`. The promises are not checked."),
     note(
         "set_ps_context",

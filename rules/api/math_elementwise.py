@@ -11,7 +11,7 @@ _ONLY_FUNCTIONS = "angle exp2 real"
 _ONLY_METHODS = "bitwise_not sigmoid sqrt"
 _PRIMITIVES = """Abs ACos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Erfc Erfinv Exp Expm1 Floor IsFinite IsInf IsNan
 Log Log1p Reciprocal Rsqrt Sign Sin Sinh Square Tan Tanh Trunc"""
-_IN_PLACE = "add_ clamp_ div_ erfinv_ exp_ floor_ floor_divide_ log_ mul_ remainder_ sigmoid_ sub_ tanh_"
+_IN_PLACE = "add_ clamp_ div_ erfinv_ exp_ floor_ floor_divide_ index_add_ log_ mul_ remainder_ sigmoid_ sub_ tanh_"
 
 _CLAMP = "torch.clamp(input, min=min, max=max)"
 

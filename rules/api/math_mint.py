@@ -1,6 +1,6 @@
 """The functions of `mindspore.mint`, which follows PyTorch's names and meanings."""
 
-from ..interface.mapping import Entry, call, note, runtime
+from ..interface.mapping import Entry, alias, call, note, runtime
 from ..questions.dtypes import no_integers
 from ..questions.guards import INT_LITERAL, TENSOR
 from .math_operators import infix
@@ -111,6 +111,9 @@ MAPPINGS = [
     ),
     call("mint.arange(end, /, *, dtype=None)", to="torch.arange(end, dtype=dtype, device=device)", omit="dtype=None"),
     runtime("ops", "AddcmulExt Embedding LstsqV2 PopulationCount SliceExt SolveTriangular SplitTensor SplitWithSize"),
+    runtime("ops", "Addcdiv Addcmul DropoutExt IndexSelect MoveTo OneHotExt OnesLikeExt Outer Scatter"),
+    runtime("ops", "TensorToScalar ZerosLikeExt"),
+    alias("ops._sequence_ops.TensorToScalar", "ops.TensorToScalar"),
     runtime("ops", "SquareSumAll StackExt TraceV2 add_ext addcmul_ext_op sub_ext"),
     call("ops.SplitWithSize()(input, split_size, dim=0)", to="input.split(split_size, dim=dim)", omit="dim=0"),
     call("ops.StackExt(dim=0)(tensors)", to="torch.stack(tensors, dim=dim)", omit="dim=0"),

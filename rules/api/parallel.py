@@ -4,6 +4,7 @@ from ..interface.mapping import alias, note, runtime
 
 _SEARCH = "set_algo_parameters get_algo_parameters reset_algo_parameters"
 _COST_MODEL = "set_cost_model_context get_cost_model_context reset_cost_model_context _set_multi_subgraphs"
+_COST_MODEL += " _set_rp_matmul_mem_coef"
 _QUERIES = "_get_full_batch _get_global_rank _get_pipeline_stages _is_in_auto_parallel_mode"
 _PRIVATE = "_is_sharding_propagation _reset_op_id"
 _MOVED_CELLS = {
@@ -17,7 +18,7 @@ _MOVED_CELLS = {
 MAPPINGS = [
     runtime("", f"AutoParallel Layout reshard shard _cell_graph_executor _executor {_SEARCH} {_COST_MODEL}"),
     runtime("", f"{_QUERIES} {_PRIVATE}"),
-    runtime("nn", "GradAccumulationCell MicroBatchInterleaved PipelineCell PipelineGradReducer"),
+    runtime("nn", "GradAccumulationCell MicroBatchInterleaved PipelineCell PipelineGradReducer _MicroBatch"),
     runtime("ops", "Morph _VirtualDataset"),
     runtime("Cell", "infer_param_pipeline_stage set_auto_parallel set_broadcast_flag set_data_parallel shard"),
     *(alias(f"{home}.Layout", "Layout") for home in ("parallel", "parallel.shard")),

@@ -4,6 +4,7 @@ from ..interface.mapping import alias, call, note, runtime, value
 from ..questions.guards import literal
 
 _DTYPES = "int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 bfloat16 complex64 complex128"
+_FAMILIES = "BFloat Bool Complex Float Int Number Type UInt"
 _DTYPE_ALIASES = {
     "half": "float16", "single": "float32", "double": "float64", "byte": "int8", "short": "int16", "intc": "int32",
     "intp": "int64", "ubyte": "uint8", "int": "int32", "long": "int64", "float": "float32", "bool": "bool_",
@@ -23,6 +24,8 @@ MAPPINGS = [
     value("bool_", to="torch.bool"),
     *(alias(name, target) for name, target in _DTYPE_ALIASES.items()),
     runtime("", "dtype_to_nptype dtype_to_pytype pytype_to_dtype float_type int_type uint_type number_type"),
+    runtime("", f"{_FAMILIES} float_ int_ type_size_in_bytes"),
+    *(alias(f"_c_expression.typing.{name}", name) for name in _FAMILIES.split()),
     runtime("", "Tensor tensor from_numpy Parameter ParameterTuple"),
     *(
         call(

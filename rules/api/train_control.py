@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..interface.mapping import call, note, runtime
+from ..interface.mapping import alias, call, note, runtime
 from ..questions.guards import TENSOR, length
 
 MAPPINGS = [
@@ -15,10 +15,11 @@ MAPPINGS = [
     runtime(
         "_checkparam",
         """EQ NE LT LE GT GE INC_NEITHER INC_LEFT INC_RIGHT INC_BOTH IN NOT_IN check check_number check_value_type
-        check_isinstance check_bool check_string check_type_name check_is_number check_is_int check_is_float check_int
+        check_isinstance check_bool check_string check_subclass check_type_name check_is_number check_is_int check_is_float check_int
         check_float check_equal_int check_int_range check_float_range check_positive_int check_positive_float
         check_non_negative_int check_non_negative_float twice triple""",
     ),
+    alias("ops._primexpr", "ops.constexpr"),
     call("ops.stop_gradient(value)", to="value.detach()", when={"value": TENSOR}),
     call("ops.StopGradient()(value)", to="value.detach()", when={"value": TENSOR}),
     call("ops.make_range(*args)", to="tuple(range(*args))"),

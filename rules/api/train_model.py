@@ -8,10 +8,10 @@ MAPPINGS = [
         """Model DatasetHelper connect_network_with_dataset data_sink
         LossScaleManager FixedLossScaleManager DynamicLossScaleManager
         Callback RunContext _CallbackManager _InternalCallbackParam LambdaCallback LossMonitor TimeMonitor History
-        CheckpointConfig ModelCheckpoint EarlyStopping ReduceLROnPlateau LearningRateScheduler
+        CheckpointConfig CheckpointManager ModelCheckpoint EarlyStopping ReduceLROnPlateau LearningRateScheduler
         Metric rearrange_inputs get_metric_fn Accuracy TopKCategoricalAccuracy Top1CategoricalAccuracy
         Top5CategoricalAccuracy Precision Recall Fbeta F1 ConfusionMatrix ConfusionMatrixMetric
-        Loss MAE MSE Dice Perplexity""",
+        get_metrics Loss MAE MSE Dice Perplexity""",
     ),
     runtime("amp", "build_train_network"),
     *(

@@ -71,7 +71,7 @@ def kept_import(node: ast.Import | ast.ImportFrom, ctx: Analysis) -> Iterator[Fi
             yield unsupported(imported.api, alias)
 
 
-@check(ast.Call, named=("import_module", "__import__", "find_spec"))
+@check(ast.Call, named=("import_module", "__import__"))
 def dynamic_import(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
     if node.args:
         first = node.args[0]

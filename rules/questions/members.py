@@ -41,7 +41,11 @@ TENSOR_METHODS = words("""
 TENSOR_ATTRIBUTES = words("T data dtype itemsize nbytes ndim shape size")
 # No torch tensor has these, so a type check tells the two kinds apart even beside torch code.
 MINDSPORE_ONLY_METHODS = words("asnumpy assign_value astype copy expand_dims init_data")
-UNSUPPORTED_TENSOR_ATTRIBUTES = words("default_input has_init init init_mode inited_param param_info sliced strides")
+UNSUPPORTED_TENSOR_ATTRIBUTES = words("default_input init init_mode strides")
+PARAMETER_SETTINGS = words("""
+    cache_enable comm_fusion has_init inited_param is_init layerwise_parallel parallel_optimizer
+    parallel_optimizer_comm_recompute param_info requires_aggr sliced
+""")
 
 UNSUPPORTED_CELL_MEMBERS = words("""
     cast_inputs cell_init_args compile compile_and_run get_flags get_inputs get_scope offload

@@ -35,6 +35,8 @@ RUNTIME_NAMESPACES = {
     "nn": "nn",
     "numpy": "numpy",
     "ops": "ops",
+    "profiler": "profiler",
+    "runtime": "hal",
     "Tensor": "methods",
     "train": "train",
 }
@@ -43,7 +45,7 @@ RUNTIME_NAMESPACES = {
 _TRANSPARENT = {
     ROOT: "context",
     "boost": "grad_accumulation",
-    "common": "api parameter seed tensor",
+    "common": "api generator parameter seed tensor",
     "communication": "management",
     "dataset": """
         cache_client core datasets datasets_standard_format datasets_text datasets_user_defined datasets_vision engine
@@ -51,6 +53,8 @@ _TRANSPARENT = {
     "dataset.text": "transforms utils",
     "dataset.transforms": "transforms",
     "dataset.vision": "transforms utils",
+    "hal": "event memory stream",
+    "profiler": "common constant experimental_config profiler",
     "mindrecord": "filereader filewriter",
     "mint.distributed": "distributed",
     "nn": """
@@ -92,6 +96,11 @@ _MOVED = {
     "nn.metrics": "train",
     "train.amp": "amp",
 }
+# Most of MindSpore's modules import these, and programs take them from whichever is at hand.
+_FOUND_ANYWHERE = {
+    "Cell": "nn.Cell", "Parameter": "Parameter", "ParameterTuple": "ParameterTuple", "Tensor": "Tensor",
+    "mstype": "common.dtype",
+}  # fmt: skip
 # Namespaces whose members are documented at the top level.
 _TOP_LEVEL = {"common", "common.dtype"}
 # Their package exports a function of the same name, so `import mindspore.common.recompute as name` gives that.
@@ -106,6 +115,8 @@ def member(namespace: str, name: str) -> str:
     """The name of `namespace.name`."""
     if name in _TRANSPARENT_NAMES.get(namespace, ()) or (namespace == "ops" and _OPERATOR_MODULE.fullmatch(name)):
         return namespace
+    if name in _FOUND_ANYWHERE and not namespace.startswith("_c_"):
+        return _FOUND_ANYWHERE[name]
     dotted = f"{namespace}.{name}" if namespace else name
     return _MOVED.get(dotted, name if namespace in _TOP_LEVEL else dotted)
 

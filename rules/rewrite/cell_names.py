@@ -15,9 +15,17 @@ _TORCH_NAMES = {"construct": "forward", "_cells": "_modules", "_params": "_param
 _RENAMED = ("construct", *MODULE_ONLY_NAMES)
 
 
+def _is_read_before_bound(ctx: Context, name: ast.Name) -> bool:
+    """Then a class body finds the outer meaning, such as the built-in `float`."""
+    bound = (x for x in ctx.facts.variable(name) if not isinstance(getattr(x, "ctx", None), ast.Load))
+    return isinstance(name.ctx, ast.Load) and not any(getattr(x, "end_lineno", 0) < name.lineno for x in bound)
+
+
 def _member_name(ctx: Context, definition: ast.FunctionDef | ast.Name) -> str | None:
     name = definition.id if isinstance(definition, ast.Name) else definition.name
     if (cls := cell_of_body(ctx, definition)) is None:
+        return None
+    if isinstance(definition, ast.Name) and _is_read_before_bound(ctx, definition):
         return None
     if name == "construct":
         return "forward"

@@ -16,7 +16,7 @@ from ..interface.context import Context, Statements, rewrite
 from ..interface.findings import Tier
 from ..interface.values import Kind
 from ..questions import syntax
-from ..questions.members import TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
+from ..questions.members import PARAMETER_SETTINGS, TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
 from ..questions.receivers import is_ambiguous, is_called, is_tensor
 
 _HELPERS = {"size": "mst.size_of", "name": "mst.name_of", "data": "mst.data_of"}
@@ -58,6 +58,18 @@ def parameter_rename(node: cst.Assign, origin: ast.Assign, ctx: Context) -> cst.
     if not isinstance(written := node.targets[0].target, cst.Attribute):
         return node
     return Statements([cst.Expr(syntax.call(ctx.code("mst.set_name"), written.value, node.value))])
+
+
+def _is_parameter_setting(ctx: Context, origin: ast.Attribute) -> bool:
+    is_seen = isinstance(origin.ctx, ast.Load) or origin.attr == "param_info"
+    is_own = bool(ctx.facts.definers(origin.attr)) and not ctx.facts.values(origin.value).include(Kind.TENSOR)
+    return is_seen and not is_own and not is_called(ctx, origin) and may_be_tensor_attribute(ctx, origin)
+
+
+@rewrite(cst.Attribute, named=PARAMETER_SETTINGS, when=_is_parameter_setting)
+def parameter_setting(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.Attribute:
+    """The runtime keeps what MindSpore knows about a parameter, such as `param_info` and `sliced`."""
+    return node.with_changes(value=syntax.call(ctx.code("mst.reflected"), node.value))
 
 
 def _is_missing_or_passed_on(ctx: Context, origin: ast.Attribute) -> bool:

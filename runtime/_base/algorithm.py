@@ -7,7 +7,7 @@ from typing import Any
 from . import settings
 
 __all__ = [
-    "_is_sharding_propagation", "_reset_op_id", "_set_multi_subgraphs", "get_algo_parameters", "get_cost_model_context",
+    "_is_sharding_propagation", "_reset_op_id", "_set_multi_subgraphs", "_set_rp_matmul_mem_coef", "get_algo_parameters", "get_cost_model_context",
     "reset_algo_parameters", "reset_cost_model_context", "set_algo_parameters", "set_cost_model_context",
 ]  # fmt: skip
 
@@ -72,3 +72,7 @@ def _reset_op_id() -> None:
 
 def _set_multi_subgraphs(multi_subgraph: bool = True) -> None:
     """The planner sees a whole step, however many gradients it takes."""
+
+
+def _set_rp_matmul_mem_coef(coef: float) -> None:
+    _cost_model["rp_matmul_mem_coef"] = coef

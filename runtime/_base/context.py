@@ -13,7 +13,7 @@ from . import kernels as _kernels
 from .devices import current_device, device_for, use_device
 
 __all__ = [
-    "GRAPH_MODE", "PYNATIVE_MODE", "get_context", "get_seed", "manual_seed", "set_context", "set_device",
+    "GRAPH_MODE", "PYNATIVE_MODE", "get_context", "get_jit_config", "get_seed", "set_context", "set_device",
     "set_recursion_limit", "set_seed",
 ]  # fmt: skip
 
@@ -22,11 +22,27 @@ DATA_SEED = "_data_seed"
 
 _DEFAULTS = {
     "mode": PYNATIVE_MODE,
-    "save_graphs": False,
-    "enable_graph_kernel": False,
-    "enable_ge": False,
     **_kernels.DEFAULTS,
+    # The rest steer MindSpore's compiler and allocator.
+    **dict.fromkeys(["check_bprop", "enable_ge", "enable_graph_kernel", "pynative_synchronize", "save_graphs"], False),
+    **dict.fromkeys(["compile_cache_path", "graph_kernel_flags", "jit_level", "precision_mode", "print_file_path"], ""),
+    **dict.fromkeys(
+        ["dataset_broadcast_opt_level", "debug_level", "inter_op_parallel_num", "memory_optimize_level"], 0
+    ),
+    "enable_compile_cache": None,
+    "enable_reduce_precision": True,
+    "exec_order": "bfs",
+    "infer_boost": "off",
+    "jit_syntax_level": 2,
+    "max_call_depth": 1000,
+    "max_device_memory": 1024.0,
+    "mempool_block_size": 1.0,
+    "op_timeout": 900,
+    "reserve_class_name_in_scope": True,
+    "save_graphs_path": ".",
+    "variable_memory_max_size": "0",
 }
+_SIZES = ("max_device_memory", "mempool_block_size")
 _settings: dict[str, Any] = {}
 
 
@@ -36,15 +52,20 @@ def set_context(**kwargs: Any) -> None:
         target, device_id = (kwargs.get(key, get_context(key)) for key in ("device_target", "device_id"))
         use_device(device_for(target, device_id))
     _kernels.use_kernels(kernels)
-    _settings.update(kwargs | kernels)
+    sizes = {key: float(kwargs[key].removesuffix("GB")) for key in _SIZES if isinstance(kwargs.get(key), str)}
+    _settings.update(kwargs | kernels | sizes | dict(kwargs.get("jit_config") or {}))
 
 
 def get_context(attr_key: str) -> Any:
     """`device_target` stays what the program asked for, so that it takes the branches that it took before."""
-    default = {**_DEFAULTS, **_default_device(), "gpu_config": {}, "ascend_config": {}}
+    default = {**_DEFAULTS, **_default_device(), "gpu_config": {}, "ascend_config": {}, "jit_config": {}}
     if attr_key not in _settings and attr_key not in default:
         raise ValueError(f"get_context: {attr_key!r} has not been set, and has no default in mstorch")
     return _settings.get(attr_key, default.get(attr_key))
+
+
+def get_jit_config() -> dict[str, Any]:
+    return dict(get_context("jit_config"))
 
 
 def is_graph_mode() -> bool:
@@ -77,7 +98,3 @@ def set_seed(seed: int) -> None:
 
 def get_seed() -> int | None:
     return _settings.get("_seed")
-
-
-def manual_seed(seed: int) -> None:
-    torch.manual_seed(seed)

@@ -31,6 +31,9 @@ class ParallelMode:
 
 _DEFAULTS: dict[str, Any] = {
     "dataset_strategy": "data_parallel",
+    "dump_device_local_norm": False,
+    "dump_local_norm": False,
+    "dump_local_norm_path": "",
     "enable_parallel_optimizer": False,
     "full_batch": False,
     "grad_accumulation_step": 1,
@@ -49,6 +52,7 @@ _DEFAULTS: dict[str, Any] = {
     # The rest steer MindSpore's compiler, and cannot change a value.
     "all_reduce_fusion_config": [],
     "auto_parallel_search_mode": "recursive_programming",
+    "auto_parallel_new_interface": False,
     "auto_pipeline": False,
     "comm_fusion": {},
     "communi_parallel_mode": "all_group_parallel",
@@ -56,6 +60,7 @@ _DEFAULTS: dict[str, Any] = {
     "force_fp32_communication": False,
     "gradient_fp32_sync": True,
     "group_ckpt_save_file": "",
+    "init_param_in_compile": True,
     "optimizer_weight_shard_aggregated_save": False,
     "pipeline_result_broadcast": False,
     "search_mode": "recursive_programming",
@@ -90,7 +95,7 @@ followers: list[Callable[[], None]] = []  # called after each change
 
 
 def _check_type(name: str, value: Any, types: dict[str, Any]) -> None:
-    if name.startswith("dump_"):
+    if name.startswith("dump_") and value:
         reject(f"set_auto_parallel_context({name}={value!r})")
     if name not in types:
         raise ValueError(f"set_auto_parallel_context has no setting {name!r}")
@@ -149,7 +154,8 @@ def _follow_mode() -> None:
 def get_auto_parallel_context(attr_key: str) -> Any:
     started = dist.is_available() and dist.is_initialized()
     launched = {"device_num": dist.get_world_size() if started else 1, "global_rank": dist.get_rank() if started else 0}
-    known = {**_DEFAULTS, **launched, **_settings}
+    pipeline = {"pipeline_interleave": False, "pipeline_scheduler": "1f1b", **_settings.get("pipeline_config", {})}
+    known = {**_DEFAULTS, **launched, **pipeline, **_settings, "full_batch_is_set": "full_batch" in _settings}
     if attr_key not in known:
         raise ValueError(f"get_auto_parallel_context has no key {attr_key!r}")
     return known[attr_key]

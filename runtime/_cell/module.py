@@ -62,6 +62,9 @@ class Module(torch.nn.Module):
     _torch_keys: ClassVar[Mapping[str, str]] = {}
     auto_prefix: bool
     device: torch.device
+    # What subclasses read, and may set. None of it changes what a call computes.
+    phase = "train"
+    requires_grad = False
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -93,6 +96,13 @@ class Module(torch.nn.Module):
     @property
     def parameter_layout_dict(self) -> dict[str, tuple[Any, ...]]:
         return cells.parameter_layouts(self)
+
+    @property
+    def _auto_prefix(self) -> bool:
+        return self.auto_prefix
+
+    def _get_attr_from_cell(self, network: Any) -> None:
+        """MindSpore hands compiler options on from a wrapped cell here."""
 
     @property
     def _primitives(self) -> dict[str, Markable]:

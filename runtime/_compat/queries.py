@@ -20,8 +20,8 @@ __all__ = [
 _KEYS = frozenset(
     """auto_parallel_search_mode dataset_strategy device_num enable_alltoall enable_parallel_optimizer full_batch
     global_rank grad_accumulation_step gradient_fp32_sync gradients_mean loss_repeated_mean optimizer_weight_shard_size
-    optimizer_weight_shard_aggregated_save parallel_mode parameter_broadcast pipeline_segments pipeline_stages
-    strategy_ckpt_load_file strategy_ckpt_save_file""".split()  # noqa: SIM905
+    optimizer_weight_shard_aggregated_save parallel_mode parameter_broadcast pipeline_interleave pipeline_scheduler
+    pipeline_segments pipeline_stages strategy_ckpt_load_file strategy_ckpt_save_file""".split()  # noqa: SIM905
 )
 _KEYS_WITH_IS_SET = frozenset({"device_num", "full_batch", "global_rank", "parameter_broadcast"})
 _FUSION_SWITCHES = frozenset(f"enable_{name}_fusion" for name in ("all_gather", "all_reduce", "reduce_scatter"))
@@ -82,12 +82,6 @@ class _AutoParallelContext:
 
     def get_all_reduce_fusion_split_sizes(self, group: str = "") -> list[int]:
         return list(settings._settings.get(_fusion_key("sizes", group), ()))
-
-    def get_pipeline_interleave(self) -> bool:
-        return bool(settings.get_auto_parallel_context("pipeline_config").get("pipeline_interleave"))
-
-    def get_pipeline_scheduler(self) -> str:
-        return str(settings.get_auto_parallel_context("pipeline_config").get("pipeline_scheduler", "1f1b"))
 
     def reset(self) -> None:
         settings.reset_auto_parallel_context()

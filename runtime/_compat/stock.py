@@ -13,6 +13,7 @@ from .._base.origin import RUNTIME
 from .._cell import cells
 from .._cell.forward import existing_options
 from .._cell.module import Module
+from .._state import param_info
 from .._state.parameters import is_parameter, name_of, set_data, set_name
 from .._state.records import authored_name, leaf_names
 from .cell_members import LATER_SETTINGS, MEMBERS, SETTINGS, change_setting, with_height
@@ -127,6 +128,8 @@ class _TensorView:
         tensor = self._tensor
         if name in ("name", "set_data") and not is_parameter(tensor):
             raise AttributeError(f"Only a parameter has {name!r}")
+        if name in param_info.READERS and (is_parameter(tensor) or name == "has_init"):
+            return param_info.READERS[name](tensor)
         if name in ("name", "size"):
             return name_of(tensor) if name == "name" else tensor.numel()
         method = set_data if name == "set_data" else vars(methods).get(name)
@@ -137,6 +140,8 @@ class _TensorView:
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "name":
             set_name(self._tensor, value)
+        elif name == "param_info":
+            param_info.take_info(self._tensor, value)
         else:
             setattr(self._tensor, name, value)
 

@@ -40,7 +40,7 @@ def _setting(name: str, default: Any) -> tuple[Callable[..., None], Callable[[],
         (value,) = (*args, *kwargs.values())
         if type(value) is not type(default):
             raise TypeError(f"{name} takes a value of type {type(default).__name__}, not {value!r}")
-        if type(value) is int and value <= 0:
+        if type(value) is int and value < min(1, default):
             raise ValueError(f"{name} must be positive, not {value}")
         _settings[key] = value
 
@@ -58,5 +58,15 @@ set_enable_watchdog, get_enable_watchdog = _setting("enable_watchdog", True)
 set_callback_timeout, get_callback_timeout = _setting("callback_timeout", 60)
 set_monitor_sampling_interval, get_monitor_sampling_interval = _setting("monitor_sampling_interval", 1000)
 set_multiprocessing_timeout_interval, get_multiprocessing_timeout_interval = _setting("timeout_interval", 300)
+set_autotune_interval, get_autotune_interval = _setting("autotune_interval", 0)
+
+
+def set_enable_autotune(enable: bool, filepath_prefix: str | None = None) -> None:
+    _settings["_data_enable_autotune"] = enable
+
+
+def get_enable_autotune() -> bool:
+    return bool(_settings.get("_data_enable_autotune"))
+
 
 __getattr__ = missing_names("mindspore.dataset.config")

@@ -20,7 +20,7 @@ from ..dtypes import dtype_to_nptype
 
 Array = np.ndarray[Any, Any]
 
-_BY_NAME: dict[str, type[Initializer]] = {}
+_INITIALIZER_ALIAS: dict[str, type[Initializer]] = {}
 
 
 class Initializer:
@@ -102,7 +102,7 @@ def _register(*aliases: str) -> Any:
 
     def register(cls: type[Initializer]) -> type[Initializer]:
         for name in (cls.__name__.lower(), *aliases):
-            _BY_NAME.setdefault(name, cls)
+            _INITIALIZER_ALIAS.setdefault(name, cls)
         return cls
 
     return register
@@ -120,9 +120,9 @@ def _resolve(init: Any) -> Initializer:
         return Constant(init)
     if not isinstance(init, str):
         raise TypeError(f"`init` must be a tensor, a number, a name or an Initializer, not {type(init).__name__}")
-    if init.lower() not in _BY_NAME:
-        raise ValueError(f"No initializer is named {init!r}; the names are {', '.join(sorted(_BY_NAME))}")
-    return _BY_NAME[init.lower()]()
+    if init.lower() not in _INITIALIZER_ALIAS:
+        raise ValueError(f"No initializer is named {init!r}; the names are {', '.join(sorted(_INITIALIZER_ALIAS))}")
+    return _INITIALIZER_ALIAS[init.lower()]()
 
 
 def initializer(

@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._base.devices import current_device
+from .._base.generators import on_device
 from .._base.unsupported import reject
 from ..ops._math._operands import from_torch, named, same_as
 
@@ -20,15 +22,17 @@ def _placed(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
             if device.lower() not in ("cpu", "ascend", "npu"):
                 reject(f"mint.{function.__name__}(device={device!r})")
             device = "cpu" if device.lower() == "cpu" else torch.get_default_device()
+        if "generator" in kwargs:
+            kwargs["generator"] = on_device(kwargs["generator"], torch.device(device or current_device()))
         return function(*args, **kwargs) if device is None else function(*args, device=device, **kwargs)
 
     return named(make, function.__name__, __name__)
 
 
-_FUNCTIONS = from_torch(__name__, "bernoulli full_like linspace multinomial ones_like randperm zeros_like") | {
+_FUNCTIONS = from_torch(__name__, "full_like linspace ones_like zeros_like") | {
     name: _placed(function)
     for name, function in same_as(
-        torch, "empty empty_like rand rand_like randint randint_like randn randn_like"
+        torch, "bernoulli empty empty_like multinomial rand rand_like randint randint_like randn randn_like randperm"
     ).items()
 }
 globals().update(_FUNCTIONS)
@@ -63,7 +67,8 @@ def eye(n: int, m: int | None = None, dtype: torch.dtype | None = None) -> Tenso
     return torch.eye(n, n if m is None else m, dtype=dtype)
 
 
-def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, generator: torch.Generator | None = None) -> Tensor:
+def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, generator: Any = None) -> Tensor:
+    generator = on_device(generator, current_device())
     if isinstance(mean, Tensor) or isinstance(std, Tensor):
         return torch.normal(mean, std, generator=generator)
     return torch.empty(size).normal_(mean, std, generator=generator)

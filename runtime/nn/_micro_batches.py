@@ -7,15 +7,34 @@ from typing import Any
 
 import torch
 
+from .. import ops
 from .._base import settings
 from .._base.running import Running, running
 from .._cell.cells import cells_and_names
 from .._cell.module import Module
 from .._cell.recompute.calls import call_unnoticed
 from .._state.parameters import parameter
-from .._state.tensors import leaves, map_tensors, tensors_in
+from .._state.tensors import map_tensors, tensors_in
 
-__all__ = ["GradAccumulationCell", "MicroBatchInterleaved", "PipelineCell", "PipelineGradReducer"]
+__all__ = ["GradAccumulationCell", "MicroBatchInterleaved", "PipelineCell", "PipelineGradReducer", "_MicroBatch"]
+
+
+class _MicroBatch(Module):
+    """The `i`-th share of each input's rows."""
+
+    def __init__(self, micro_size: int) -> None:
+        super().__init__()
+        self.micro_size, self.strided_slice = micro_size, ops.StridedSlice()
+
+    def forward(self, i: int, *inputs: Any) -> tuple[Any, ...]:
+        _check_divides(inputs, self.micro_size)
+        return tuple(x.chunk(self.micro_size)[i] for x in inputs)
+
+
+def _check_divides(inputs: tuple[Any, ...], count: int) -> None:
+    for x in tensors_in(inputs):
+        if x.ndim == 0 or len(x) % count:
+            raise ValueError(f"An input of shape {tuple(x.shape)} does not divide into {count} micro-batches")
 
 
 class _Summing(Module):
@@ -30,16 +49,11 @@ class _Summing(Module):
     def _micro_batches(self, inputs: tuple[Any, ...]) -> list[tuple[Any, ...]]:
         return [map_tensors(lambda x, index=index: x.chunk(self._count)[index], inputs) for index in range(self._count)]  # type: ignore[misc]
 
-    def _check(self, inputs: tuple[Any, ...]) -> None:
-        for x in leaves(inputs):
-            if isinstance(x, torch.Tensor) and (x.ndim == 0 or len(x) % self._count):
-                raise ValueError(f"An input of shape {tuple(x.shape)} does not divide into {self._count} micro-batches")
-
     def _call_earlier(self, batch: tuple[Any, ...]) -> Any:
         return self.network(*batch)
 
     def forward(self, *inputs: Any) -> Any:
-        self._check(inputs)
+        _check_divides(inputs, self._count)
         *earlier, last = self._micro_batches(inputs)
         results = [*map(self._call_earlier, earlier), self.network(*last)]
         totals = iter([sum(column[1:], column[0]) for column in zip(*map(tensors_in, results), strict=True)])
@@ -85,7 +99,7 @@ class PipelineCell(GradAccumulationCell):
     def forward(self, *inputs: Any) -> Any:
         if running.guard is None or settings.get_auto_parallel_context("pipeline_stages") == 1:
             return super().forward(*inputs)
-        self._check(inputs)
+        _check_divides(inputs, self._count)
         running.accumulations += 1
         return Running.programs().run_pipeline(self, inputs)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,7 +11,9 @@ import torch
 from .. import communication, ops
 from .._base import settings
 from .._base.autograd import has_global_module_hooks
+from .._base.context import get_context
 from .._base.running import running
+from .._base.unsupported import reject
 from .._cell.cells import set_grad
 from .._cell.module import Module
 from .._fsdp.inference import before_call
@@ -74,6 +77,9 @@ class TrainOneStepCell(Module):
         self.sens = 1.0 if sens is None else sens
         self.return_grad = return_grad
         # Subclasses build their own step from these.
+        self.sense_flag, self.use_graceful_exit = sens is not None, False
+        if os.environ.get("MS_ENABLE_GRACEFUL_EXIT") == "1":
+            reject("MS_ENABLE_GRACEFUL_EXIT, which ends a run through Ascend's services,")
         self.grad = GradOperation(get_by_list=True, sens_param=True)
         self.grad_no_sens = GradOperation(get_by_list=True)
         self.parallel_mode = settings._get_parallel_mode()
@@ -116,7 +122,9 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         # Subclasses build their own step from these.
         self.hyper_map, self.allreduce = ops.HyperMap(), ops.AllReduce()
         self.reduce_sum, self.less_equal = ops.ReduceSum(), ops.LessEqual()
-        self.base = tensor(1.0)
+        self.reduce_all, self.equal, self.logic_not = ops.ReduceAll(), ops.Equal(), ops.LogicalNot()
+        self.base, self.base0 = tensor(1.0), tensor(0, torch.int32)
+        self.gpu_target = get_context("device_target") == "GPU"
 
     def forward(self, *inputs: Any) -> Any:
         scale = self.scale_sense.detach().clone()

@@ -11,7 +11,7 @@ import torch
 from .._state.tensors import to_numpy
 from ._primitive import Primitive
 
-__all__ = ["TensorDump"]
+__all__ = ["TensorDump", "tensordump"]
 
 _serial_numbers = itertools.count()
 
@@ -29,3 +29,7 @@ class TensorDump(Primitive):
         path = Path(f"{file.removesuffix('.npy')}_{dtype}_{next(_serial_numbers)}.npy")
         path.parent.mkdir(parents=True, exist_ok=True)
         np.save(path, to_numpy(input_x))
+
+
+def tensordump(file_name: str, tensor: torch.Tensor, mode: str = "out") -> None:
+    TensorDump(mode)(file_name, tensor)

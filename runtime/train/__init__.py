@@ -6,6 +6,7 @@ from ._batches import *
 from ._callback import *
 from ._checkpoints import *
 from ._classification import *
+from ._kept_files import *
 from ._loss_scale import *
 from ._metric import *
 from ._metric_names import *

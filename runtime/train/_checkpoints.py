@@ -15,6 +15,7 @@ import torch
 from .._base.unsupported import reject
 from .._checkpoint import save_checkpoint
 from ._callback import Callback, RunContext, step_in_epoch
+from ._kept_files import CheckpointManager
 
 __all__ = ["CheckpointConfig", "ModelCheckpoint"]
 
@@ -99,7 +100,13 @@ class ModelCheckpoint(Callback):
             self._prefix = _unused_prefix(Path(self._directory), prefix)
         self._latest_ckpt_file_name = ""
         self._last_triggered_step = 0
-        self._last_time = time.time()
+        self._manager = CheckpointManager(self._config.format)
+        # Subclasses build their own saving from these.
+        self._init_time = self._last_time = self._last_time_for_keep = time.time()
+        self._append_dict = dict(self._config.append_dict)
+        self._append_epoch_num, self._append_step_num = (self._append_dict.get(name, 0) for name in _COUNTERS)
+        self._prefix_func = prefix if callable(prefix) else None
+        self._graph_saved = self._need_flush_from_cache = False
 
     @property
     def latest_ckpt_file_name(self) -> str:
@@ -120,7 +127,9 @@ class ModelCheckpoint(Callback):
         if steps := self._config.save_checkpoint_steps:
             return bool(force_to_save or cb_params.cur_step_num >= self._last_triggered_step + steps)
         seconds = self._config.save_checkpoint_seconds
-        return bool(seconds and (force_to_save or time.time() - self._last_time > seconds))
+        if is_due := bool(seconds and (force_to_save or time.time() - self._last_time > seconds)):
+            self._last_time = time.time()
+        return is_due
 
     def _save_ckpt(self, cb_params: Any, force_to_save: bool = False) -> None:
         if cb_params.cur_step_num == self._last_triggered_step or not self._check_save_ckpt(cb_params, force_to_save):
@@ -130,32 +139,27 @@ class ModelCheckpoint(Callback):
         outdated = self._outdated_files()
         saved = self._config.saved_network
         self._write(cb_params.train_network if saved is None else saved, path, cb_params, cb_params.cur_step_num)
-        for old in set(outdated) - {path}:
-            old.unlink(missing_ok=True)  # ranks may share a folder
-        self._last_triggered_step, self._last_time = cb_params.cur_step_num, time.time()
+        for old in set(outdated) - {str(path)}:
+            self._manager.remove_ckpoint_file(old)
+        self._last_triggered_step = cb_params.cur_step_num
         self._latest_ckpt_file_name = str(path)
 
     def _write(self, network: torch.nn.Module, path: Path, state: Any, step: int) -> None:
         config = self._config
-        counts = {"epoch_num": state.cur_epoch_num, "step_num": step}
-        extras = {key: value + counts[key] if key in counts else value for key, value in config.append_dict.items()}
+        self._append_dict_content(state.cur_epoch_num, step)
         options: dict[str, Any] = {"crc_check": config.crc_check, "format": config.format}
-        save_checkpoint(network, str(path), config.integrated_save, config.async_save, extras, **options)
+        save_checkpoint(network, str(path), config.integrated_save, config.async_save, self._append_dict, **options)
 
-    def _outdated_files(self) -> list[Path]:
+    def _append_dict_content(self, epoch_num: int, step_num: int) -> None:
+        counts = {"epoch_num": self._append_epoch_num + epoch_num, "step_num": self._append_step_num + step_num}
+        self._append_dict.update({name: count for name, count in counts.items() if name in self._append_dict})
+
+    def _outdated_files(self) -> list[str]:
         """What the next file replaces: the oldest one, or all but the first of the last minutes."""
-        pattern = re.compile(rf"{re.escape(self._prefix)}-(\d+)_(\d+)\.{self._config.format}")
-        ages = []
-        for path in Path(self._directory).iterdir():
-            if found := pattern.fullmatch(path.name):
-                try:
-                    ages.append((path.stat().st_mtime, int(found[1]), int(found[2]), path))
-                except FileNotFoundError:
-                    continue
+        self._manager.update_ckpoint_filelist(self._directory, self._prefix)
         if most := self._config.keep_checkpoint_max:
-            return [min(ages)[-1]] if len(ages) >= most else []
-        since = time.time() - 60 * (self._config.keep_checkpoint_per_n_minutes or 0)
-        return [path for written, _, _, path in sorted(ages) if written > since][1:]
+            return self._manager.ckpoint_filelist[:1] if self._manager.ckpoint_num >= most else []
+        return self._manager.since(time.time() - 60 * (self._config.keep_checkpoint_per_n_minutes or 0))[1:]
 
     def _save_after_failure(self, state: Any) -> None:
         if not (self._config.exception_save and state.cur_step_num):

@@ -12,7 +12,7 @@ from . import _metric as averages
 from ._metric import Metric
 from ._rates import ConfusionMatrixMetric
 
-__all__ = ["get_metric_fn"]
+__all__ = ["get_metric_fn", "get_metrics"]
 
 _BY_NAME: dict[str, Callable[..., Metric]] = {
     "acc": classes.Accuracy,
@@ -45,3 +45,7 @@ def named_metrics(metrics: Mapping[str, Metric] | AbstractSet[str] | None) -> di
     if metrics is None or (isinstance(metrics, Mapping) and all(isinstance(m, Metric) for m in metrics.values())):
         return dict(metrics or {})
     raise TypeError(f"`metrics` is a set of names, or a dict of Metric objects, not {metrics!r}")
+
+
+def get_metrics(metrics: Mapping[str, Metric] | AbstractSet[str] | None) -> dict[str, Metric] | None:
+    return None if metrics is None else named_metrics(metrics)

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from ..._base.generators import on_device
 from ..._base.unsupported import reject
 from ..._state.indexing import assign_at
 from ..._state.shards import readable
@@ -84,25 +85,23 @@ def scatter_(
     return assign_at(self, ..., ops.tensor_scatter_elements(readable(self), index, updates, dim, reduce or "none"))
 
 
-def _blank(like: torch.Tensor, generator: object) -> torch.Tensor:
-    if generator is not None:
-        reject("A Tensor method's `generator`")
+def _blank(like: torch.Tensor) -> torch.Tensor:
     return torch.empty(like.shape, dtype=like.dtype, device=like.device)
 
 
 @tensor_method
 def uniform(self: torch.Tensor, from_: float = 0.0, to: float = 1.0, generator: object = None) -> torch.Tensor:
-    return _blank(self, generator).uniform_(from_, to)
+    return _blank(self).uniform_(from_, to, generator=on_device(generator, self.device))
 
 
 @tensor_method
 def uniform_(self: torch.Tensor, from_: float = 0, to: float = 1, *, generator: object = None) -> torch.Tensor:
-    return assign_at(self, ..., _blank(self, generator).uniform_(from_, to))
+    return assign_at(self, ..., _blank(self).uniform_(from_, to, generator=on_device(generator, self.device)))
 
 
 @tensor_method
 def normal_(self: torch.Tensor, mean: float = 0, std: float = 1, *, generator: object = None) -> torch.Tensor:
-    return assign_at(self, ..., _blank(self, generator).normal_(mean, std))
+    return assign_at(self, ..., _blank(self).normal_(mean, std, generator=on_device(generator, self.device)))
 
 
 multinomial = tensor_method(ops.multinomial)

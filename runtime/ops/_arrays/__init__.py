@@ -7,6 +7,7 @@ from ._creation import *
 from ._crops import *
 from ._deformable import *
 from ._diagonals import *
+from ._extended import *
 from ._gather import *
 from ._joins import *
 from ._masks import *

@@ -8,15 +8,33 @@ import torch
 from torch import Tensor
 
 from .._primitive import Primitive, primitive
-from ._arithmetic import add, addcmul, mul, subtract
+from ._arithmetic import add, addcdiv, addcmul, mul, subtract
 from ._operands import Axis, Operand, cast
 from ._products import matmul
 from ._reductions import mean, sum
 
 __all__ = [
-    "AddExt", "AddcmulExt", "BatchMatMulExt", "MatMulExt", "MeanExt", "Muls", "PopulationCount", "SliceExt",
-    "SplitTensor", "SplitWithSize", "SquareSumAll", "StackExt", "SubExt", "SumExt", "TopkExt", "add_ext",
-    "addcmul_ext_op", "sub_ext",
+    "AddExt",
+    "Addcdiv",
+    "Addcmul",
+    "AddcmulExt",
+    "BatchMatMulExt",
+    "MatMulExt",
+    "MeanExt",
+    "Muls",
+    "Outer",
+    "PopulationCount",
+    "SliceExt",
+    "SplitTensor",
+    "SplitWithSize",
+    "SquareSumAll",
+    "StackExt",
+    "SubExt",
+    "SumExt",
+    "TopkExt",
+    "add_ext",
+    "addcmul_ext_op",
+    "sub_ext",
 ]  # fmt: skip
 
 
@@ -62,12 +80,15 @@ class StackExt(Primitive):
 
 
 AddExt = primitive("AddExt", add_ext)
+Addcdiv = primitive("Addcdiv", addcdiv)
+Addcmul = primitive("Addcmul", addcmul)
 AddcmulExt = primitive("AddcmulExt", addcmul)
 addcmul_ext_op = AddcmulExt()
 BatchMatMulExt = primitive("BatchMatMulExt", matmul)
 MatMulExt = primitive("MatMulExt", matmul)
 MeanExt = primitive("MeanExt", mean_ext)
 Muls = primitive("Muls", mul)
+Outer = primitive("Outer", lambda input, vec2: input[:, None] * vec2)
 PopulationCount = primitive("PopulationCount", _count_bits)
 SliceExt = primitive("SliceExt", _slice)
 SplitTensor = primitive("SplitTensor", _split_tensor)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -10,7 +11,7 @@ import torch.nn.functional as F
 from .._primitive import Primitive, primitive
 
 __all__ = [
-    "Dropout", "Dropout2D", "Dropout3D", "DropoutDoMask", "DropoutGenMask", "dropout", "dropout1d", "dropout2d",
+    "Dropout", "Dropout2D", "Dropout3D", "DropoutDoMask", "DropoutExt", "DropoutGenMask", "dropout", "dropout1d", "dropout2d",
     "dropout3d",
 ]  # fmt: skip
 
@@ -70,4 +71,11 @@ class DropoutGenMask(Primitive):
         return torch.rand(tuple(shape), device=keep_prob.device) < keep_prob
 
 
+def _seeded_dropout(input: torch.Tensor, p: float, seed: torch.Tensor, offset: torch.Tensor) -> Any:
+    generator = torch.Generator(input.device).manual_seed(hash((int(seed), int(offset))))
+    mask = torch.rand(input.shape, generator=generator, device=input.device) >= p
+    return _apply_mask(input, mask, (1 - p) or 1.0), mask
+
+
+DropoutExt = primitive("DropoutExt", _seeded_dropout)
 DropoutDoMask = primitive("DropoutDoMask", _apply_mask)

@@ -1,0 +1,42 @@
+"""The private objects through which libraries steer MindSpore's executor and ask about its chip."""
+
+from __future__ import annotations
+
+import torch
+
+from .. import hal
+from .._base.unsupported import missing_names
+
+__all__ = ["MSContext", "_pynative_executor"]
+
+
+class _EagerExecutor:
+    sync = staticmethod(hal.synchronize)
+    grad_flag = enable_grad = staticmethod(torch.is_grad_enabled)
+    __getattr__ = staticmethod(missing_names("_pynative_executor"))
+
+    def set_grad_flag(self, flag: bool) -> None:
+        torch.set_grad_enabled(flag)
+
+    set_enable_grad = set_grad_flag
+
+    def set_async_for_graph(self, flag: bool) -> None:
+        """No call waits for a graph here."""
+
+    def clear_res(self) -> None:
+        """Tensors are freed as their names go."""
+
+
+_pynative_executor = _EagerExecutor()
+
+
+class MSContext:
+    __getattr__ = staticmethod(missing_names("MSContext"))
+
+    @classmethod
+    def get_instance(cls) -> MSContext:
+        return cls()
+
+    def get_ascend_soc_version(self) -> str:
+        """As MindSpore answers on a machine without Ascend."""
+        return ""
