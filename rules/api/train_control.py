@@ -15,9 +15,9 @@ MAPPINGS = [
     runtime(
         "_checkparam",
         """EQ NE LT LE GT GE INC_NEITHER INC_LEFT INC_RIGHT INC_BOTH IN NOT_IN check check_number check_value_type
-        check_isinstance check_bool check_string check_subclass check_type_name check_is_number check_is_int check_is_float check_int
-        check_float check_equal_int check_int_range check_float_range check_positive_int check_positive_float
-        check_non_negative_int check_non_negative_float twice triple""",
+        check_isinstance check_bool check_string check_subclass check_type_name check_is_number check_is_int
+        check_is_float check_int check_float check_equal_int check_int_range check_float_range check_positive_int
+        check_positive_float check_non_negative_int check_non_negative_float twice triple""",
     ),
     alias("ops._primexpr", "ops.constexpr"),
     call("ops.stop_gradient(value)", to="value.detach()", when={"value": TENSOR}),

@@ -11,8 +11,8 @@ MAPPINGS = [
     runtime(
         "common.initializer",
         """initializer Initializer Constant Zero One Identity Dirac Uniform Normal TruncatedNormal XavierNormal
-        XavierUniform HeNormal HeUniform Orthogonal Sparse VarianceScaling _assignment _INITIALIZER_ALIAS _register _calculate_gain
-        _calculate_correct_fan _calculate_fan_in_and_fan_out _calculate_in_and_out""",
+        XavierUniform HeNormal HeUniform Orthogonal Sparse VarianceScaling _assignment _INITIALIZER_ALIAS _register
+        _calculate_gain _calculate_correct_fan _calculate_fan_in_and_fan_out _calculate_in_and_out""",
     ),
     call(_INITIALIZER, to="torch.zeros(shape, dtype=dtype)", when={"init": equals("zeros", "zero", "Zero", 0, 0.0)}),
     call(_INITIALIZER, to="torch.ones(shape, dtype=dtype)", when={"init": equals("ones", "one", "One", 1, 1.0)}),

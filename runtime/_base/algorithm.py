@@ -7,8 +7,9 @@ from typing import Any
 from . import settings
 
 __all__ = [
-    "_is_sharding_propagation", "_reset_op_id", "_set_multi_subgraphs", "_set_rp_matmul_mem_coef", "get_algo_parameters", "get_cost_model_context",
-    "reset_algo_parameters", "reset_cost_model_context", "set_algo_parameters", "set_cost_model_context",
+    "_is_sharding_propagation", "_reset_op_id", "_set_multi_subgraphs", "_set_rp_matmul_mem_coef",
+    "get_algo_parameters", "get_cost_model_context", "reset_algo_parameters", "reset_cost_model_context",
+    "set_algo_parameters", "set_cost_model_context",
 ]  # fmt: skip
 
 _ALGORITHM: dict[str, Any] = {

@@ -42,10 +42,14 @@ def save_checkpoint(
     choice_func: Filter | None = None,
     crc_check: bool = False,
     format: str = "ckpt",
+    *,
+    remove_redundancy: bool = False,
+    incremental: bool = False,
+    global_step_num: int | None = None,
 ) -> None:
     """Write a file that MindSpore loads. The old file stays whole until the new one is complete."""
-    if enc_key is not None:
-        reject("save_checkpoint with encryption")
+    if enc_key is not None or remove_redundancy or incremental or global_step_num is not None:
+        reject("save_checkpoint with `enc_key`, `remove_redundancy`, `incremental` or `global_step_num`")
     check_format(format)
     values = {name: value for name, value in _named_values(save_obj) if choice_func is None or choice_func(name)}
     values |= append_dict or {}

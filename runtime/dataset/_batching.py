@@ -49,11 +49,12 @@ class BatchDataset(Dataset):
         super().__init__(input_dataset, num_parallel_workers)
         if not callable(batch_size) and batch_size < 1:
             raise ValueError(f"batch_size must be positive, not {batch_size}")
-        if per_batch_map is None and (input_columns or output_columns):
-            raise ValueError("input_columns and output_columns need a per_batch_map")
+        if per_batch_map is None and input_columns:
+            raise ValueError("input_columns need a per_batch_map")
         self.batch_size, self.drop_remainder, self.pad_info = batch_size, drop_remainder, pad_info
         self.per_batch_map, self.python_multiprocessing = per_batch_map, python_multiprocessing
-        self.input_columns, self.output_columns = listed(input_columns), listed(output_columns)
+        # `output_columns` names what `per_batch_map` gives. Without one, MindSpore renames nothing.
+        self.input_columns, self.output_columns = listed(input_columns), listed(per_batch_map and output_columns)
 
     def _replacement(self) -> Replacement:
         columns = self.children[0].get_col_names()

@@ -12,8 +12,8 @@ from ..._state.records import current
 from .._dispatch import tensor_method
 
 _NAMES = (
-    "add_", "clamp_", "div_", "erfinv_", "exp_", "floor_", "floor_divide_", "index_add_", "log_", "mul_", "remainder_", "sigmoid_",
-    "sub_", "tanh_",
+    "add_", "clamp_", "div_", "erfinv_", "exp_", "floor_", "floor_divide_", "index_add_", "log_", "mul_", "remainder_",
+    "sigmoid_", "sub_", "tanh_",
 )  # fmt: skip
 
 __all__ = [*_NAMES]

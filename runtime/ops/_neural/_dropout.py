@@ -11,8 +11,8 @@ import torch.nn.functional as F
 from .._primitive import Primitive, primitive
 
 __all__ = [
-    "Dropout", "Dropout2D", "Dropout3D", "DropoutDoMask", "DropoutExt", "DropoutGenMask", "dropout", "dropout1d", "dropout2d",
-    "dropout3d",
+    "Dropout", "Dropout2D", "Dropout3D", "DropoutDoMask", "DropoutExt", "DropoutGenMask", "dropout", "dropout1d",
+    "dropout2d", "dropout3d",
 ]  # fmt: skip
 
 
