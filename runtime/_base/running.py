@@ -46,6 +46,8 @@ class Guard(Protocol):
 
     def place_as(self, subject: str, x: torch.Tensor, entry: Any) -> torch.Tensor: ...
 
+    def with_bprop(self, cell: Any, args: tuple[Any, ...], forward: Callable[[], Any]) -> tuple[Any, Any]: ...
+
 
 class Stage(Protocol):
     """`_sharded/pipeline/stages.py`."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import torch
+
 from .layout import Layout
 from .running import running
 
@@ -27,6 +29,12 @@ class Shardable:
     forward: Callable[..., Any]
     in_strategy: Any = None
     out_strategy: Any = None
+    _attribute_names: tuple[str, ...] = ()  # torch 2.11's compiler cannot list `vars`
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if not torch.compiler.is_compiling():
+            super().__setattr__("_attribute_names", tuple(vars(self)))
 
     def shard(self: _Self, in_strategy: Any = None, out_strategy: Any = None) -> _Self:
         """Keep the strategy. As in MindSpore, it has no effect on one device or under data parallelism."""

@@ -121,6 +121,7 @@ class _BpropCall:
         self.inputs = tensors_in(self.args)
         self.weights = [usable(weight) for weight in module.parameters() if weight.requires_grad]
         self.output: Any = None
+        self.bprop: Any = None  # where a global program runs it otherwise
         self.conditions = Conditions(for_replay=False)
 
 
@@ -128,7 +129,8 @@ class _Bprop(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, call: _BpropCall, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
         ctx.call = call
-        output = type(call.module).forward(call.module, *call.args, **call.kwargs)
+        run = functools.partial(type(call.module).forward, call.module, *call.args, **call.kwargs)
+        output, call.bprop = running.guard.with_bprop(call.module, call.args, run) if running.guard else (run(), None)
         call.output = map_tensors(torch.Tensor.detach, output)
         return tuple(tensors_in(output))
 
@@ -138,7 +140,7 @@ class _Bprop(torch.autograd.Function):
         pending = iter(output_grads)
         dout = map_tensors(lambda _: next(pending), call.output)
         with call.conditions.restored():
-            grads = call.module.bprop(*call.args, call.output, dout, **call.kwargs)
+            grads = (call.bprop or call.module.bprop)(*call.args, call.output, dout, **call.kwargs)
         grads = tuple(grads) if isinstance(grads, tuple | list) else (grads,)
         by_weight: dict[int, torch.Tensor] = {}
         if len(grads) == 2 and isinstance(grads[1], dict):

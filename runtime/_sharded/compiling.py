@@ -171,12 +171,16 @@ class _Recording(TorchFunctionMode):
     def place_as(self, subject: str, x: torch.Tensor, entry: Any) -> torch.Tensor:
         return self._run(_placing_step(subject, _frozen(entry, [])), resolved(x))  # type: ignore[no-any-return]
 
+    def with_bprop(self, cell: Any, args: tuple[Any, ...], forward: Callable[[], Any]) -> tuple[Any, Any]:
+        raise _NotCompiled(f"{type(cell).__name__} has a `bprop`")
+
     def call_sharded(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         if op.sees_parts:
             raise _NotCompiled(f"{op.name} sees parts")
         tensors: list[torch.Tensor] = []
         args = positional(op, args, kwargs)
-        settings = {key: value for key, value in vars(op).items() if isinstance(value, (*_PLAIN, tuple, list))}
+        attributes = {name: getattr(op, name) for name in op._attribute_names}
+        settings = {name: value for name, value in attributes.items() if isinstance(value, (*_PLAIN, tuple, list))}
         arguments, shapes = _frozen(args, tensors), tuple([(tuple(x.shape), x.dtype) for x in tensors])
         demand = _demand_number(type(op), _frozen(settings, []), arguments, shapes, self.mesh)
         passing_change(self.demands.append, demand)

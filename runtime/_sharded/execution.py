@@ -17,6 +17,7 @@ from .._base.internals import is_faking
 from .._base.origin import warn_at_users_line
 from .._state.shards import STAGE, stage_of
 from . import shortcuts, writes
+from .custom_gradients import Placements
 from .cuts import Choice, Cut, Shape, Spread, follow, parts, spread_of
 from .decisions import Decision, Memory, OnParts, Unknown, key_of
 from .guard import Guard, guard_set_aside, passes_through, stored_axes
@@ -49,6 +50,7 @@ class Execution(Guard):
     ) -> None:
         super().__init__(mesh.size())
         self.mesh, self._plan, self._is_composing = mesh, plan or {}, False
+        self._placements: Placements | None = None  # inside a cell that has a `bprop`
         self._memory = Memory() if memory is None else memory
         self.routes: dict[torch.nn.Module, Route] = routes or {}
         # A dry run sets this to learn of each call, its choice, and whether it had to gather.
@@ -95,6 +97,17 @@ class Execution(Guard):
         if key not in self._memory:
             self._memory.keep(key, (super()._demand_of(op, args), op))  # its id must stay its own
         return self._memory[key][0]  # type: ignore[no-any-return]
+
+    def with_bprop(self, cell: Any, args: tuple[Any, ...], forward: Callable[[], Any]) -> tuple[Any, Any]:
+        outer, self._placements = self._placements, (placements := Placements(self.mesh))
+        try:
+            return forward(), placements.on_parts(cell, args)
+        finally:
+            self._placements = outer
+
+    def _note_placed(self, given: Any, placed: Any, result: Any) -> None:
+        if self._placements:
+            self._placements.note(given, placed, result)
 
     def _call_on_parts(self, op: Any, args: tuple[Any, ...]) -> Any:
         with guard_set_aside():

@@ -155,6 +155,12 @@ class Guard(TorchFunctionMode):
         call = self._call_on_parts if op.sees_parts else self._call_sharded
         return self.routed(type(op).__name__, args, lambda: call(op, args))
 
+    def with_bprop(self, cell: Any, args: tuple[Any, ...], forward: Callable[[], Any]) -> tuple[Any, Any]:
+        """The result of a cell's `forward`, and what to call for its gradients."""
+        return forward(), cell.bprop
+
+    def _note_placed(self, given: Any, placed: Any, result: Any) -> None: ...
+
     def _call_on_parts(self, op: Any, args: tuple[Any, ...]) -> Any:
         raise NotImplementedError
 
@@ -176,6 +182,7 @@ class Guard(TorchFunctionMode):
                 with unguarded():
                     inputs = map_tensors(placed, args)
                 result = op.forward(*inputs)
+                self._note_placed(args, inputs, result)
         finally:
             self.demand = outer
         if not (op.out_strategy or demand.form.described):

@@ -56,7 +56,8 @@ class Primitive(Shardable, Markable):
         return self
 
     def __repr__(self) -> str:
-        return f"{self.name}({', '.join(f'{key}={value!r}' for key, value in vars(self).items())})"
+        settings = (f"{key}={value!r}" for key, value in vars(self).items() if not key.startswith("_"))
+        return f"{self.name}({', '.join(settings)})"
 
 
 def primitive(name: str, function: Callable[..., Any]) -> type[Primitive]:
