@@ -12,6 +12,7 @@ from ..interface.checking import check, unsupported
 from ..interface.findings import Code, Finding
 from ..interface.values import Kind
 from ..questions.catalog import catalog
+from ..questions.dtypes import WIDTHS
 from ..questions.lowering import Choice, choose
 from ..questions.members import MINDSPORE_ONLY_METHODS, TENSOR_METHODS, words
 from ..questions.receivers import holds_settings, is_ambiguous, is_tensor, may_be_tensor
@@ -19,6 +20,8 @@ from .apis import dialect_findings
 from .tensor_attributes import ambiguity
 
 _IN_PLACE = words("assign_value init_data itemset set_data set_dtype")
+# The helper gives a torch tensor what its own method would, or torch has no such method.
+_RIGHT_FOR_BOTH = words("numpy set_data")
 _TAKE_STRINGS = words("astype clone flatten move_to norm ravel to type")
 
 
@@ -64,8 +67,8 @@ def method_call(ctx: Analysis, call: ast.Call) -> MethodCall | None:
     template = choice.lowering.template if choice else None
     if choice and template is None and catalog().canonical(api) == api:
         treatment = Treatment.UNCHANGED
-    elif name not in MINDSPORE_ONLY_METHODS and name != "set_data" and is_ambiguous(ctx, method):
-        treatment = Treatment.AMBIGUOUS
+    elif name not in MINDSPORE_ONLY_METHODS | _RIGHT_FOR_BOTH and is_ambiguous(ctx, method):
+        treatment = Treatment.UNCHANGED if name == "to" and _takes_torch_dtype(ctx, call) else Treatment.AMBIGUOUS
     elif template and (certain or _takes_mindspore_dtype(ctx, call) or template.startswith("mst.set_data")):
         treatment = Treatment.LOWERED
     else:
@@ -88,6 +91,11 @@ def _takes_mindspore_dtype(ctx: Analysis, call: ast.Call) -> bool:
     return (
         bool(call.args) and ctx.facts.api(call.args[0]) is not None and ctx.facts.values(call.args[0]).are(Kind.DTYPE)
     )
+
+
+def _takes_torch_dtype(ctx: Analysis, call: ast.Call) -> bool:
+    paths = ctx.facts.values(call.args[0]).details(Kind.EXTERNAL) if len(call.args) == 1 and not call.keywords else ()
+    return any(str(path).removeprefix("torch.") in WIDTHS.keys() | {"bfloat16"} for path in paths)
 
 
 @check(ast.Call, named=is_method_name)

@@ -18,7 +18,7 @@ from .._base.devices import current_device
 from .._base.formulas import shape_of
 from .._base.unsupported import reject
 from .._state.parameters import ParameterTuple, is_trainable, name_of, set_name
-from .._state.records import authored_name, claim, own_parameters
+from .._state.records import authored_name, claim, marked, own_parameters
 from .._state.shards import shown
 from .._state.slicing import own_rank, slicing_of
 from .annotations import shard_cell
@@ -76,8 +76,8 @@ def named_parameters(cell: _Cell, prefix: str = "", recurse: bool = True) -> Ite
         if held:
             stored = _with_held(stored, held)
         for leaf, param in stored:
-            if id(param) not in seen:
-                seen.add(id(param))
+            if (key := id(marked(param) or param)) not in seen:  # a tuple may hold another object for a split weight
+                seen.add(key)
                 yield f"{path}.{leaf}" if path else leaf, param
 
 

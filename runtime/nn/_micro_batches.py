@@ -28,6 +28,7 @@ class _MicroBatch(Module):
 
     def forward(self, i: int, *inputs: Any) -> tuple[Any, ...]:
         _check_divides(inputs, self.micro_size)
+        running.accumulations += 1
         return tuple(x.chunk(self.micro_size)[i] for x in inputs)
 
 
