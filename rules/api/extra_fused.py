@@ -17,10 +17,19 @@ MAPPINGS = [
     note("ops.IncreFlashAttention", "A quantised cache stands for `(x + antiquant_offset) * antiquant_scale`."),
     note(
         _FLASH,
-        "The layouts BSH, BNSD, SBH and BSND work, with sparse modes 0 to 3; dropout and packed sequences are refused. "
-        "`prefix` and `inner_precise` cannot change a value in these modes.",
+        "All layouts work, with sparse modes 0 to 5. Modes 7 and 8 work as causal attention of whole packed sequences. "
+        "The compressed mask of modes 2 to 4 is not read, and `inner_precise` cannot change a value.",
     ),
-    note(_FLASH, "`real_shift` is added before scaling. A query that may see no key gives zeros."),
+    note(
+        _FLASH,
+        "TND takes running sums of the lengths, and TH the lengths themselves; both are read on the host. In TH, a "
+        "triangle of size 128 masks any length. With `infer_boost` on, `next_tokens=0` without a mask is causal.",
+    ),
+    note(
+        _FLASH,
+        "`real_shift` is added before scaling, but in TH after it. The lowest bit of a byte of `drop_mask` comes "
+        "first. A query that may see no key gives zeros.",
+    ),
     note("ops.FlashAttentionScore", "Only the fourth output is a tensor. Using one of the others fails."),
     note(
         "ops.PagedAttention ops.PagedAttentionMask",

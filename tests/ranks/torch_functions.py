@@ -9,6 +9,7 @@ import torch.distributed as dist
 import torch.nn.functional as F
 from checks import assert_close, report
 
+from mstorch.runtime import ops
 from mstorch.runtime._sharded.execution import Execution
 from mstorch.runtime._sharded.spreading import gathered, mesh_of_shape, moved
 from mstorch.runtime._state.tensors import tensors_in
@@ -18,6 +19,15 @@ SPLITS_TRIED = 5
 
 def ids(*shape, high=4):
     return lambda: torch.randint(high, shape)
+
+
+def flash(q, k, v, shift, hidden):
+    options = {"next_tokens": 0, "input_layout": "BNSD"}
+    triangle = torch.ones((), dtype=torch.bool).expand(2048, 2048)
+    return (
+        ops.flash_attention_score(q, k, v, 4, shift, None, None, hidden > 2, pre_tokens=2, **options),
+        ops.flash_attention_score(q, k, v, 4, attn_mask=triangle, sparse_mode=2, **options),
+    )
 
 
 def written(x, y):
@@ -82,6 +92,7 @@ LOCAL = {
     "copies": (lambda x: (x.tile(2, 1, 3), x.repeat_interleave(2, 1), F.pad(x, (1, 1)), x.roll(1, 0)), (4, 4)),
     "slices": (lambda x: (x[:, 1:3], x[1], x[0:4, ::2], x.narrow(0, 0, 4), x.narrow(1, 1, 2), x.tril()), (4, 4, 4)),
     "embedding": (lambda w, i: (F.embedding(i, w), F.embedding(i, w, 1)), (8, 4), ids(4, 4, high=8)),
+    "flash attention": (flash, (2, 4, 4, 2), (2, 2, 4, 2), (2, 2, 4, 2), (1, 4, 4, 4), ids(2, 1, 4, 4)),
     "lookup": (lambda x, i: (x[i - 2], x[:, i], x.index_select(1, i[0])), (4, 4), ids(4, 4)),
     "gather": (lambda x, i: x.gather(1, i), (4, 4), ids(4, 2)),
     "pooling": (lambda x: (F.max_pool2d(x, 2), F.avg_pool2d(x, 2), F.interpolate(x, scale_factor=2.0)), (4, 4, 4, 4)),

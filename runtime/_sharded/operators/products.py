@@ -8,6 +8,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 
+from ...ops._fused import _attend
 from ..cuts import Labels
 from ..signatures import Operand, Part, Signature, rule
 
@@ -90,3 +91,22 @@ def attention(
         if operand is not None:
             operand.broadcast_to(labels if operand in (query, attn_mask) else (*labels[:-2], None, None))
     return Signature(labels, is_heavy=True, is_random=bool(args[0] if args else kwargs.get("dropout_p")))
+
+
+@rule("banded_attention")
+def banded_attention(query: Operand, key: Operand, value: Operand, scale: float, **sight: Any) -> Signature:
+    """Of `ops/_fused/_attend.py`. A part of the queries is told where it starts."""
+    labels = query.name((0, 1, ROWS, None))
+    key.name((0, 1, None, None))
+    value.name((0, 1, None, None))
+    operands = {name: each for name, each in sight.items() if isinstance(each, Operand)}
+    for operand in operands.values():
+        operand.broadcast_to(labels)
+
+    def local(part: Part) -> torch.Tensor:
+        own = sight | {name: part(operand) for name, operand in operands.items()}
+        start = part.index(ROWS) * part(query).shape[2]
+        return _attend.banded_attention(part(query), part(key), part(value), scale, **own, first_query=start)
+
+    draws = sight.get("keep_prob", 1) < 1 and "kept" not in operands
+    return Signature(labels, local=local, is_heavy=True, is_random=draws)

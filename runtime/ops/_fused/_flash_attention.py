@@ -1,32 +1,44 @@
-"""`FlashAttentionScore`, on `scaled_dot_product_attention`."""
+"""`FlashAttentionScore`: its layouts and sparse modes."""
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
+from ..._base import context
+from ..._base.internals import is_faking
 from ..._base.unsupported import reject, unsupported
+from ..._state.tensors import as_tensor
 from .._primitive import Primitive
-from ._arguments import reject_given
+from ._arguments import on_host, reject_given
+from ._attend import LAYOUTS, UNLIMITED, banded_attention, heads_first, in_layout, split_heads
 
 __all__ = ["FlashAttentionScore", "flash_attention_score"]
 
 _API = "ops.FlashAttentionScore"
-UNLIMITED = 2**31 - 1
-_BANDED, _FULL_MASK, _CAUSAL_FROM_TOP_LEFT, _CAUSAL_FROM_BOTTOM_RIGHT = range(4)
-_COMPRESSED_MASK_SHAPE = (2048, 2048)
-# For each layout, with H split into heads: the permutation to BNSD, and the one back.
-LAYOUTS = {
-    "BNSD": ((0, 1, 2, 3), (0, 1, 2, 3)),
-    "BSND": ((0, 2, 1, 3), (0, 2, 1, 3)),
-    "BSH": ((0, 2, 1, 3), (0, 2, 1, 3)),
-    "SBH": ((1, 2, 0, 3), (2, 0, 1, 3)),
-}
+BANDED_MASK, FULL_MASK, CAUSAL_FROM_TOP_LEFT, CAUSAL_FROM_BOTTOM_RIGHT, BAND, _PREFIX = range(6)
+_PACKED_CAUSAL = (7, 8)
+# A triangle of this size stands for one of any size. The second is that of the kernels for serving.
+_COMPRESSED_MASK, _SMALL_COMPRESSED_MASK = (2048, 2048), (128, 128)
+_COMPRESSED_SHIFT_ROWS = 1024
 _BY_PRODUCTS = tuple(unsupported(f"mindspore.{_API}.softmax_{name}") for name in ("max", "sum", "out"))
+
+
+def _is_boosted() -> bool:
+    return bool(context._settings.get("jit_config", {}).get("infer_boost") == "on")
+
+
+def band_of(mode: int, pre_tokens: int, next_tokens: int, surplus: int) -> dict[str, Any]:
+    """The band of a sparse mode, where there are `surplus` more keys than queries."""
+    lead = surplus if mode >= CAUSAL_FROM_BOTTOM_RIGHT else 0
+    if mode in (BANDED_MASK, BAND):
+        return {"lowest": lead - pre_tokens, "highest": lead + next_tokens}
+    return {} if mode == FULL_MASK else {"highest": lead}
 
 
 @dataclass(eq=False, repr=False)
@@ -53,68 +65,146 @@ class FlashAttentionScore(Primitive):
         actual_seq_qlen: Any = None,
         actual_seq_kvlen: Any = None,
     ) -> tuple[Any, ...]:
+        reject_given(_API, padding_mask=padding_mask)
+        self._check(attn_mask, drop_mask)
+        inputs, kept = (query, key, value), None if drop_mask is None else _bits_of(drop_mask)
         if self.input_layout not in LAYOUTS:
-            reject(f"{_API}(input_layout={self.input_layout!r})")
-        if self.keep_prob != 1:
-            reject(f"{_API}(keep_prob={self.keep_prob})")
-        reject_given(_API, drop_mask=drop_mask, padding_mask=padding_mask)
+            return *_BY_PRODUCTS, self._packed(inputs, real_shift, kept, attn_mask, actual_seq_qlen, actual_seq_kvlen)
         reject_given(_API, actual_seq_qlen=actual_seq_qlen, actual_seq_kvlen=actual_seq_kvlen)
+        query, key, value = heads_first(inputs, self.input_layout, self.head_num)
+        sight = self._sight(query, key.shape[2], self.sparse_mode, attn_mask, real_shift, kept)
+        if self.sparse_mode == _PREFIX:
+            if prefix is None:
+                raise ValueError(f"{self.name} needs `prefix` in sparse mode 5")
+            sight["prefix"] = as_tensor(prefix, query).reshape(-1, 1, 1, 1)
+        output = banded_attention(query, key, value, self.scale_value, **sight)
+        return *_BY_PRODUCTS, in_layout(output, self.input_layout)
 
-        to_heads_first, back = LAYOUTS[self.input_layout]
-        has_joined_heads = self.input_layout.endswith("H")
-        if has_joined_heads:
-            head_size = query.shape[-1] // self.head_num
-            query, key, value = (x.unflatten(-1, (-1, head_size)) for x in (query, key, value))
-        query, key, value = (x.permute(to_heads_first) for x in (query, key, value))
-        if query.shape[1] != self.head_num:
-            raise ValueError(f"`head_num` is {self.head_num}, but the query has {query.shape[1]} heads")
-
-        output = self._attend(query, key, value, real_shift, attn_mask).permute(back)
-        return *_BY_PRODUCTS, output.flatten(2) if has_joined_heads else output
-
-    def _attend(self, query: Tensor, key: Tensor, value: Tensor, shift: Tensor | None, hidden: Tensor | None) -> Tensor:
-        rows, columns = query.shape[2], key.shape[2]
-        self._check_mask(hidden, rows, columns)
-        # Without an explicit mask, torch can use its fastest kernels.
-        is_causal = shift is None and self._last_causal_diagonal(rows, columns) == 0
-        mask = None if hidden is None or is_causal else self._visible(hidden, rows, columns)
-        if shift is not None:
-            if shift.shape[-2:] != (rows, columns):
-                reject(f"{_API} with a compressed `real_shift`")
-            shift = shift * self.scale_value
-            mask = shift if mask is None else torch.where(mask, shift, -torch.inf)
-        is_grouped = key.shape[1] != query.shape[1]
-        return F.scaled_dot_product_attention(
-            query, key, value, mask, is_causal=is_causal, scale=self.scale_value, enable_gqa=is_grouped
-        )
-
-    def _last_causal_diagonal(self, rows: int, columns: int) -> int | None:
-        return {_CAUSAL_FROM_TOP_LEFT: 0, _CAUSAL_FROM_BOTTOM_RIGHT: columns - rows}.get(self.sparse_mode)
-
-    def _check_mask(self, hidden: Tensor | None, rows: int, columns: int) -> None:
-        form = f"{_API}(sparse_mode={self.sparse_mode})"
-        diagonal = self._last_causal_diagonal(rows, columns)
-        if diagonal is None and self.sparse_mode not in (_BANDED, _FULL_MASK):
-            reject(form)
-        if diagonal is not None and diagonal < 0:
-            reject(f"{form} with more queries than keys")
+    def _check(self, hidden: Tensor | None, drop_mask: Tensor | None) -> None:
+        layout, mode, form = self.input_layout, self.sparse_mode, f"{_API}(sparse_mode={self.sparse_mode})"
+        if layout not in (*LAYOUTS, "TH", "TND"):
+            raise ValueError(f"{self.name} has the layouts {', '.join(LAYOUTS)}, TH and TND, not {layout!r}")
+        if not 0 < self.keep_prob <= 1 or (self.keep_prob == 1 and drop_mask is not None):
+            raise ValueError(f"`keep_prob` must be in (0, 1], and below 1 with a `drop_mask`: {self.keep_prob}")
+        if mode not in (*range(_PREFIX), *((_PREFIX,) if layout in LAYOUTS else _PACKED_CAUSAL)):
+            reject(f"{form} in the layout {layout}")
+        if getattr(self, "enable_ring_attention", False) or getattr(self, "enable_flash_sp", False):
+            reject(f"{_API} as ring attention, whose masks and order of tokens MindSpore's compiler sets,")
         if hidden is None:
-            if self.sparse_mode != _BANDED:
+            if mode != BANDED_MASK:
                 reject(f"{form} without `attn_mask`")
-        elif hidden.dtype not in (torch.bool, torch.uint8):
+        elif hidden.dtype not in (torch.bool, torch.uint8) and layout != "TH":
             reject(f"{_API} with an `attn_mask` of {hidden.dtype}")
-        elif hidden.ndim == 3 or hidden.shape[-2:] != ((rows, columns) if diagonal is None else _COMPRESSED_MASK_SHAPE):
+        elif mode not in (BANDED_MASK, FULL_MASK, _PREFIX) and hidden.shape[-2:] != _COMPRESSED_MASK:
             reject(f"{form} with an `attn_mask` of shape {tuple(hidden.shape)}")
 
-    def _visible(self, hidden: Tensor, rows: int, columns: int) -> Tensor:
-        if (diagonal := self._last_causal_diagonal(rows, columns)) is not None:
-            return hidden.new_ones((rows, columns), dtype=torch.bool).tril(diagonal)
-        visible = ~hidden.bool()
-        if self.sparse_mode == _FULL_MASK or (self.pre_tokens >= rows - 1 and self.next_tokens >= columns - 1):
-            return visible
-        if rows != columns:
-            reject(f"{_API} with a band of `pre_tokens` and `next_tokens` on queries and keys of different lengths")
-        return visible.tril(min(self.next_tokens, columns)).triu(-min(self.pre_tokens, rows))
+    def _sight(
+        self, query: Tensor, keys: int, mode: int, hidden: Tensor | None, shift: Tensor | None, kept: Tensor | None
+    ) -> dict[str, Any]:
+        _, heads, queries, _ = query.shape
+        if heads != self.head_num:
+            raise ValueError(f"`head_num` is {self.head_num}, but the query has {heads} heads")
+        if mode == CAUSAL_FROM_BOTTOM_RIGHT and queries > keys:
+            reject(f"{_API}(sparse_mode={mode}) with more queries than keys")
+        if hidden is None and mode == BANDED_MASK:
+            # The kernels for serving follow `next_tokens=0` without a mask. The others ignore it.
+            mode = CAUSAL_FROM_BOTTOM_RIGHT if self.next_tokens == 0 and _is_boosted() else FULL_MASK
+        sight = band_of(mode, self.pre_tokens, self.next_tokens, keys - queries)
+        if hidden is not None and mode in (BANDED_MASK, FULL_MASK, _PREFIX):
+            if hidden.ndim not in (2, 4) or hidden.shape[-2:] != (queries, keys):
+                reject(f"{_API}(sparse_mode={mode}) with an `attn_mask` of shape {tuple(hidden.shape)}")
+            if mode == BANDED_MASK and queries < keys:
+                _check_reach(hidden, queries + self.next_tokens)
+            sight["hidden"] = hidden
+        if shift is not None:
+            # Only the kernels for serving take TH, and they add it after scaling.
+            factor = 1 if self.input_layout == "TH" else self.scale_value
+            if shift.shape[-2:] == (queries, keys):
+                sight["bias"] = shift * factor
+            elif _is_compressed(shift, mode):
+                sight["bias_by_distance"] = shift[:, :, -1:] * factor
+            else:
+                reject(f"{_API}(sparse_mode={mode}) with a `real_shift` of shape {tuple(shift.shape)}")
+        if self.keep_prob < 1:
+            sight |= {
+                "keep_prob": self.keep_prob,
+                "kept": kept if kept is None else kept.reshape(-1, heads, queries, keys),
+            }
+        return sight
+
+    def _packed(
+        self, inputs: Sequence[Tensor], shift: Tensor | None, kept: Tensor | None, hidden: Tensor | None, *given: Any
+    ) -> Tensor:
+        """Sequences that follow one another along the first axis."""
+        is_joined = self.input_layout == "TH"
+        split = split_heads([x.flatten(0, -2) for x in inputs], self.head_num) if is_joined else inputs
+        rows, columns = (self._lengths(each, len(x)) for each, x in zip(given, split[:2], strict=True))
+        if len(rows) != len(columns):
+            raise ValueError(f"{self.name} has {len(rows)} sequences of queries, but {len(columns)} of keys")
+        mode = self.sparse_mode
+        if mode in _PACKED_CAUSAL:
+            if rows != columns or self.next_tokens != 0 or self.pre_tokens < max(rows) - 1:
+                reject(f"{_API}(sparse_mode={mode}) other than as causal attention of whole sequences")
+            mode = CAUSAL_FROM_TOP_LEFT
+        elif is_joined and mode == BANDED_MASK and hidden is not None and _is_small_triangle(hidden):
+            mode = CAUSAL_FROM_BOTTOM_RIGHT
+        pieces = [
+            x.transpose(0, 1)[None].split(sizes, 2) for x, sizes in zip(split, (rows, columns, columns), strict=True)
+        ]
+        outputs, used = [], 0
+        for index, (query, key, value) in enumerate(zip(*pieces, strict=True)):
+            queries, keys = query.shape[2], key.shape[2]
+            if not queries:
+                continue
+            start, used = used, used + self.head_num * queries * keys
+            own_shift = None if shift is None else shift[index % len(shift), None]
+            if own_shift is not None and not (
+                _is_compressed(own_shift, mode) and own_shift.shape[-1] > _COMPRESSED_SHIFT_ROWS
+            ):
+                own_shift = own_shift[..., :queries, :keys]
+            own_mask = None if hidden is None else hidden if hidden.ndim == 2 else hidden[index % len(hidden), None]
+            own_mask = None if own_mask is None else own_mask[..., :queries, :keys]
+            sight = self._sight(query, keys, mode, own_mask, own_shift, None if kept is None else kept[start:used])
+            outputs.append(banded_attention(query, key, value, self.scale_value, **sight)[0].transpose(0, 1))
+        output = torch.cat(outputs)
+        return output.reshape(*inputs[0].shape[:-1], -1) if is_joined else output
+
+    def _lengths(self, given: Any, tokens: int) -> list[int]:
+        """TH gives the lengths themselves, and TND their running sums."""
+        if given is None:
+            raise ValueError(f"The layout {self.input_layout} needs `actual_seq_qlen` and `actual_seq_kvlen`")
+        if is_faking():
+            return [tokens]
+        numbers, is_summed = on_host(given), self.input_layout == "TND"
+        lengths = [end - start for start, end in itertools.pairwise([0, *numbers])] if is_summed else numbers
+        if sum(lengths) != tokens or min(lengths) < 0:
+            expected = "running sums that end at" if is_summed else "lengths that add up to"
+            raise ValueError(f"The layout {self.input_layout} needs {expected} the {tokens} tokens, not {numbers}")
+        return lengths
+
+
+def _bits_of(packed: Tensor) -> Tensor:
+    """The lowest bit of each byte comes first."""
+    if packed.dtype != torch.uint8:
+        raise TypeError(f"`drop_mask` must hold bits that are packed into uint8, not {packed.dtype}")
+    return (packed.unsqueeze(-1) >> torch.arange(8, dtype=torch.uint8, device=packed.device) & 1).flatten(-2)
+
+
+def _is_compressed(shift: Tensor, mode: int) -> bool:
+    """Whether it may be the last rows of an ALiBi bias."""
+    return mode in (CAUSAL_FROM_TOP_LEFT, CAUSAL_FROM_BOTTOM_RIGHT) and shift.shape[-2] == _COMPRESSED_SHIFT_ROWS
+
+
+def _is_small_triangle(hidden: Tensor) -> bool:
+    if hidden.shape != _SMALL_COMPRESSED_MASK:
+        return False
+    return is_faking() or torch.equal(hidden.bool(), torch.ones_like(hidden, dtype=torch.bool).triu(1))
+
+
+def _check_reach(hidden: Tensor, reach: int) -> None:
+    """Ascend's answer then depends on its tiles, and the caller most likely counts the band from the last key."""
+    if reach < hidden.shape[-1] and not hidden.is_meta and (hidden[..., max(reach, 0) :] == 0).any():
+        reject(f"{_API} with an `attn_mask` that shows keys which `next_tokens` hides from every query")
 
 
 def flash_attention_score(

@@ -7,6 +7,7 @@ from ..case import case, floats, given
 IMPORTS = "from mindspore.ops.auto_generate import FlashAttentionScore, GroupedMatmul, GroupedMatmulV4"
 GENERATED = "from mindspore.ops import auto_generate as gen"
 COMPRESSED = "Tensor(~np.tri(2048, dtype=bool))"
+SMALL_TRIANGLE = "Tensor(np.triu(np.full((128, 128), -10000, np.float32), 1))"
 
 
 def attend(query, keys, values, scale, bias=0):
@@ -57,6 +58,40 @@ def masked(options, formula, queries=3, **inputs):
         numpy=formula,
         **inputs,
     )
+
+
+def packed(layout, options, mask, rows, keys, sees, shift=False):
+    """Two heads share one of keys. In TH, the values' heads are narrower, and the shift is added after scaling."""
+    is_joined = layout == "TH"
+
+    def formula(q, k, v, s=None):
+        q, k, v = (x.reshape(len(x), heads, -1) for x, heads in [(q, 2), (k, 1), (v, 1)])
+        parts = [np.split(x, np.cumsum(sizes)[:-1]) for x, sizes in [(q, rows), (k, keys), (v, keys)]]
+        output = []
+        for b, (queries, own_keys, values) in enumerate(zip(*parts)):  # noqa: B905
+            for i, n in np.ndindex(queries.shape[:2]):
+                seen = [j for j in range(keys[b]) if sees(i, j, keys[b] - rows[b])]
+                bias = s[b, n, i, seen] * (1 if is_joined else 0.5) if shift else 0
+                output.append(attend(queries[i, n], own_keys[seen, 0], values[seen, 0], 0.5, bias))
+        return np.reshape(output, (len(q), -1) if is_joined else q.shape)
+
+    ends = [list(sizes) if is_joined else np.cumsum(sizes).tolist() for sizes in (rows, keys)]
+    return case(
+        f"self.op(q, k, v, {'s' if shift else None}, None, None, {mask}, None, Tensor({ends[0]}), {ends[1]})[3]",
+        op=f"FlashAttentionScore(2, scale_value=0.5, input_layout={layout!r}, {options})",
+        q=floats(sum(rows), *([4] if is_joined else [2, 2])),
+        k=floats(sum(keys), *([2] if is_joined else [1, 2])),
+        v=floats(sum(keys), *([1] if is_joined else [1, 2])),
+        **({"s": floats(len(rows), 2, 3, 3)} if shift else {}),
+        prelude=IMPORTS,
+        host=True,
+        numpy=formula,
+    )
+
+
+def dropped(q, k, v, bits):
+    weights = np.exp(q @ k.swapaxes(2, 3))
+    return weights / weights.sum(-1, keepdims=True) * np.unpackbits(bits, -1, bitorder="little") / 0.8 @ v
 
 
 def cached(cache, tokens, slots):
@@ -207,6 +242,29 @@ CASES = [
         lambda q, k, v, shift: flash(q, k, v, sees=lambda b, i, j: j <= i, shift=shift),
         shift=floats(1, 2, 3, 3),
     ),
+    masked(
+        f"attn_mask={COMPRESSED}, sparse_mode=4, pre_tokens=1, next_tokens=0",
+        lambda q, k, v: flash(q, k, v, sees=lambda b, i, j: j in (i, i + 1)),
+        queries=2,
+    ),
+    masked(
+        "attn_mask=mask, sparse_mode=5, prefix=(2, 0)",
+        lambda q, k, v, mask: flash(q, k, v, sees=lambda b, i, j: j <= i or j < (2, 0)[b]),
+        mask=given([[[[0, 0, 1], [0, 0, 1], [0, 0, 0]]], [[[0, 1, 1], [0, 0, 1], [0, 0, 0]]]], "uint8"),
+    ),
+    case(
+        "ops.flash_attention_score(q, k, v, 1, drop_mask=bits, keep_prob=0.8, input_layout='BNSD')",
+        q=floats(1, 1, 2, 2),
+        k=floats(1, 1, 8, 2),
+        v=floats(1, 1, 8, 2),
+        bits=given([[[[0b11010011], [0b01111110]]]], "uint8"),
+        numpy=dropped,
+    ),
+    packed("TND", "", None, (1, 2), (2, 3), lambda i, j, surplus: True),
+    packed("TND", "sparse_mode=2", COMPRESSED, (2, 3), (2, 3), lambda i, j, surplus: j <= i, shift=True),
+    packed("TND", "sparse_mode=3", COMPRESSED, (2, 2, 0), (3, 2, 0), lambda i, j, surplus: j <= i + surplus),
+    packed("TND", "sparse_mode=8, next_tokens=0", COMPRESSED, (3, 2), (3, 2), lambda i, j, surplus: j <= i),
+    packed("TH", "", SMALL_TRIANGLE, (3, 2), (3, 2), lambda i, j, surplus: j <= i, shift=True),
     case(
         "self.op(k, v, self.keys, self.values, slots)\nself.keys + 0, self.values + 0",
         op="ops.ReshapeAndCache()",
