@@ -72,7 +72,8 @@ MAPPINGS = [
     runtime(
         "Cell",
         """add_flags add_flags_recursive cells cells_and_names get_parameters init_parameters_data insert_child_to_cell
-        insert_param_to_cell name_cells parameters_and_names parameters_dict recompute set_comm_fusion set_grad
+        insert_param_to_cell name_cells parameters_and_names parameters_dict recompute register_backward_hook
+        register_backward_pre_hook set_comm_fusion set_grad
         set_inputs set_jit_config set_train to_float trainable_params untrainable_params update_parameters_name""",
     ),
     call("Cell.set_train(self, mode=True)", to="self.train()", when={"mode": equals(True)}),

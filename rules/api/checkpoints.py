@@ -16,6 +16,8 @@ _ALSO_UNDER = {
 MAPPINGS = [
     runtime("", f"{_FILES} {_SLICES} {_TRANSFORMS}"),
     runtime("", "async_ckpt_thread_status ckpt_to_safetensors load_checkpoint_async safetensors_to_ckpt"),
+    runtime("train", "_get_merged_param_data _update_param set_cur_net"),
+    note("train._get_merged_param_data", "Gives the whole tensor, whatever `integrated_save` says."),
     *(alias(f"{namespace}.{name}", name) for namespace, names in _ALSO_UNDER.items() for name in names.split()),
     note(
         "save_checkpoint",

@@ -8,7 +8,7 @@ _STORED = """prefetch_size numa_enable auto_num_workers enable_watchdog callback
 MAPPINGS = [
     runtime("dataset", "Dataset MappableDataset BatchDataset ConcatDataset MapDataset RepeatDataset ShuffleDataset"),
     runtime("dataset", "ZipDataset BatchInfo DatasetCache Schema Shuffle zip get_seed set_seed"),
-    runtime("dataset", "GeneratorDataset NumpySlicesDataset PaddedDataset"),
+    runtime("dataset", "GeneratorDataset NumpySlicesDataset PaddedDataset SourceDataset VisionBaseDataset"),
     runtime("dataset", "Sampler DistributedSampler RandomSampler SequentialSampler SubsetSampler SubsetRandomSampler"),
     runtime("dataset", "WeightedRandomSampler"),
     *(

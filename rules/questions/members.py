@@ -49,7 +49,7 @@ PARAMETER_SETTINGS = words("""
 
 UNSUPPORTED_CELL_MEMBERS = words("""
     cast_inputs cell_init_args compile compile_and_run get_flags get_inputs get_scope offload
-    param_prefix register_backward_hook register_backward_pre_hook remove_redundant_parameters set_boost
+    param_prefix remove_redundant_parameters set_boost
     set_param_ps
 """)
 

@@ -21,6 +21,7 @@ from .._state.parameters import ParameterTuple, is_trainable, name_of, set_name
 from .._state.records import authored_name, claim, marked, own_parameters
 from .._state.shards import shown
 from .._state.slicing import own_rank, slicing_of
+from . import backward_hooks
 from .annotations import shard_cell
 from .forward import forward_options
 from .recompute.calls import CellOptions
@@ -31,9 +32,9 @@ from .rewind import watch
 __all__ = [
     "add_flags", "add_flags_recursive", "cells", "cells_and_names", "get_parameters", "infer_param_pipeline_stage",
     "init_parameters_data", "insert_child_to_cell", "insert_param_to_cell", "name_cells", "parameters_and_names",
-    "parameters_dict", "recompute_cell", "set_auto_parallel", "set_broadcast_flag", "set_comm_fusion",
-    "set_data_parallel", "set_grad", "set_inputs", "set_jit_config", "set_train", "to_float", "trainable_params",
-    "untrainable_params", "update_parameters_name",
+    "parameters_dict", "recompute_cell", "register_backward_hook", "register_backward_pre_hook", "set_auto_parallel",
+    "set_broadcast_flag", "set_comm_fusion", "set_data_parallel", "set_grad", "set_inputs", "set_jit_config",
+    "set_train", "to_float", "trainable_params", "untrainable_params", "update_parameters_name",
 ]  # fmt: skip
 
 _P = ParamSpec("_P")
@@ -47,6 +48,10 @@ _FLOAT_FLAGS = {"fp16": torch.float16, "fp32": torch.float32, "bf16": torch.bflo
 _PARALLEL_RECOMPUTE_HINTS = {"mp_comm_recompute", "parallel_optimizer_comm_recompute", "recompute_slice_activation"}
 
 
+def _is_torchs(cell: _Cell, name: str) -> bool:
+    return name in vars(_Cell) and getattr(type(cell), name) is vars(_Cell)[name]
+
+
 def _method(function: Callable[Concatenate[_Cell, _P], _R]) -> Callable[Concatenate[Any, _P], _R]:
     """Make `function` a method of `Module`, and a function that defers to any object with that method."""
     name = "recompute" if function.__name__ == "recompute_cell" else function.__name__
@@ -54,7 +59,7 @@ def _method(function: Callable[Concatenate[_Cell, _P], _R]) -> Callable[Concaten
 
     @functools.wraps(function)
     def call(cell: Any, /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
-        if isinstance(cell, _Cell) and not hasattr(cell, name):
+        if isinstance(cell, _Cell) and (not hasattr(cell, name) or _is_torchs(cell, name)):
             return function(cell, *args, **kwargs)
         result: _R = getattr(cell, name)(*args, **kwargs)
         return result
@@ -242,6 +247,8 @@ set_comm_fusion, set_inputs, set_jit_config = map(_hint, ("set_comm_fusion", "se
 set_auto_parallel, set_broadcast_flag = map(_hint, ("set_auto_parallel", "set_broadcast_flag"))
 set_data_parallel = _hint("set_data_parallel")
 METHODS["shard"] = shard_cell
+register_backward_hook = _method(backward_hooks.register_backward_hook)
+register_backward_pre_hook = _method(backward_hooks.register_backward_pre_hook)
 
 
 @_method

@@ -80,3 +80,20 @@ def check_fit(name: str, param: torch.Tensor, shape: tuple[int, ...], dtype: tor
     is_same_kind = dtype.is_floating_point == param.is_floating_point() and torch.bool not in (dtype, param.dtype)
     if dtype != param.dtype and (strict or not is_same_kind):
         raise MismatchError(f"{name} is {param.dtype} in the network, but {dtype} in the checkpoint")
+
+
+def _update_param(param: torch.Tensor, new_param: torch.Tensor, strict_load: bool) -> None:
+    value = placed_in_whole(new_param, param)
+    check_fit(name_of(param), param, tuple(value.shape), value.dtype, strict_load)
+    set_data(param, value.detach().reshape(param.shape))
+
+
+def _get_merged_param_data(
+    net: Any, parameter_layout_dict: Any, param_name: str, param_data: torch.Tensor, integrated_save: bool
+) -> torch.Tensor:
+    """A program reads a split weight whole, so nothing is left to merge."""
+    return param_data
+
+
+def set_cur_net(net: Any) -> None:
+    """It tells Ascend's graph engine where to fetch weights from before a save."""

@@ -9,6 +9,7 @@ from ._files import *
 from ._generated import *
 from ._images import *
 from ._joining import *
+from ._kinds import *
 from ._mapping import *
 from ._mindrecord import *
 from ._ordering import *

@@ -1,6 +1,7 @@
 """`mindspore.train`: the training loop, its callbacks and its metrics."""
 
 from .._base.unsupported import missing_names as _missing_names
+from .._checkpoint.loading import _get_merged_param_data, _update_param, set_cur_net
 from . import boost
 from ._batches import *
 from ._callback import *
