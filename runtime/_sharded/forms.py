@@ -44,6 +44,10 @@ PLACES_RESULT = ("BatchMatMul", "Embedding", "Gather", "MatMul")
 # By the start of a primitive's name: the inputs that it updates in place.
 WRITTEN_INPUTS = {
     **dict.fromkeys(("Assign", "IndexAdd", "Inplace", "Scatter"), slice(1)),
+    **dict.fromkeys(("DecoderKVCache", "GroupTopk", "PromptKVCache"), slice(1)),
+    **dict.fromkeys(
+        ("ApplyRotaryPosEmb", "FusedAddTopKDiv", "FusedInferAttentionScore"), slice(0)
+    ),  # unlike those below
     **dict.fromkeys(("Adam", "Apply", "Fused", "SGD", "SparseApply"), slice(None)),
     "BatchNorm": slice(3, 5),
     "ReshapeAndCache": slice(2, 4),
@@ -111,7 +115,7 @@ def layer_norm(op: Any, x: torch.Tensor, *weights: torch.Tensor) -> Form:
     return Form([labels, *(_trailing(weight, labels) for weight in weights)])
 
 
-form("RmsNorm")(broadcast)
+form("AddRmsNorm RmsNorm RotaryPositionEmbedding")(broadcast)
 
 
 @form("Conv2D Conv3D")
@@ -184,6 +188,43 @@ def attention(op: Any, query: torch.Tensor, key: Any, value: Any, *others: Any) 
     return Form([*inputs, *(("B", *_trailing(x, ("N", None, "keys"))[1:]) for x in by_batch)])
 
 
+def _by_heads(x: torch.Tensor, head_size: int) -> Labels:
+    """For tokens whose heads may be joined into the last dimension."""
+    is_apart = x.ndim == 4 or (x.ndim == 3 and x.shape[-1] == head_size)
+    leading = ("batch", "tokens")[: x.ndim - 1 - is_apart]
+    return (*leading, "heads", None) if is_apart else (*leading, "heads")
+
+
+def _of_pages(cache: torch.Tensor) -> Labels:
+    return (None, None, "heads", None)[: cache.ndim]
+
+
+@form("ApplyRotaryPosEmb")
+def rotary(op: Any, query: torch.Tensor, key: torch.Tensor, cos: torch.Tensor, *others: Any) -> Form:
+    labels = _by_heads(query, cos.shape[-1])
+    has_one_head = key.ndim == query.ndim and labels[-1] and key.shape[-1] == cos.shape[-1]
+    return Form([labels, (*labels[:-1], None) if has_one_head else _trailing(key, labels)])
+
+
+@form("PagedAttention PagedAttentionMask")
+def paged_attention(op: Any, query: torch.Tensor, keys: torch.Tensor, values: Any = None, *others: Any) -> Form:
+    head_size = keys.shape[-1] if keys.ndim == 4 else 0
+    return Form([_by_heads(query, head_size), *(_trailing(x, _of_pages(x)) for x in with_dims([keys, values]))])
+
+
+@form("ReshapeAndCache")
+def reshape_and_cache(op: Any, key: torch.Tensor, value: Any = None, *others: Any) -> Form:
+    caches = with_dims(others[:2])
+    pairs = zip(with_dims([key, value]), caches, strict=False)
+    return Form([*(_by_heads(x, cache.shape[-1] * (cache.ndim == 4)) for x, cache in pairs), *map(_of_pages, caches)])
+
+
+@form("GroupedMatmul GroupedMatmulV4")
+def grouped_product(op: Any, x: Sequence[torch.Tensor], weight: Sequence[torch.Tensor], *others: Any) -> Form:
+    products = [product(op, *pair).inputs for pair in zip(x, weight, strict=False)]
+    return Form([pair[side] for side in (0, 1) for pair in products], ("rows", "inner", "columns"))
+
+
 @form("OneHot")
 def one_hot(op: Any, indices: torch.Tensor, depth: Any, on: Any, off: Any) -> Form:
     axis = op.axis % (indices.ndim + 1)
@@ -232,12 +273,17 @@ def split(op: Any, x: torch.Tensor, sizes: Any, dim: int = 0) -> Form:
     return Form([_all_but(x, [dim])])
 
 
+@form("Swiglu")
+def halves(op: Any, x: torch.Tensor, dim: int = -1) -> Form:
+    return Form([_all_but(x, [dim])])
+
+
 @form("CumSum CumProd")
 def scan(op: Any, x: torch.Tensor, axis: Any) -> Form:
     return Form([_all_but(x, [int(axis)])])
 
 
-@form("DropoutDoMask")
+@form("DropoutDoMask TopKRouter")
 def first_alone(op: Any, x: torch.Tensor, *others: Any) -> Form:
     return Form([_all_but(x)])
 

@@ -13,6 +13,7 @@ from networks import Mlp, batch, collectives, with_loss
 import mstorch.runtime as mst
 from mstorch.runtime import nn, ops
 from mstorch.runtime._sharded.execution import Execution
+from mstorch.runtime._state.shards import local
 
 alike = functools.partial(assert_trains_alike, make_step=StepWithNorm, steps=2, in_float64=False)
 
@@ -116,6 +117,40 @@ def self_defined_shards_sum_the_gradients_of_copies():
     assert_close(centred, torch.cat([rows - rows.mean(0) for rows in x.chunk(4)]))
 
 
+class Decoder(mst.Module):
+    """Of four heads that share two, each rank has half."""
+
+    def __init__(self):
+        super().__init__()
+        self.queries, self.shared = mst.parameter(torch.randn(8, 8), "q"), mst.parameter(torch.randn(8, 4), "k")
+        self.keys, self.values = (
+            mst.parameter(torch.zeros(4, 2, 2, 2), name, requires_grad=False) for name in ("keys", "values")
+        )
+        tokens, pages = (2, 1, 2), (1, 1, 2, 1)
+        self.turn = ops.ApplyRotaryPosEmb(2).shard((tokens, tokens, (1, 1), (1, 1), (2,)))
+        self.store = ops.ReshapeAndCache().shard((tokens, tokens, pages, pages, (1,)))
+        self.attend = ops.PagedAttention(2, 0.5, 1).shard((tokens, pages, pages, (2, 1), (2,)))
+
+    def forward(self, x, angles, slots, tables, lengths):
+        value = x @ self.shared
+        query, key = self.turn(x @ self.queries, value, angles.cos(), angles.sin(), lengths)
+        self.store(key, value, self.keys, self.values, slots)
+        return self.attend(query, self.keys, self.values, tables, lengths)
+
+
+def a_paged_cache_is_split_over_heads():
+    net, tables = Decoder(), torch.tensor([[3, 0], [1, 2]])
+    twin = copy.deepcopy(net)
+    steps = [
+        (torch.randn(2, 1, 8), torch.randn(2, 2), tables[:, at // 2] * 2 + at % 2, tables, torch.full((2,), at + 1))
+        for at in range(3)
+    ]
+    with parallel(full_batch=True) as caught:
+        found = [net(*step) for step in steps]
+    assert_close((found, net.keys), ([twin(*step) for step in steps], twin.keys))
+    assert (local(net.keys).shape[2], gathers(caught)) == (1, [])
+
+
 def accumulated_gradients():
     net = nn.SequentialCell(Mlp(), nn.BatchNorm1d(8), nn.Dense(8, 16), Mlp())
     net[0].recompute()
@@ -213,7 +248,7 @@ CHECKS = {
     check.__name__: check
     for check in (
         interleaved_pipeline, breadth_first_with_a_short_last_round,
-        context_parallelism, mixture_of_experts, morph_sees_parts,
+        context_parallelism, mixture_of_experts, morph_sees_parts, a_paged_cache_is_split_over_heads,
         self_defined_shards_sum_the_gradients_of_copies, accumulated_gradients, compiled_blocks,
         compiled_blocks_keep_their_branches,
         decisions_are_made_once_and_branches_stay_live, the_gradient_of_an_activation_is_whole,

@@ -70,15 +70,22 @@ class FlashAttentionScore(Primitive):
         inputs, kept = (query, key, value), None if drop_mask is None else _bits_of(drop_mask)
         if self.input_layout not in LAYOUTS:
             return *_BY_PRODUCTS, self._packed(inputs, real_shift, kept, attn_mask, actual_seq_qlen, actual_seq_kvlen)
-        reject_given(_API, actual_seq_qlen=actual_seq_qlen, actual_seq_kvlen=actual_seq_kvlen)
+        if not self._serves or self.sparse_mode != BANDED_MASK:
+            reject_given(_API, actual_seq_qlen=actual_seq_qlen, actual_seq_kvlen=actual_seq_kvlen)
         query, key, value = heads_first(inputs, self.input_layout, self.head_num)
         sight = self._sight(query, key.shape[2], self.sparse_mode, attn_mask, real_shift, kept)
-        if self.sparse_mode == _PREFIX:
-            if prefix is None:
-                raise ValueError(f"{self.name} needs `prefix` in sparse mode 5")
-            sight["prefix"] = as_tensor(prefix, query).reshape(-1, 1, 1, 1)
+        if self.sparse_mode == _PREFIX and prefix is None:
+            raise ValueError(f"{self.name} needs `prefix` in sparse mode 5")
+        counts = {"query_ends": actual_seq_qlen, "key_ends": actual_seq_kvlen}
+        counts["prefix"] = prefix if self.sparse_mode == _PREFIX else None
+        sight |= {name: as_tensor(x, query).reshape(-1, 1, 1, 1) for name, x in counts.items() if x is not None}
         output = banded_attention(query, key, value, self.scale_value, **sight)
         return *_BY_PRODUCTS, in_layout(output, self.input_layout)
+
+    @property
+    def _serves(self) -> bool:
+        """Whether MindSpore takes its kernels for serving, which read several arguments differently."""
+        return self.input_layout == "TH" or _is_boosted()
 
     def _check(self, hidden: Tensor | None, drop_mask: Tensor | None) -> None:
         layout, mode, form = self.input_layout, self.sparse_mode, f"{_API}(sparse_mode={self.sparse_mode})"
@@ -93,7 +100,7 @@ class FlashAttentionScore(Primitive):
         if hidden is None:
             if mode != BANDED_MASK:
                 reject(f"{form} without `attn_mask`")
-        elif hidden.dtype not in (torch.bool, torch.uint8) and layout != "TH":
+        elif hidden.dtype not in (torch.bool, torch.uint8) and not self._serves:
             reject(f"{_API} with an `attn_mask` of {hidden.dtype}")
         elif mode not in (BANDED_MASK, FULL_MASK, _PREFIX) and hidden.shape[-2:] != _COMPRESSED_MASK:
             reject(f"{form} with an `attn_mask` of shape {tuple(hidden.shape)}")
@@ -107,8 +114,7 @@ class FlashAttentionScore(Primitive):
         if mode == CAUSAL_FROM_BOTTOM_RIGHT and queries > keys:
             reject(f"{_API}(sparse_mode={mode}) with more queries than keys")
         if hidden is None and mode == BANDED_MASK:
-            # The kernels for serving follow `next_tokens=0` without a mask. The others ignore it.
-            mode = CAUSAL_FROM_BOTTOM_RIGHT if self.next_tokens == 0 and _is_boosted() else FULL_MASK
+            mode = CAUSAL_FROM_TOP_LEFT if self.next_tokens == 0 and self._serves else FULL_MASK
         sight = band_of(mode, self.pre_tokens, self.next_tokens, keys - queries)
         if hidden is not None and mode in (BANDED_MASK, FULL_MASK, _PREFIX):
             if hidden.ndim not in (2, 4) or hidden.shape[-2:] != (queries, keys):
@@ -117,8 +123,7 @@ class FlashAttentionScore(Primitive):
                 _check_reach(hidden, queries + self.next_tokens)
             sight["hidden"] = hidden
         if shift is not None:
-            # Only the kernels for serving take TH, and they add it after scaling.
-            factor = 1 if self.input_layout == "TH" else self.scale_value
+            factor = 1 if self._serves else self.scale_value
             if shift.shape[-2:] == (queries, keys):
                 sight["bias"] = shift * factor
             elif _is_compressed(shift, mode):
@@ -146,8 +151,10 @@ class FlashAttentionScore(Primitive):
             if rows != columns or self.next_tokens != 0 or self.pre_tokens < max(rows) - 1:
                 reject(f"{_API}(sparse_mode={mode}) other than as causal attention of whole sequences")
             mode = CAUSAL_FROM_TOP_LEFT
-        elif is_joined and mode == BANDED_MASK and hidden is not None and _is_small_triangle(hidden):
-            mode = CAUSAL_FROM_BOTTOM_RIGHT
+        elif self._serves and mode == BANDED_MASK and hidden is not None and _is_small_triangle(hidden):
+            if rows != columns:
+                reject(f"{_API} with a triangle of size 128 on queries and keys of different lengths")
+            mode = CAUSAL_FROM_TOP_LEFT
         pieces = [
             x.transpose(0, 1)[None].split(sizes, 2) for x, sizes in zip(split, (rows, columns, columns), strict=True)
         ]
@@ -157,30 +164,33 @@ class FlashAttentionScore(Primitive):
             if not queries:
                 continue
             start, used = used, used + self.head_num * queries * keys
-            own_shift = None if shift is None else shift[index % len(shift), None]
-            if own_shift is not None and not (
-                _is_compressed(own_shift, mode) and own_shift.shape[-1] > _COMPRESSED_SHIFT_ROWS
-            ):
-                own_shift = own_shift[..., :queries, :keys]
-            own_mask = None if hidden is None else hidden if hidden.ndim == 2 else hidden[index % len(hidden), None]
-            own_mask = None if own_mask is None else own_mask[..., :queries, :keys]
+            is_long = shift is not None and _is_compressed(shift, mode) and shift.shape[-1] > _COMPRESSED_SHIFT_ROWS
+            own_shift, own_mask = (
+                _corner(shift, index, *[] if is_long else (queries, keys)),
+                _corner(hidden, index, queries, keys),
+            )
             sight = self._sight(query, keys, mode, own_mask, own_shift, None if kept is None else kept[start:used])
             outputs.append(banded_attention(query, key, value, self.scale_value, **sight)[0].transpose(0, 1))
         output = torch.cat(outputs)
         return output.reshape(*inputs[0].shape[:-1], -1) if is_joined else output
 
     def _lengths(self, given: Any, tokens: int) -> list[int]:
-        """TH gives the lengths themselves, and TND their running sums."""
+        """TND gives their running sums, but for serving may give the lengths themselves, as TH does."""
         if given is None:
             raise ValueError(f"The layout {self.input_layout} needs `actual_seq_qlen` and `actual_seq_kvlen`")
         if is_faking():
             return [tokens]
-        numbers, is_summed = on_host(given), self.input_layout == "TND"
+        numbers = on_host(given)
+        is_summed = self.input_layout == "TND" and not (self._serves and sum(numbers) == tokens)
         lengths = [end - start for start, end in itertools.pairwise([0, *numbers])] if is_summed else numbers
         if sum(lengths) != tokens or min(lengths) < 0:
             expected = "running sums that end at" if is_summed else "lengths that add up to"
             raise ValueError(f"The layout {self.input_layout} needs {expected} the {tokens} tokens, not {numbers}")
         return lengths
+
+
+def _corner(x: Tensor | None, sequence: int, queries: int | None = None, keys: int | None = None) -> Tensor | None:
+    return x if x is None else (x if x.ndim == 2 else x[sequence % len(x), None])[..., :queries, :keys]
 
 
 def _bits_of(packed: Tensor) -> Tensor:

@@ -1,5 +1,7 @@
 """Ascend's fused primitives have no CPU kernels, so each is compared with a formula written as plain loops."""
 
+import itertools
+
 import numpy as np
 
 from ..case import case, floats, given
@@ -109,6 +111,25 @@ def paged(q, k, v, tables, lengths, alibi=None):
         keys, values = (np.array([cache[place] for place in places]) for cache in (k, v))
         output[b, n] = attend(queries[b, n], keys, values, 0.5, 0 if alibi is None else alibi[b, n, 0, : lengths[b]])
     return output.reshape(q.shape)
+
+
+def chunked(q, k, tables, lengths, sees, width=2, v=None, alibi=None, **masks):
+    """The first sequence has two queries, and the second one."""
+    k = k.reshape(3, 2, 2, 2)
+    v, output = k if v is None else v.reshape(k.shape), np.zeros((3, 4, width), q.dtype)
+    for (token, (b, behind)), n in itertools.product(enumerate([(0, 1), (0, 0), (1, 0)]), range(4)):
+        seen = [j for j in range(lengths[b]) if sees(token, j, lengths[b] - 1 - behind, **masks)]
+        keys, values = (np.array([cache[tables[b, j // 2], j % 2, n // 2] for j in seen]) for cache in (k, v))
+        bias = 0 if alibi is None else alibi[token, seen]
+        output[token, n] = attend(q.reshape(3, 4, 2)[token, n], keys, values[:, :width], 0.5, bias)
+    return output.reshape(*q.shape[:-1], -1)
+
+
+def continued(cache, update, starts, members):
+    for sequence, start, member in zip(update, starts, members):  # noqa: B905
+        if start >= 0:
+            cache[member, :, start : start + sequence.shape[1]] = sequence
+    return cache
 
 
 def by_expert(x, w, experts, b=None):
@@ -300,6 +321,61 @@ CASES = [
             numpy=paged,
         )
         for width in (3, 5)
+    ),
+    case(
+        "self.op(q, k, v, tables, lengths, None, None, mask, Tensor([2, 1]), alibi)",
+        op="ops.PagedAttention(4, 0.5, 2)",
+        q=floats(1, 3, 8),
+        **PAGES,
+        mask=given([[0, -10000, 0, 0], [0, 0, 0, 0], [-10000, 0, 0, 0]]),
+        alibi=floats(3, 4),
+        grad=False,
+        host=True,
+        numpy=lambda **named: chunked(sees=lambda token, j, own, mask: not mask[token, j], **named),
+    ),
+    case(
+        "self.op(q, k, k, tables, lengths, None, None, None, Tensor([2, 1]))",
+        op="ops.PagedAttention(4, 0.5, 2, mask_mode='TRAPEZOIDAL', mla_v_dim=1)",
+        q=floats(3, 8),
+        k=floats(3, 2, 4),
+        tables=PAGES["tables"],
+        lengths=PAGES["lengths"],
+        host=True,
+        numpy=lambda **named: chunked(sees=lambda token, j, own: j <= own, width=1, **named),
+    ),
+    case(
+        "self.op(q, k, v, tables, lengths, None, None, ops.zeros((1, 1)), Tensor([1, 1]))",
+        op="ops.PagedAttention(4, 0.5, 2)",
+        q=floats(2, 8),
+        **PAGES,
+        host=True,
+        numpy=paged,
+    ),
+    case(
+        "gen.reshape_and_cache(k, None, cache, None, slots).shape, cache",
+        k=floats(2, 4),
+        cache=floats(2, 2, 4),
+        slots=given([3, 0], "int32"),
+        prelude=GENERATED,
+        grad=False,
+        host=True,
+        numpy=lambda k, cache, slots: (k.shape, cached(cache, k, slots)),
+    ),
+    *(
+        case(
+            f"inner.{name}()(cache, x, starts, Tensor([2, 0, 3]), Tensor([2, 3]), Tensor([3]), Tensor([3]))\ncache",
+            cache=floats(3, 2, 3, 2),
+            x=floats(2, 2, count, 2),
+            starts=given(starts, "int64"),
+            prelude="from mindspore.ops.operations import _inner_ops as inner",
+            grad=False,
+            host=True,
+            numpy=lambda cache, x, starts, members=members: continued(cache, x, starts, members),
+        )
+        for name, count, starts, members in [
+            ("PromptKVCache", 2, [0, 1], [2, 0]),
+            ("DecoderKVCache", 1, [-1, 2], [0, 1]),
+        ]
     ),
     grouped(
         "GroupedMatmul(split_item=3, group_type=0)([x], [w], None, None, None, None, None, groups)",

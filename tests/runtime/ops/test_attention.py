@@ -87,10 +87,28 @@ def test_dropout_without_a_mask_draws_one():
     assert 0.72 < (weights > 0).float().mean() < 0.78
 
 
-@pytest.mark.parametrize("boost", ["on", "off"])
-def test_next_tokens_without_a_mask_counts_only_for_serving(boost, monkeypatch):
+@pytest.fixture
+def boost(request, monkeypatch):
     monkeypatch.setattr(context, "_settings", dict(context._settings))
-    mst.set_context(jit_config={"jit_level": "O0", "infer_boost": boost})
+    mst.set_context(jit_config={"jit_level": "O0", "infer_boost": request.param})
+    return request.param
+
+
+@pytest.mark.parametrize("boost", ["on"], indirect=True)
+def test_serving_takes_lengths_and_added_masks(boost):
+    qkv, shift, hidden = inputs(4, 4), torch.randn(1, 4, 4, 4).double(), torch.full((4, 4), -10000.0).triu(1)
+    attend = ops.FlashAttentionScore(4, scale_value=0.5, input_layout="BNSD")
+    output = attend(*qkv, shift, None, None, hidden, None, None, [4, 2])[3]
+    visible = (hidden == 0) & (torch.arange(4) < torch.tensor([4, 2]).view(2, 1, 1, 1))
+    assert_alike(output, whole(qkv[0] * 0.5, *qkv[1:], visible, shift), qkv)
+
+    packed, triangle = [x.transpose(1, 2).flatten(0, 1) for x in qkv], torch.ones(128, 128).triu(1)
+    output = ops.FlashAttentionScore(4, input_layout="TND")(*packed, None, None, None, triangle, None, [4, 4], [4, 4])
+    assert_alike(output[3], whole(*qkv, np.tri(4)).transpose(1, 2).flatten(0, 1), qkv)
+
+
+@pytest.mark.parametrize("boost", ["on", "off"], indirect=True)
+def test_next_tokens_without_a_mask_counts_only_for_serving(boost):
     qkv = inputs(4, 4)
     output = ops.FlashAttentionScore(4, next_tokens=0, input_layout="BNSD")(*qkv)[3]
     assert_alike(output, whole(*qkv, np.tri(4) if boost == "on" else 1), qkv)
