@@ -113,7 +113,8 @@ def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
     name, entries = type(op).__name__, entries_of(op.in_strategy)
     tensors = with_dims(args)
     checker = Checker(name, op.in_strategy, [x.shape for x in tensors], ranks)
-    form = FORMS[name](op, *args) if name in FORMS and tensors else None
+    known = next((FORMS[cls.__name__] for cls in type(op).__mro__ if cls.__name__ in FORMS), None)
+    form = known(op, *args) if known and tensors else None
     shapes: list[Shape] = [form.described] if form and form.described else [x.shape for x in tensors]
     # Trailing integer vectors may be axes or sizes, which have no entry.
     needed = len(shapes) if form and form.described else len(form.inputs) if form else _count_data(tensors)
