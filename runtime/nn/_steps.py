@@ -21,8 +21,8 @@ from .._fsdp.set_up import keep_whole
 from .._grad.gradients import Derivatives, GradOperation, differentiate, reduction_by
 from .._grad.reducing import Reduction
 from .._state.parameters import name_of, parameter, set_data
-from .._state.shards import local
 from .._state.tensors import map_tensors, tensor
+from ..ops._control._debug import overflow_flags
 from ..ops._control._layout import reduce_over_ranks
 
 __all__ = ["DistributedGradReducer", "TrainOneStepCell", "TrainOneStepWithLossScaleCell"]
@@ -142,7 +142,7 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         return torch.zeros(8, dtype=torch.int32, device=self.device), compute_input
 
     def get_overflow_status(self, status: Any, compute_output: Sequence[torch.Tensor]) -> torch.Tensor:
-        flags = torch.stack([~local(grad).isfinite().all() for grad in compute_output]).int()
+        flags = overflow_flags(compute_output).int()
         faults = reduce_over_ranks(flags, compute_output).sum() if running.guard else flags.sum()
         total: torch.Tensor = self.allreduce(faults) if self.is_distributed else faults
         return total > 0

@@ -30,10 +30,21 @@ def _summary(kind: str) -> Callable[[str, torch.Tensor], None]:
     return report
 
 
+def overflow_flags(tensors: Sequence[torch.Tensor]) -> torch.Tensor:
+    """For each tensor, whether this rank's part holds an infinity or a NaN. Either shows in an extreme, in one pass."""
+    extremes = [each for x in tensors for each in _extremes(local(x).detach())]
+    return ~torch.stack(extremes).view(-1, 2).isfinite().all(1)
+
+
+def _extremes(x: torch.Tensor) -> Sequence[torch.Tensor]:
+    x = torch.view_as_real(x) if x.is_complex() else x
+    return torch.aminmax(x) if x.numel() else [x.sum()] * 2
+
+
 def any_overflow(tensors: Sequence[torch.Tensor]) -> torch.Tensor:
     """Whether any value is infinite or NaN. All the ranks that share a tensor get the same answer."""
     tensors = [settled(x.detach()) for x in tensors]
-    flags = torch.stack([local(x).isfinite().all() for x in tensors]).logical_not()
+    flags = overflow_flags(tensors)
     return reduce_over_ranks(flags.float(), tensors).sum() > 0
 
 
