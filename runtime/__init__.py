@@ -51,6 +51,6 @@ def _programs() -> _Programs:
 
 
 _Running.programs = _programs
-__getattr__ = _submodules(__name__, "mindspore", "dataset", "mindrecord")
+__getattr__ = _submodules(__name__, "mindspore", "dataset", "experimental", "mindrecord")
 _moved.serve_old_pickles()
 _moved.name_classes_publicly()

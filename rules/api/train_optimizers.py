@@ -17,7 +17,7 @@ MAPPINGS = [
     runtime(
         "nn",
         """Optimizer opt_init_args_register Momentum SGD ASGD Rprop LARS Adam LazyAdam AdamOffload AdamWeightDecay Lamb
-        AdaMax RMSProp Adagrad Adadelta ProximalAdagrad FTRL
+        AdaFactor AdaMax RMSProp Adagrad Adadelta ProximalAdagrad FTRL
         LearningRateSchedule ExponentialDecayLR NaturalExpDecayLR InverseDecayLR CosineDecayLR PolynomialDecayLR
         WarmUpLR piecewise_constant_lr exponential_decay_lr natural_exp_decay_lr inverse_decay_lr cosine_decay_lr
         polynomial_decay_lr warmup_lr
@@ -25,6 +25,17 @@ MAPPINGS = [
         ForwardValueAndGrad WithGradCell""",
     ),
     runtime("ops", "Adam AdamWeightDecay ApplyMomentum clip_by_norm clip_by_global_norm FloatStatus"),
+    runtime("ops", "AdamW FusedAdaFactor"),
+    runtime("mint.optim", "Adam AdamW SGD"),
+    runtime(
+        "experimental.optim",
+        "Optimizer ASGD Adadelta Adagrad Adam AdamW Adamax NAdam RAdam RMSprop Rprop SGD SpeedAdamW",
+    ),
+    runtime(
+        "experimental.optim.lr_scheduler",
+        """LRScheduler ConstantLR CosineAnnealingLR CosineAnnealingWarmRestarts CyclicLR ExponentialLR LambdaLR LinearLR
+        MultiStepLR MultiplicativeLR PolynomialLR ReduceLROnPlateau SequentialLR StepLR""",
+    ),
     runtime("ops", "NPUAllocFloatStatus NPUClearFloatStatus NPUGetFloatStatus"),
     runtime("amp", "LossScaler StaticLossScaler DynamicLossScaler all_finite"),
     variant("nn.Optimizer", to="legacy.Optimizer", before="2.2"),
@@ -51,6 +62,23 @@ MAPPINGS = [
         "nn.Adam nn.LazyAdam nn.AdamOffload",
         "Gradients are always dense and the state stays beside the parameters, so `use_lazy` and `use_offload` "
         "cannot change a value.",
+    ),
+    note(
+        "nn.AdaFactor",
+        "As in MindSpore, `loss_scale` and a group's own `weight_decay` cannot change a value, and the decay also "
+        "reaches `gamma` and `beta`.",
+    ),
+    note("nn.AdaFactor ops.FusedAdaFactor", "A parameter that is split over ranks is gathered for its update."),
+    note("experimental.optim.Adam mint.optim.Adam", "`amsgrad` keeps the largest second moment. MindSpore's does not."),
+    note(
+        "experimental.optim.ASGD experimental.optim.NAdam",
+        "As in MindSpore, `mu`, `eta` and `mu_product` are not saved in a checkpoint.",
+    ),
+    note("mint.optim.SGD", "It follows a scheduler. MindSpore's keeps the learning rate that it was built with."),
+    note(
+        "experimental.optim.Adagrad experimental.optim.Adamax experimental.optim.NAdam experimental.optim.RAdam "
+        "experimental.optim.RMSprop",
+        "It runs on `torch.optim`, and reads the step and the learning rate on the host.",
     ),
     note("nn.Adagrad", "`update_slots=False` keeps the accumulator fixed. MindSpore's CPU kernel ignores it."),
     note("nn.FTRL", "`l1` shrinks the weights as documented. MindSpore's CPU kernel can apply it with the wrong sign."),

@@ -26,12 +26,16 @@ RUNTIME_NAMESPACES = {
     "dataset.vision.c_transforms": "dataset.vision.c_transforms",
     "dataset.vision.py_transforms": "dataset.vision.py_transforms",
     "dataset.vision.py_transforms_util": "dataset.vision.py_transforms_util",
+    "experimental": "experimental",
+    "experimental.optim": "experimental.optim",
+    "experimental.optim.lr_scheduler": "experimental.optim.lr_scheduler",
     "log": "log",
     "mindrecord": "mindrecord",
     "mint": "mint",
     "mint.distributed": "mint.distributed",
     "mint.nn": "mint.nn",
     "mint.nn.functional": "mint.nn.functional",
+    "mint.optim": "mint.optim",
     "nn": "nn",
     "numpy": "numpy",
     "ops": "ops",
@@ -51,8 +55,10 @@ _TRANSPARENT = {
     "dataset.text": "transforms utils",
     "dataset.transforms": "transforms",
     "dataset.vision": "transforms utils",
+    "experimental.optim": "adadelta adagrad adam adamax adamw asgd nadam optimizer radam rmsprop rprop sgd",
     "mindrecord": "filereader filewriter",
     "mint.distributed": "distributed",
+    "mint.optim": "adam adamw sgd",
     "nn": """
         activation ada_grad adadelta adafactor adam adamax asgd basic cell cell_wrapper combined container conv dense
         dynamic_lr embedding ftrl grad_reducer image lamb lars layer lazyadam learning_rate_schedule loss loss_scale

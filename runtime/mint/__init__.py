@@ -1,8 +1,8 @@
 """Functions with the signatures of `mindspore.mint`."""
 
-from .._base.unsupported import missing_names as _missing_names
+from .._base.lazy import submodules as _submodules
 from . import distributed, nn
 from ._creation import *
 from ._functions import *
 
-__getattr__ = _missing_names("mindspore.mint")
+__getattr__ = _submodules(__name__, "mindspore.mint", "optim")

@@ -1,5 +1,6 @@
 """Losses, optimizers, learning-rate schedules and the cells that wrap them."""
 
+from ._adafactor import *
 from ._adam import *
 from ._adaptive import *
 from ._class_losses import *

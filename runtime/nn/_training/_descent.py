@@ -12,8 +12,9 @@ from ..._state.parameters import ParameterTuple, name_of, parameter
 from ..._state.shards import local
 from ...ops._control import _update_rules as rules
 from ...ops._control._layout import aligned, norms, spread_like
-from ._optimizer import Gradients, Optimizer
+from ._optimizer import Optimizer
 from ._rule_optimizer import RuleOptimizer, require_non_negative
+from ._updater import Gradients
 
 __all__ = ["ASGD", "LARS", "SGD", "Momentum", "Rprop"]
 

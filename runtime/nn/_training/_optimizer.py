@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import inspect
-import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -13,14 +11,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..._cell.module import Module, alias
-from ..._fsdp import access
-from ..._fsdp.between import updating
-from ..._state import mixing
-from ..._state.compiling import eagerly
+from ..._cell.module import alias
 from ..._state.parameters import ParameterTuple, name_of, parameter
 from ..._state.records import all_current, current, record_of
-from ..._state.shards import Splitting, any_distributed, local
+from ..._state.shards import local
 from ...ops._control import AssignAdd, HyperMap, Map
 from ...ops._control._assign import fitted
 from ...ops._control._layout import aligned, spread_like
@@ -28,34 +22,28 @@ from ...ops._control._update_rules import scalar
 from .._containers import CellList
 from ._groups import ListedRate, assign_groups, checked_parameters, make_decay, make_rate
 from ._schedules import require_positive
-from ._slots import follow_parameters, plain_tensors_replicated
+from ._updater import Gradients, Updater
 
 __all__ = ["Optimizer", "opt_init_args_register"]
 
-Gradients = Sequence[Tensor]
-
 # MindSpore centralises only the gradients whose second axis is a multiple of this.
 _CENTRALIZATION_BLOCK = 16
-_serials = itertools.count()
 
 
-class Optimizer(Module):
+class Optimizer(Updater):
     """Calling an optimizer with one gradient for each of its `parameters` updates them, in either gradient mode."""
 
-    _takes_gradients = True  # rather than this rank's part of a batch
-    parameters: ParameterTuple  # type: ignore[assignment]
     learning_rate: Any
     weight_decay: Any
     decay_flags: tuple[bool, ...]
     dynamic_decay_flags: bool | tuple[bool, ...]
-    _of_this_call: list[Tensor] | None = None
     target = alias("_target")
     unique = alias("_unique")
 
     def __init__(
         self, learning_rate: Any, parameters: Iterable[Any], weight_decay: Any = 0.0, loss_scale: float = 1.0
     ) -> None:
-        super().__init__(auto_prefix=False)
+        super().__init__()
         require_positive(loss_scale=loss_scale)
         items = list(parameters)
         self.is_group = bool(items) and all(isinstance(item, dict) for item in items)
@@ -82,9 +70,6 @@ class Optimizer(Module):
         self.hyper_map = self.hyper_map_reverse = HyperMap()
         self._target = "GPU" if self.device.type == "cuda" else "CPU"
         self._unique = True
-        self._followed: list[Any] = []
-        self._is_sharded = False
-        self._serial = next(_serials)
 
     def _set_rates(self, default: Any, groups: Sequence[dict[str, Any]], indices: Sequence[int]) -> None:
         default = make_rate(default, "learning_rate", self.device)
@@ -116,39 +101,9 @@ class Optimizer(Module):
         self.decay_flags = tuple("beta" not in name and "gamma" not in name for name in names)
         self.weight_decay, self.dynamic_decay_flags = values[0], dynamic[0]
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """Let a subclass mix its own plain tensors with sharded parameters."""
-        if torch.compiler.is_compiling():  # a `jit` training step; which object each parameter is cannot be traced
-            return eagerly(self, *args, **kwargs)
-        state = self.__dict__
-        params = self._current_parameters()
-        grads = args[0] if args and isinstance(args[0], tuple | list) else ()
-        if self._is_sharded and Splitting.access and access.before_update(params, grads):
-            params = self._current_parameters()
-        state["_of_this_call"] = params
-        try:
-            if not (self._is_sharded or torch.is_grad_enabled()):
-                return super().__call__(*args, **kwargs)
-            with (
-                torch.no_grad(),
-                plain_tensors_replicated() if self._is_sharded else contextlib.nullcontext(),
-                updating(),
-            ):
-                return super().__call__(*args, **kwargs)
-        finally:
-            state["_of_this_call"] = None
-
-    def _current_parameters(self) -> list[Tensor]:
-        """The parameters as they are now, with the optimizer's state moved and sharded to match."""
-        with mixing.suspended():
-            params = all_current(self.parameters)
-            seen = [params[0].device, *map(id, params)]
-            if seen != self._followed:
-                if self.global_step.device != params[0].device:
-                    self.to(params[0].device)
-                follow_parameters(self, params)
-                self.__dict__.update(_followed=seen, _is_sharded=any_distributed(params))
-        return params
+    @property
+    def _state_device(self) -> torch.device:
+        return self.global_step.device
 
     def _at_this_step(self, values: Iterable[Any]) -> tuple[Any, ...]:
         """Evaluate the cells among `values`, each of them once."""
@@ -191,13 +146,6 @@ class Optimizer(Module):
             return [None] * len(self.parameters)
         pairs = zip(self._each(self.get_weight_decay()), self.decay_flags, strict=True)
         return [decay if flag else None for decay, flag in pairs]
-
-    def _checked(self, gradients: Gradients) -> list[Tensor]:
-        if isinstance(gradients, Tensor) or not all(issubclass(kind, Tensor) for kind in set(map(type, gradients))):
-            raise TypeError("An optimizer takes a tuple of tensors: one gradient for each of its parameters")
-        if len(gradients) != len(self.parameters):
-            raise ValueError(f"The optimizer has {len(self.parameters)} parameters, but got {len(gradients)} gradients")
-        return list(gradients)
 
     def decay_weight(self, gradients: Gradients) -> Gradients:
         if not self.exec_weight_decay:

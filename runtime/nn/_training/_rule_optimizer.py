@@ -13,7 +13,8 @@ from ..._state import mixing
 from ..._state.parameters import ParameterTuple, parameter
 from ..._state.records import all_current
 from ...ops._control._update_rules import Tensors, run_rule
-from ._optimizer import Gradients, Optimizer, batches
+from ._optimizer import Optimizer, batches
+from ._updater import Gradients
 
 
 def require_fractions(**values: float) -> None:

@@ -115,9 +115,19 @@ def _descend(params: Tensors, steps: Tensors, lr: Scalar) -> None:
     torch._foreach_sub_(params, steps)
 
 
-def momentum(params: Tensors, grads: Tensors, moments: Tensors, *, lr: Scalar, decay: Scalar, nesterov: bool) -> None:
+def momentum(
+    params: Tensors,
+    grads: Tensors,
+    moments: Tensors,
+    *,
+    lr: Scalar,
+    decay: Scalar,
+    nesterov: bool,
+    share: Scalar = None,
+) -> None:
+    """`share` is that of the gradients which enters the moments."""
     torch._foreach_mul_(moments, decay)
-    torch._foreach_add_(moments, grads)
+    torch._foreach_add_(moments, grads if share is None else torch._foreach_mul(grads, share))
     if nesterov:
         _add_scaled(params, grads, lr, -1)
         lr = lr * decay
@@ -170,6 +180,18 @@ def adam_weight_decay(
     if weight_decay is not None:
         _add_scaled(steps, params, weight_decay)
     _descend(params, steps, lr)
+
+
+def adamw(
+    params: Tensors, grads: Tensors, means: Tensors, squares: Tensors, peaks: Tensors | None = None, *,
+    lr: Scalar, beta1: Scalar, beta2: Scalar, eps: Scalar, step: Scalar, weight_decay: Scalar = None,
+) -> None:  # fmt: skip
+    """As torch's, `eps` is added after the bias correction."""
+    if weight_decay is not None:
+        torch._foreach_mul_(params, 1 - lr * weight_decay)
+    powers = {"beta1_power": beta1**step, "beta2_power": beta2**step}
+    eps = eps * (1 - powers["beta2_power"]) ** 0.5
+    adam(params, grads, means, squares, peaks, lr=lr, beta1=beta1, beta2=beta2, eps=eps, nesterov=False, **powers)
 
 
 def lamb(
