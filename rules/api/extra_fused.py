@@ -5,7 +5,7 @@ from ..interface.mapping import alias, note, runtime
 _FLASH = "ops.FlashAttentionScore ops.flash_attention_score"
 
 MAPPINGS = [
-    runtime("ops", "FlashAttentionScore flash_attention_score GroupedMatmul GroupedMatmulV4"),
+    runtime("ops", "FlashAttentionScore FlashAttentionScoreGrad flash_attention_score GroupedMatmul GroupedMatmulV4"),
     runtime("ops", "DecoderKVCache PagedAttention PagedAttentionMask PromptKVCache ReshapeAndCache reshape_and_cache"),
     runtime("ops", "AddRmsNorm ApplyRotaryPosEmb RotaryPositionEmbedding Swiglu add_rms_norm"),
     runtime("ops", "FusedAddTopKDiv GroupTopk MoeComputeExpertTokens MoeFinalizeRouting MoeGatingTopKSoftmax"),
@@ -36,7 +36,16 @@ MAPPINGS = [
         "is causal, a mask hides wherever it is not zero, a triangle of size 128 masks packed sequences of any length, "
         "lengths are not running sums, and `real_shift` is added after scaling.",
     ),
-    note("ops.FlashAttentionScore", "Only the fourth output is a tensor. Using one of the others fails."),
+    note(
+        "ops.FlashAttentionScore",
+        "`softmax_max` and `softmax_sum` are computed on first use, and have no gradient. Using them fails for packed "
+        "sequences, with a recompute mark, and in compiled code, a global mode or inference mode. So does any use of "
+        "`softmax_out`. The attributes for ring attention are refused.",
+    ),
+    note(
+        "ops.FlashAttentionScoreGrad",
+        "Packed sequences are refused, and so is dropout without `drop_mask`. `softmax_in` cannot change a value.",
+    ),
     note(
         "ops.PagedAttention ops.PagedAttentionMask",
         "A quantised cache is refused. `attn_mask` hides wherever it is not zero, unless it has one element, and "

@@ -2,6 +2,7 @@
 
 from ._caches import *
 from ._flash_attention import *
+from ._flash_attention_grad import *
 from ._gating import *
 from ._grouped_matmul import *
 from ._inference_attention import *

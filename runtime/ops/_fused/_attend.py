@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,10 +71,9 @@ class Sight:
         return self.highest + self.first_query < keys - 1 or self.lowest + self.first_query > 1 - queries
 
     def is_only_causal(self, queries: int) -> bool:
-        has_tensors = any(isinstance(each, Tensor) for each in vars(self).values())
-        return (
-            not has_tensors and self.highest + self.first_query == 0 and self.lowest + self.first_query <= 1 - queries
-        )
+        others = self.query_ends, self.key_ends, self.hidden, self.bias, self.bias_by_distance, self.kept
+        is_band_alone = self.is_band_fixed and all(each is None for each in others)
+        return is_band_alone and self.highest + self.first_query == 0 and self.lowest + self.first_query <= 1 - queries
 
     def reach(self, rows: slice, keys: int) -> slice:
         """The keys that these queries may see, and at least one."""
@@ -92,7 +91,7 @@ def banded_attention(query: Tensor, key: Tensor, value: Tensor, scale: float, **
     sight, queries, keys = Sight(**described), query.shape[2], key.shape[2]
     if sight.is_only_causal(queries):
         return _fused(query, key, value, None, scale, sight.keep_prob, is_causal=True)
-    masks = _Masks(sight, query, keys)
+    masks = _Masks(sight, query, keys, is_fused=sight.kept is None)
     parts = query.split(QUERIES_PER_BLOCK, 2) if len(masks.blocks) > 1 else [query]
     outputs = []
     for part, (rows, columns) in zip(parts, masks.blocks, strict=True):
@@ -104,6 +103,13 @@ def banded_attention(query: Tensor, key: Tensor, value: Tensor, scale: float, **
             weights = _scores(part, seen[0], mask, scale).softmax(-1).nan_to_num() * sight.kept[..., rows, columns]
             outputs.append((weights / sight.keep_prob).to(query.dtype) @ for_each_head(seen[1], query))
     return outputs[0] if len(outputs) == 1 else torch.cat(outputs, 2)
+
+
+def scores_by_block(query: Tensor, key: Tensor, scale: float, sight: Sight) -> Iterator[tuple[slice, slice, Tensor]]:
+    """Each block's queries, its keys, and its scores in float32 at least."""
+    masks = _Masks(sight, query, key.shape[2], is_fused=False)
+    for rows, columns in masks.blocks:
+        yield rows, columns, _scores(query[:, :, rows], key[:, :, columns], masks.of(rows, columns), scale)
 
 
 def for_each_head(shared: Tensor, query: Tensor) -> Tensor:
@@ -129,10 +135,10 @@ def _scores(query: Tensor, key: Tensor, mask: Tensor | None, scale: float) -> Te
 class _Masks:
     """Divides the queries into blocks, and makes what is added to the scores of each."""
 
-    def __init__(self, sight: Sight, query: Tensor, keys: int) -> None:
+    def __init__(self, sight: Sight, query: Tensor, keys: int, is_fused: bool) -> None:
         queries = query.shape[2]
         self.sight, self.like, self.cuts = sight, query, sight.cuts(queries, keys)
-        is_whole = not self.cuts and sight.query_ends is None and sight.kept is None
+        is_whole = is_fused and not self.cuts and sight.query_ends is None
         size = max(queries, 1) if is_whole else QUERIES_PER_BLOCK
         spans = [slice(start, min(start + size, queries)) for start in range(0, max(queries, 1), size)]
         self.blocks = [(rows, sight.reach(rows, keys)) for rows in spans]

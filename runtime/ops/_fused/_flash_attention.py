@@ -17,6 +17,7 @@ from ..._state.tensors import as_tensor
 from .._primitive import Primitive
 from ._arguments import on_host, reject_given
 from ._attend import LAYOUTS, UNLIMITED, banded_attention, heads_first, in_layout, split_heads
+from ._softmax_statistics import may_defer, statistics
 
 __all__ = ["FlashAttentionScore", "flash_attention_score"]
 
@@ -42,7 +43,7 @@ def band_of(mode: int, pre_tokens: int, next_tokens: int, surplus: int) -> dict[
 
 
 @dataclass(eq=False, repr=False)
-class FlashAttentionScore(Primitive):
+class FlashSettings(Primitive):
     head_num: int
     keep_prob: float = 1.0
     scale_value: float = 1.0
@@ -52,42 +53,13 @@ class FlashAttentionScore(Primitive):
     input_layout: str = "BSH"
     sparse_mode: int = 0
 
-    def forward(
-        self,
-        query: Tensor,
-        key: Tensor,
-        value: Tensor,
-        real_shift: Tensor | None = None,
-        drop_mask: Tensor | None = None,
-        padding_mask: Tensor | None = None,
-        attn_mask: Tensor | None = None,
-        prefix: Any = None,
-        actual_seq_qlen: Any = None,
-        actual_seq_kvlen: Any = None,
-    ) -> tuple[Any, ...]:
-        reject_given(_API, padding_mask=padding_mask)
-        self._check(attn_mask, drop_mask)
-        inputs, kept = (query, key, value), None if drop_mask is None else _bits_of(drop_mask)
-        if self.input_layout not in LAYOUTS:
-            return *_BY_PRODUCTS, self._packed(inputs, real_shift, kept, attn_mask, actual_seq_qlen, actual_seq_kvlen)
-        if not self._serves or self.sparse_mode != BANDED_MASK:
-            reject_given(_API, actual_seq_qlen=actual_seq_qlen, actual_seq_kvlen=actual_seq_kvlen)
-        query, key, value = heads_first(inputs, self.input_layout, self.head_num)
-        sight = self._sight(query, key.shape[2], self.sparse_mode, attn_mask, real_shift, kept)
-        if self.sparse_mode == _PREFIX and prefix is None:
-            raise ValueError(f"{self.name} needs `prefix` in sparse mode 5")
-        counts = {"query_ends": actual_seq_qlen, "key_ends": actual_seq_kvlen}
-        counts["prefix"] = prefix if self.sparse_mode == _PREFIX else None
-        sight |= {name: as_tensor(x, query).reshape(-1, 1, 1, 1) for name, x in counts.items() if x is not None}
-        output = banded_attention(query, key, value, self.scale_value, **sight)
-        return *_BY_PRODUCTS, in_layout(output, self.input_layout)
-
     @property
     def _serves(self) -> bool:
         """Whether MindSpore takes its kernels for serving, which read several arguments differently."""
         return self.input_layout == "TH" or _is_boosted()
 
-    def _check(self, hidden: Tensor | None, drop_mask: Tensor | None) -> None:
+    def _check(self, hidden: Tensor | None, drop_mask: Tensor | None, padding_mask: Tensor | None) -> None:
+        reject_given(_API, padding_mask=padding_mask)
         layout, mode, form = self.input_layout, self.sparse_mode, f"{_API}(sparse_mode={self.sparse_mode})"
         if layout not in (*LAYOUTS, "TH", "TND"):
             raise ValueError(f"{self.name} has the layouts {', '.join(LAYOUTS)}, TH and TND, not {layout!r}")
@@ -136,6 +108,45 @@ class FlashAttentionScore(Primitive):
                 "kept": kept if kept is None else kept.reshape(-1, heads, queries, keys),
             }
         return sight
+
+    def _dense_sight(
+        self, query: Tensor, key: Tensor, shift: Tensor | None, drop_mask: Tensor | None, hidden: Tensor | None,
+        prefix: Any, query_ends: Any, key_ends: Any,
+    ) -> dict[str, Any]:  # fmt: skip
+        mode = self.sparse_mode
+        if (query_ends is not None or key_ends is not None) and not (self._serves and mode == BANDED_MASK):
+            reject(f"{_API} with `actual_seq_qlen` or `actual_seq_kvlen` in the layout {self.input_layout}")
+        if mode == _PREFIX and prefix is None:
+            raise ValueError(f"{self.name} needs `prefix` in sparse mode 5")
+        counts = {"query_ends": query_ends, "key_ends": key_ends, "prefix": prefix if mode == _PREFIX else None}
+        sight = self._sight(query, key.shape[2], mode, hidden, shift, _bits_of(drop_mask))
+        return sight | {name: as_tensor(x, query).reshape(-1, 1, 1, 1) for name, x in counts.items() if x is not None}
+
+
+class FlashAttentionScore(FlashSettings):
+    def forward(
+        self,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        real_shift: Tensor | None = None,
+        drop_mask: Tensor | None = None,
+        padding_mask: Tensor | None = None,
+        attn_mask: Tensor | None = None,
+        prefix: Any = None,
+        actual_seq_qlen: Any = None,
+        actual_seq_kvlen: Any = None,
+    ) -> tuple[Any, ...]:
+        self._check(attn_mask, drop_mask, padding_mask)
+        inputs, lengths = (query, key, value), (actual_seq_qlen, actual_seq_kvlen)
+        if self.input_layout not in LAYOUTS:
+            return *_BY_PRODUCTS, self._packed(inputs, real_shift, _bits_of(drop_mask), attn_mask, *lengths)
+        query, key, value = heads_first(inputs, self.input_layout, self.head_num)
+        sight = self._dense_sight(query, key, real_shift, drop_mask, attn_mask, prefix, *lengths)
+        output = in_layout(banded_attention(query, key, value, self.scale_value, **sight), self.input_layout)
+        if self._recomputed is not None or not may_defer():  # a mark looks at every output
+            return *_BY_PRODUCTS, output
+        return *statistics(query, key, self.scale_value, sight), _BY_PRODUCTS[2], output
 
     def _packed(
         self, inputs: Sequence[Tensor], shift: Tensor | None, kept: Tensor | None, hidden: Tensor | None, *given: Any
@@ -193,8 +204,10 @@ def _corner(x: Tensor | None, sequence: int, queries: int | None = None, keys: i
     return x if x is None else (x if x.ndim == 2 else x[sequence % len(x), None])[..., :queries, :keys]
 
 
-def _bits_of(packed: Tensor) -> Tensor:
+def _bits_of(packed: Tensor | None) -> Tensor | None:
     """The lowest bit of each byte comes first."""
+    if packed is None:
+        return None
     if packed.dtype != torch.uint8:
         raise TypeError(f"`drop_mask` must hold bits that are packed into uint8, not {packed.dtype}")
     return (packed.unsqueeze(-1) >> torch.arange(8, dtype=torch.uint8, device=packed.device) & 1).flatten(-2)

@@ -91,6 +91,21 @@ def packed(layout, options, mask, rows, keys, sees, shift=False):
     )
 
 
+def softmax_statistics(q, k):
+    scores = np.where(np.tri(3, dtype=bool), q @ k.swapaxes(2, 3), -np.inf)
+    peaks = scores.max(-1, keepdims=True)
+    return [peaks.repeat(8, -1), np.exp(scores - peaks).sum(-1, keepdims=True).repeat(8, -1)]
+
+
+def gradients_for_two_keys(q, k, v, dy):
+    """The softmax is that over all the keys."""
+    weights = np.exp(q @ k.swapaxes(1, 2))
+    weights /= weights.sum(-1, keepdims=True)
+    gains = dy @ v.swapaxes(1, 2)
+    slopes = (weights * (gains - (weights * gains).sum(-1, keepdims=True)))[..., :2]
+    return slopes @ k[:, :2], slopes.swapaxes(1, 2) @ q, weights[..., :2].swapaxes(1, 2) @ dy
+
+
 def dropped(q, k, v, bits):
     weights = np.exp(q @ k.swapaxes(2, 3))
     return weights / weights.sum(-1, keepdims=True) * np.unpackbits(bits, -1, bitorder="little") / 0.8 @ v
@@ -280,6 +295,23 @@ CASES = [
         v=floats(1, 1, 8, 2),
         bits=given([[[[0b11010011], [0b01111110]]]], "uint8"),
         numpy=dropped,
+    ),
+    case(
+        f"[x + 0 for x in self.op(q, k, k, None, None, None, {COMPRESSED})[:2]]",
+        op="FlashAttentionScore(2, input_layout='BNSD', sparse_mode=2)",
+        q=floats(1, 2, 3, 2),
+        k=floats(1, 1, 3, 2),
+        prelude=IMPORTS,
+        grad=False,
+        numpy=softmax_statistics,
+    ),
+    case(
+        "peaks, sums, unused, y = gen.FlashAttentionScore(1)(q, k, v)\n"
+        "gen.FlashAttentionScoreGrad(1)(q, k[:, :2], v[:, :2], dy, None, None, None, None, peaks, sums, unused, y)[:3]",
+        **{name: floats(2, 3, 2) for name in ("q", "k", "v", "dy")},
+        prelude=GENERATED,
+        grad=False,
+        numpy=gradients_for_two_keys,
     ),
     packed("TND", "", None, (1, 2), (2, 3), lambda i, j, surplus: True),
     packed("TND", "sparse_mode=2", COMPRESSED, (2, 3), (2, 3), lambda i, j, surplus: j <= i, shift=True),

@@ -56,6 +56,30 @@ def test_a_band_with_a_mask_a_shift_and_dropout(small_blocks):
     assert_alike(output, whole(*qkv, (~hidden).tril().triu(-3), shift, kept.double() / 0.75), [*qkv, shift])
 
 
+def test_the_gradient_primitive_agrees_with_autograd(small_blocks):
+    leaves = [*inputs(8, 8), torch.randn(1, 4, 8, 8, dtype=torch.float64, requires_grad=True)]
+    masks = torch.randint(256, (2, 4, 8, 1), dtype=torch.uint8), None, torch.rand(2, 1, 8, 8) < 0.4
+    settings = 4, 0.5, 0.7, 3, 0, 0, "BNSD"
+    results, seed = ops.FlashAttentionScore(*settings)(*leaves, *masks), torch.randn_like(leaves[0])
+    found = ops.FlashAttentionScoreGrad(*settings)(*leaves[:3], seed, leaves[3], *masks, *results)
+    torch.testing.assert_close(found, torch.autograd.grad(results[3], leaves, seed), rtol=1e-5, atol=1e-5)
+
+
+def test_statistics_are_not_computed_from_changed_inputs():
+    x = torch.ones(1, 2, 2)
+    peaks = ops.FlashAttentionScore(1)(x, x, x)[0]
+    x += 1
+    with pytest.raises(RuntimeError, match="was written before"):
+        peaks + 0
+
+
+def test_it_compiles_whole(small_blocks):
+    qkv, attend = inputs(8, 8), ops.FlashAttentionScore(4, next_tokens=0, input_layout="BNSD")
+    hidden = torch.rand(2, 1, 8, 8) < 0.4
+    compiled = torch.compile(lambda *qkv: attend(*qkv, None, None, None, hidden)[3], backend="eager", fullgraph=True)
+    assert_alike(compiled(*qkv), whole(*qkv, (~hidden).tril()), qkv)
+
+
 def test_lengths_move_the_band_of_each_sequence(small_blocks):
     qkv, rows, columns = inputs(7, 8), np.array([7, 4]), np.array([8, 6])
     attend = ops.PromptFlashAttention(4, 1.0, 2, 0, "BNSD", 2, sparse_mode=4)
