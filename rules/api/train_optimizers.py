@@ -74,6 +74,10 @@ MAPPINGS = [
         "experimental.optim.ASGD experimental.optim.NAdam",
         "As in MindSpore, `mu`, `eta` and `mu_product` are not saved in a checkpoint.",
     ),
+    note(
+        "mint.optim.Adam mint.optim.AdamW mint.optim.SGD",
+        "The state's names are checked against MindSpore, and the updates against a formula.",
+    ),
     note("mint.optim.SGD", "It follows a scheduler. MindSpore's keeps the learning rate that it was built with."),
     note(
         "experimental.optim.Adagrad experimental.optim.Adamax experimental.optim.NAdam experimental.optim.RAdam "

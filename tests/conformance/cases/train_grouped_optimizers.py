@@ -136,6 +136,14 @@ CASES = [
     by_formula(f"mint.optim.AdamW(p, {ADAM}, 0.2, True, maximize=True)", lambda w, g: adam(w, g, 0.2, True, True, -1)),
     by_formula(f"mint.optim.Adam(p, {ADAM}, 0.2, True)", lambda w, g: adam(w, g, 0.2, False, True)),
     by_formula("mint.optim.SGD(p, 0.1, 0.9, 0.3, 0.1)", sgd),
+    case(
+        "o = mint.optim.SGD(fresh()[1:], 0.1)\noptim.lr_scheduler.ConstantLR(o, 0.5)\no((y,))\no.parameters[0] * 1",
+        y=floats(2),
+        prelude=OPTIM,
+        grad=False,
+        host=True,
+        numpy=lambda y: np.float32(START[1] - 0.05 * y),
+    ),
     # On a CPU, MindSpore builds these but leaves the weights as they are.
     *(
         case(f"[(p.name, p * 1) for p in mint.optim.{name}(fresh(), 0.1).get_parameters()]", prelude=RUN, grad=False)
