@@ -57,12 +57,9 @@ _TRANSPARENT = {
     "dataset.text": "transforms utils",
     "dataset.transforms": "transforms",
     "dataset.vision": "transforms utils",
-<<<<<<< HEAD
     "hal": "event memory stream",
     "profiler": "common constant experimental_config profiler",
-=======
     "experimental.optim": "adadelta adagrad adam adamax adamw asgd nadam optimizer radam rmsprop rprop sgd",
->>>>>>> fused
     "mindrecord": "filereader filewriter",
     "mint.distributed": "distributed",
     "mint.optim": "adam adamw sgd",
@@ -102,6 +99,7 @@ _MOVED = {
     "common.dtype": "common.dtype",
     "common.initializer": "common.initializer",
     "dataset.transforms.vision": "dataset.vision",
+    "mint.functional": "mint.nn.functional",
     "nn.metrics": "train",
     "train.amp": "amp",
 }
