@@ -6,3 +6,7 @@ logging = _logging  # MindSpore leaks its import, and published scripts log thro
 _logger = _logging.getLogger("mstorch")
 
 debug, info, warning, error, critical = _logger.debug, _logger.info, _logger.warning, _logger.error, _logger.critical
+
+
+def _get_logger() -> _logging.Logger:
+    return _logger

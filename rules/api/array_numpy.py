@@ -51,7 +51,7 @@ MAPPINGS = [
     runtime("numpy", "size reshape ravel transpose swapaxes moveaxis expand_dims squeeze broadcast_to"),
     runtime("numpy", "atleast_1d atleast_2d atleast_3d concatenate append stack hstack vstack dstack column_stack"),
     runtime("numpy", "split array_split tile repeat flip flipud fliplr rot90 roll pad"),
-    runtime("numpy", "where take take_along_axis tril triu diag diagonal"),
+    runtime("numpy", "in1d isin where take take_along_axis tril triu diag diagonal"),
     *with_sizes("numpy.reshape(x, new_shape)", "x.reshape(*new_shape)", "new_shape"),
     *with_sizes("numpy.broadcast_to(array, shape)", "array.expand(*shape)", "shape"),
     *with_sizes("numpy.tile(a, reps)", "a.tile(*reps)", "reps"),

@@ -11,7 +11,7 @@ MAPPINGS = [
     runtime("", "set_recursion_limit"),
     note("set_recursion_limit", "A limit of MindSpore's compiler, which is only stored."),
     value("__version__", to='"{version}.0"'),
-    runtime("log", "debug info warning error critical"),
+    runtime("log", "debug info warning error critical _get_logger"),
     runtime("communication", "init release get_rank get_local_rank get_group_size GlobalComm"),
     runtime("nn", "DistributedGradReducer"),
     runtime("ops", "AllGather AllReduce ReduceOp"),

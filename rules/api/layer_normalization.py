@@ -81,5 +81,4 @@ MAPPINGS = [
         "ops.dropout ops.Dropout ops.DropoutGenMask",
         "Masks come from torch's global generator, so a seed given to the operator has no effect.",
     ),
-    note("ops.DropoutGenMask", "The mask is a boolean tensor for `ops.DropoutDoMask`, not packed bits."),
 ]

@@ -36,7 +36,7 @@ MAPPINGS = [
         )
         for name in ("Tensor", "tensor")
     ),
-    runtime("Tensor", "set_data assign_value init_data"),
+    runtime("Tensor", "set_data set_dtype assign_value init_data"),
     call("Tensor.asnumpy(self)", to="mst.to_numpy(self)"),
     call("Tensor.init_data(self)", to="self"),
     note("Tensor tensor", "`const_arg` is a compiler hint. Tensors of strings or of symbolic shape are refused."),

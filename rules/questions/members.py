@@ -74,7 +74,9 @@ MODULE_ONLY_NAMES = words("""
 
 OPTIMIZERS = frozenset(
     f"nn.{name}"
-    for name in words("ASGD AdaMax Adadelta Adagrad Adam AdamWeightDecay FTRL LARS Lamb Momentum Optimizer RMSProp SGD")
+    for name in words(
+        "ASGD AdaFactor AdaMax Adadelta Adagrad Adam AdamWeightDecay FTRL LARS Lamb Momentum Optimizer RMSProp SGD"
+    )
 )
 
 _NORM = {"gamma": "weight", "beta": "bias"}

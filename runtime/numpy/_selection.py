@@ -12,7 +12,7 @@ from ..ops._arrays._taking import take
 from ._creation import as_operand
 from ._dtypes import promoted
 
-__all__ = ["diag", "diagonal", "take", "take_along_axis", "tril", "triu", "where"]
+__all__ = ["diag", "diagonal", "in1d", "isin", "take", "take_along_axis", "tril", "triu", "where"]
 
 
 def where(condition: Any, x: Any = None, y: Any = None) -> torch.Tensor:
@@ -48,3 +48,12 @@ def diag(v: torch.Tensor, k: int = 0) -> torch.Tensor:
 
 def diagonal(a: torch.Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> torch.Tensor:
     return a.diagonal(offset, axis1, axis2)
+
+
+def isin(element: Any, test_elements: Any, invert: bool = False) -> torch.Tensor:
+    device = device_among(element, test_elements)
+    return torch.isin(*promoted(as_operand(element, device), as_operand(test_elements, device)), invert=invert)
+
+
+def in1d(ar1: Any, ar2: Any, invert: bool = False) -> torch.Tensor:
+    return isin(ar1, ar2, invert).flatten()

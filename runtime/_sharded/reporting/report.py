@@ -21,7 +21,7 @@ from ..._state.parameters import ParameterTuple, name_of
 from ..._state.records import current, own_parameters, owners
 from ..._state.replay import is_replaying
 from ..._state.shards import is_distributed, local, stage_of
-from ...nn import Optimizer
+from ...nn._training._updater import Updater
 from .. import storage
 from ..cuts import Choice, Spread, parts, share, spread_of
 from ..dry_run import dry_run
@@ -91,7 +91,7 @@ def _bytes(x: torch.Tensor) -> int:
 def _slot_counts(graph: Graph) -> dict[int, int]:
     """By a weight's id, how many tensors of its size the optimizers keep for it."""
     counts = dict.fromkeys(graph.weights, 0)
-    for optimizer in (module for module in owners() if isinstance(module, Optimizer)):
+    for optimizer in (module for module in owners() if isinstance(module, Updater)):
         members = [current(each) for each in optimizer.parameters]
         tuples = {id(each): each for each in vars(optimizer).values() if isinstance(each, ParameterTuple)}
         for mirror in (each for each in tuples.values() if each is not optimizer.parameters):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -68,7 +69,18 @@ class DropoutGenMask(Primitive):
         self.Seed0, self.Seed1 = Seed0, Seed1
 
     def forward(self, shape: Sequence[int], keep_prob: torch.Tensor) -> torch.Tensor:
-        return torch.rand(tuple(shape), device=keep_prob.device) < keep_prob
+        """One bit for each element, the lowest first, in whole blocks of 128."""
+        kept = torch.rand(-(-math.prod(shape) // 128) * 16, 8, device=keep_prob.device) < keep_prob
+        return (kept << _bit_numbers(kept)).sum(-1, dtype=torch.uint8)
+
+
+def _bit_numbers(beside: torch.Tensor) -> torch.Tensor:
+    return torch.arange(8, dtype=torch.uint8, device=beside.device)
+
+
+def _apply_packed_mask(input_x: torch.Tensor, mask: torch.Tensor, keep_prob: float | torch.Tensor) -> torch.Tensor:
+    bits = mask.reshape(-1, 1) >> _bit_numbers(mask) & 1
+    return _apply_mask(input_x, bits.flatten()[: input_x.numel()], keep_prob)
 
 
 def _seeded_dropout(input: torch.Tensor, p: float, seed: torch.Tensor, offset: torch.Tensor) -> Any:
@@ -78,4 +90,4 @@ def _seeded_dropout(input: torch.Tensor, p: float, seed: torch.Tensor, offset: t
 
 
 DropoutExt = primitive("DropoutExt", _seeded_dropout)
-DropoutDoMask = primitive("DropoutDoMask", _apply_mask)
+DropoutDoMask = primitive("DropoutDoMask", _apply_packed_mask)

@@ -73,6 +73,13 @@ CASES = [
         prelude=GENERATED,
         numpy=lambda x: (np.zeros_like(x), np.ones(2, "int32")),
     ),
+    case("y = x * 1\nalias = y\ny.set_dtype(ms.int32), alias", x=floats(3), grad=False),
+    case(
+        "mask = ops.DropoutGenMask()((3, 50), Tensor(1.0))\nmask",
+        numpy=lambda: np.full(32, 255, "uint8"),
+    ),
+    case("mnp.isin(x, [0, 2]), mnp.in1d(x, x[0, 0], invert=True)", x=ints(2, 3)),
+    case("ms.log._get_logger().isEnabledFor(40), ms.log._get_logger().isEnabledFor(10)"),
     case("TensorToScalar()(x)", x=ints(), prelude=GENERATED, host=True),
     case(
         "ops.MoveTo()(x, 'CPU', True).asnumpy().sum() + x",
