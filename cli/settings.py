@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import importlib.util
+import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -23,6 +24,7 @@ _TYPES: dict[str, type] = {
     "exclude": list,
     "mindspore-version": str,
     "mindspore-mode": str,
+    "with-library": list,
     "select": list,
     "extend-select": list,
     "ignore": list,
@@ -80,9 +82,16 @@ def _parse(data: bytes, file: Path) -> dict[str, Any]:
         raise Failure(f"{file}: {error}") from None
 
 
-def read_settings(source: Path) -> dict[str, Any]:
-    found = find_settings(source)
-    return found[1] if found else {}
+def wanted_libraries(given: Iterable[str], folder: Path) -> dict[str, Path | None]:
+    """Each `NAME[=PATH]`, whose path is relative to the folder."""
+    wanted = {}
+    for text in given:
+        name, _, place = (part.strip() for part in text.partition("="))
+        name = name.replace("-", "_")
+        if not name.isidentifier() or name == "mindspore" or place.startswith("="):
+            raise Failure(f"with-library takes NAME or NAME=PATH, with a library's import name, not {text!r}")
+        wanted[name] = folder / os.path.expanduser(place) if place else None
+    return wanted
 
 
 def _checked(settings: object, file: Path) -> dict[str, Any]:

@@ -31,6 +31,7 @@ class Options:
     version: tuple[int, int] | None = None
     mode: Mode | None = None
     lower: bool = True
+    libraries: frozenset[str] = frozenset()  # those that a conversion takes along, so that lint need not report them
 
 
 def internal_error(error: Exception, line: int = 1) -> Finding:
@@ -105,8 +106,10 @@ class Workspace:
         checked, failed = {}, {}
         for path in paths:
             module = index.project.modules[path]
+            missing = frozenset(self.surveys[path].libraries - self.options.libraries)
+            ctx = Analysis(FileFacts(index, module), self.dialect, self.options.lower, missing)
             try:
-                checked[module] = run_checks(Analysis(FileFacts(index, module), self.dialect, self.options.lower))
+                checked[module] = run_checks(ctx)
             except Exception as error:  # a fault in a check costs this one file
                 failed[path] = internal_error(error)
         return checked, failed

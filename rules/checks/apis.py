@@ -69,12 +69,3 @@ def kept_import(node: ast.Import | ast.ImportFrom, ctx: Analysis) -> Iterator[Fi
         imported = ctx.facts.imported_api(alias)
         if imported and imported.keep_name and not catalog().knows(imported.api):
             yield unsupported(imported.api, alias)
-
-
-@check(ast.Call, named=("import_module", "__import__", "find_spec"))
-def dynamic_import(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
-    if node.args:
-        first = node.args[0]
-        text = getattr(first.values[0] if isinstance(first, ast.JoinedStr) and first.values else first, "value", None)
-        if isinstance(text, str) and text.partition(".")[0] == "mindspore":
-            yield finding(Code.DYNAMIC_IMPORT, "MindSpore is imported by name here; use an import statement", node)

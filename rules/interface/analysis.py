@@ -18,6 +18,7 @@ class Analysis:
     facts: Facts
     dialect: Dialect
     lower: bool = True  # False keeps every call in the runtime, so that tests can check that tier alone
+    missing_libraries: frozenset[str] = frozenset()  # those on MindSpore that the file imports from outside the tree
     _memo: dict[Hashable, Any] = field(default_factory=dict)
 
     def memo(self, key: Hashable, compute: Callable[[], _T]) -> _T:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..checks.imports import MINDSPORE_LIBRARIES
 from ..interface.findings import Code
 from ..interface.linting import Rule, register
 
@@ -13,6 +14,7 @@ HELP = {
     Code.AMBIGUOUS_RECEIVER: "Annotate the value's type, or move the torch code to a file of its own.",
     Code.DYNAMIC_IMPORT: "Conversion follows import statements only.",
     Code.NAME_CLASH: "Conversion adds an underscore to such a name.",
+    Code.UNCONVERTED_LIBRARY: "List it under `with-library` in `[tool.mstorch]`.",
     Code.DIALECT: "Use a form that means the same everywhere, or check `mindspore-version` and `mindspore-mode`.",
     Code.DIFFERENCE: "Check this line after conversion.",
 }
@@ -120,6 +122,21 @@ _explain(
             def __init__(self):
                 super().__init__()
                 self.train, self.tune = True, False
+    """,
+)
+_explain(
+    Code.UNCONVERTED_LIBRARY,
+    f"""A library that is written on MindSpore is imported from outside the tree.
+
+    The converted project would still load MindSpore through it. `convert --with-library NAME` converts the library
+    too. A library under `with-library` in the settings is not reported. These are known:
+    {", ".join(MINDSPORE_LIBRARIES)}.
+
+    Bad:
+        import {MINDSPORE_LIBRARIES[0]}
+
+    Good:
+        from mindspore import nn
     """,
 )
 _explain(

@@ -1,6 +1,5 @@
 """`mstorch convert` loses no edit, exposes no file, and passes over no Python."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,13 +11,7 @@ from mstorch.transpiler import stack
 from ..convert_support import AFTER, BEFORE, contents, convert, reported
 from ..support import mstorch, write_tree
 
-
-@pytest.fixture(autouse=True)
-def in_tmp_path(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    before = os.umask(0o022)
-    yield
-    os.umask(before)
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def mode(path):

@@ -45,6 +45,7 @@ class Walk:
         self._by_origin = findings
         self._findings: list[Finding] = []  # those of the nodes visited so far
         self.origins = in_walk_order(tree, changes.touched - changes.removed, folded)
+        self._header: Sequence[cst.EmptyLine] = ()  # the comments above the file's first statement
         self._commented = 0  # how many findings have their comment already
 
     def visit(self, node: Any) -> Any:
@@ -72,6 +73,7 @@ class Walk:
     def _children(self, node: Any) -> Any:
         kind = type(node)
         if kind in _BLOCKS:
+            self._header = node.header if kind is cst.Module else self._header
             with self._own_findings():
                 return self._block(node)
         if kind is cst.If:
@@ -147,6 +149,8 @@ class Walk:
                 leftover = _joined(leftover, [*lines.leftover, *todos])
                 continue
             first, *others = lines.statements
+            # Converting twice leaves one comment.
+            todos = [each for each in todos if not any(map(each.deep_equals, (*self._header, *first.leading_lines)))]
             if leftover or todos:
                 first = first.with_changes(leading_lines=[*_joined(leftover, first.leading_lines), *todos])
             body += [first, *others]

@@ -29,6 +29,13 @@ class Tree:
     files: list[PurePosixPath] = field(default_factory=list)
     links: list[PurePosixPath] = field(default_factory=list)
     folders: list[PurePosixPath] = field(default_factory=list)
+    grafts: dict[PurePosixPath, Path] = field(default_factory=dict)  # the root of each path that a library has added
+
+    def root_of(self, path: PurePosixPath) -> Path:
+        return self.grafts.get(path, self.root)
+
+    def original(self, path: PurePosixPath) -> Path:
+        return self.root_of(path) / path
 
 
 def list_tree(

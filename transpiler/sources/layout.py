@@ -65,6 +65,11 @@ class Layout:
             return parts[1:]
         return None if is_library else self._nearest(folder, parts)
 
+    def holds(self, importer: PurePosixPath, module: str) -> bool:
+        """Whether the module's library is in the tree, rather than a script or a plain folder that has its name."""
+        top = self.find(importer, module.partition(".")[0])
+        return (top is not None and self._is_package(top)) or ("." in module and bool(self.find(importer, module)))
+
     def _is_package(self, key: Parts) -> bool:
         return key in self.files and self.files[key].stem == "__init__"
 

@@ -10,9 +10,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from ...rules.checks.imports import IMPORTERS, MINDSPORE_LIBRARIES, imported_by_name, importer_calls
 from ...rules.interface.dialect import REMOVED_APIS, Dialect, Mode
 from ...rules.questions import names
-from ...rules.questions.nodes import children
+from ...rules.questions.nodes import children, walk
 from ...rules.questions.splitting import SETTER, may_ask_to_split
 from .layout import TORCH_LIBRARIES, Layout, Parts
 from .notebook import is_notebook
@@ -20,6 +21,7 @@ from .source import Source, split_lines
 
 _FALLBACK_TEST = re.compile(r"hasattr|version|signature", re.IGNORECASE)
 _DIALECT_WORDS = {"GRAPH_MODE", "PYNATIVE_MODE", "mint", *(api.rpartition(".")[2] for api in REMOVED_APIS)}
+_QUOTED_PACKAGE = re.compile(rf"""["'](mindspore|{"|".join(MINDSPORE_LIBRARIES)})[."']""")
 _OLD_VERSION = (2, 0)
 # One stale file does not date a large library: this share of its MindSpore files must use removed APIs.
 _OLD_SHARE = 0.05
@@ -31,12 +33,18 @@ class Survey:
     imports: set[PurePosixPath] = field(default_factory=set)
     packages: set[PurePosixPath] = field(default_factory=set)  # the `__init__.py` files that those imports run
     uses_mindspore: bool = False
+    names_mindspore: bool = False  # it imports MindSpore by a string
+    libraries: set[str] = field(default_factory=set)  # those on MindSpore that it imports from outside the tree
     uses_torch: bool = False
     uses_deepspeed: bool = False
     modes: Counter[Mode] = field(default_factory=Counter)
     uses_new_api: bool = False
     may_split: bool = False
     removed_api: tuple[str, int] | None = None
+
+    @property
+    def needs_mindspore(self) -> bool:
+        return self.uses_mindspore or self.names_mindspore or bool(self.libraries)
 
 
 def survey(source: Source, tree: ast.Module, layout: Layout) -> Survey:
@@ -45,6 +53,8 @@ def survey(source: Source, tree: ast.Module, layout: Layout) -> Survey:
     for statement in statements(tree):
         if isinstance(statement, ast.Import | ast.ImportFrom):
             _note_import(found, aliases, statement, source.path, layout)
+    if any(word in source.text for word in IMPORTERS) and _QUOTED_PACKAGE.search(source.text):
+        _note_imports_by_name(found, tree, source.path, layout)
     found.may_split = SETTER in source.text and any(map(may_ask_to_split, statements(tree)))
     if aliases and any(word in source.text for word in _DIALECT_WORDS):
         spellings = _DIALECT_WORDS | {name for name, api in aliases.items() if _DIALECT_WORDS & {*api.split(".")}}
@@ -71,6 +81,8 @@ def _note_import(
         is_from = isinstance(statement, ast.ImportFrom)
         module = getattr(statement, "module", None) or "" if is_from else alias.name
         level = getattr(statement, "level", 0)
+        if not level:
+            _note_library(found, module, path, layout)
         if (key := layout.find(path, module, level)) is not None:
             _note_modules(found, layout, key, (*key, alias.name) if is_from else key)
         elif not level and (api := names.module(module)) is not None:
@@ -80,6 +92,19 @@ def _note_import(
         elif not level:
             found.uses_torch |= module.partition(".")[0] in TORCH_LIBRARIES
             found.uses_deepspeed |= module.partition(".")[0] == "deepspeed"
+
+
+def _note_library(found: Survey, module: str, path: PurePosixPath, layout: Layout) -> None:
+    if (name := module.partition(".")[0]) in MINDSPORE_LIBRARIES and not layout.holds(path, module):
+        found.libraries.add(name)
+
+
+def _note_imports_by_name(found: Survey, tree: ast.Module, path: PurePosixPath, layout: Layout) -> None:
+    nodes = list(walk(tree))
+    aliases, calls = [x for x in nodes if isinstance(x, ast.alias)], [x for x in nodes if isinstance(x, ast.Call)]
+    for module in map(imported_by_name, importer_calls(aliases, calls)):
+        found.names_mindspore |= module.partition(".")[0] == "mindspore"
+        _note_library(found, module.rstrip("."), path, layout)
 
 
 def _note_modules(found: Survey, layout: Layout, *keys: Parts) -> None:
@@ -177,7 +202,7 @@ def projects(surveys: Mapping[PurePosixPath, Survey]) -> list[list[PurePosixPath
 
 
 def _imports_any(each: Survey) -> bool:
-    return bool(each.imports) or each.uses_mindspore
+    return bool(each.imports) or each.needs_mindspore
 
 
 def reaching_mindspore(surveys: Mapping[PurePosixPath, Survey]) -> set[PurePosixPath]:
@@ -185,7 +210,7 @@ def reaching_mindspore(surveys: Mapping[PurePosixPath, Survey]) -> set[PurePosix
     for path, each in surveys.items():
         for other in each.imports:
             importers[other].add(path)
-    return _reachable({path for path, each in surveys.items() if each.uses_mindspore}, importers)
+    return _reachable({path for path, each in surveys.items() if each.needs_mindspore}, importers)
 
 
 def _reachable(starts: set[PurePosixPath], edges: Mapping[PurePosixPath, set[PurePosixPath]]) -> set[PurePosixPath]:

@@ -19,10 +19,12 @@ _UNFINISHED = ".mstorch-unfinished"
 class Output:
     """Where each file of the source goes. `target` is a folder, or the one file when the source is a file."""
 
-    def __init__(self, source: Path, target: Path, force: bool) -> None:
+    def __init__(self, source: Path, target: Path, force: bool, has_libraries: bool = False) -> None:
         self._force = force
         self.source = source.resolve()
-        self.is_tree = self.source.is_dir()
+        self.is_tree = self.source.is_dir() or has_libraries
+        if has_libraries and self.source.is_file() and target.suffix == source.suffix != "":
+            raise UsageError(f"with a library, the output is a folder and not the file {target}")
         self.target = Path(os.path.realpath(target / source.name if not self.is_tree and target.is_dir() else target))
         if os.path.lexists(self.target) and not (self.target.is_file() or self.target.is_dir()):
             raise UsageError(f"the output {target} is neither a file nor a folder")
@@ -60,21 +62,21 @@ class Output:
         self.target.parent.mkdir(parents=True, exist_ok=True)
         if not self.is_tree:
             return
-        self._make_folder(PurePosixPath())
+        self._make_folder(PurePosixPath(), tree.root)
         was_interrupted = os.path.lexists(self.target / _UNFINISHED)
         for name in (OUTPUT_MARKER, _UNFINISHED) if self._is_inside else (_UNFINISHED,):
             if not os.path.lexists(self.target / name):
                 (self.target / name).touch()
         for folder in tree.folders:
-            self._make_folder(folder)
+            self._make_folder(folder, tree.original(folder))
         for path in (self.target, *map(self.path, tree.folders)) if was_interrupted else ():
             for partial in path.glob(f"{PARTIAL_PREFIX}*"):  # left by a killed run
                 partial.unlink()
 
-    def _make_folder(self, relative: PurePosixPath) -> None:
+    def _make_folder(self, relative: PurePosixPath, original: Path) -> None:
         """A folder that exists keeps its mode. If that lets in people whom the source's kept out, its files do not."""
         folder, exposed = self.path(relative), self._exposed.get(relative.parent, 0)
-        mode = stat.S_IMODE((self.source / relative).stat().st_mode)
+        mode = stat.S_IMODE(original.stat().st_mode)
         folder.mkdir(mode=(mode | stat.S_IRWXU) & ~exposed, exist_ok=True)
         self._exposed[relative] = (exposed | _kept_out(mode)) & ~_kept_out(folder.stat().st_mode)
 

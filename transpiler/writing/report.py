@@ -8,12 +8,16 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from ...rules.interface.dialect import Dialect
-from ...rules.interface.findings import Finding, Severity, Tier
+from ...rules.interface.findings import Code, Finding, Severity, Tier
 from ...rules.questions.names import public_name
 from ..sources.layout import readable_name
 
 FORMAT_VERSION = 1
 Status = Literal["converted", "copied", "failed"]
+
+
+def _api_name(finding: Finding) -> str | None:
+    return finding.api if finding.code is Code.UNCONVERTED_LIBRARY else finding.api and public_name(finding.api)
 
 
 @dataclass
@@ -26,6 +30,8 @@ class Report:
     findings: list[tuple[PurePosixPath, Finding]] = field(default_factory=list)
     edited: dict[PurePosixPath, Path] = field(default_factory=dict)  # where --force has kept each file that it replaced
     set_up_file: PurePosixPath | None = None
+    libraries: dict[str, str] = field(default_factory=dict)  # by name, the version and where each came from
+    yielded: list[PurePosixPath] = field(default_factory=list)  # libraries' files that the project's have displaced
 
     def file_count(self, status: Status) -> int:
         return sum(each == status for each in self.files.values())
@@ -49,6 +55,7 @@ class Report:
             "dialect": {"version": self.dialect.version_text, "mode": self.dialect.mode},
             "files": [{"path": readable_name(path), "status": status} for path, status in sorted(self.files.items())],
             **({"set_up_file": str(self.set_up_file)} if self.set_up_file else {}),
+            **({"libraries": [*self.libraries]} if self.libraries else {}),
             **({"edited": edited} if edited else {}),
             "uses": {tier.value: self.use_count(tier) for tier in Tier},
             "apis": [{"api": public_name(api), **{tier.value: self.uses[api, tier] for tier in Tier}} for api in apis],
@@ -60,7 +67,7 @@ class Report:
                     "column": finding.column,
                     "code": finding.code.value,
                     "severity": finding.code.severity,
-                    "api": finding.api and public_name(finding.api),
+                    "api": _api_name(finding),
                     "message": finding.message,
                 }
                 for path, finding in self.with_severity("error", "todo", "warning")

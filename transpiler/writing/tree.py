@@ -12,6 +12,7 @@ from ..rewriting.convert import Conversion, Converted, Options
 from ..rewriting.requirements import convert_requirements, is_requirements
 from ..rewriting.set_up import SetUp, free_name
 from ..sources.files import Tree, UsageError, is_python, list_tree
+from ..sources.libraries import Library, graft
 from ..sources.notebook import is_notebook
 from ..sources.source import MOST_SOURCE_BYTES, Source, cannot_read
 from ..workspace import failure
@@ -37,9 +38,10 @@ def convert_path(
     exclude: Sequence[str] = (),
     force: bool = False,
     workers: int = 1,
+    libraries: Sequence[Library] = (),
 ) -> Report:
     """With no `target`, nothing is written."""
-    output = Output(source, target, force) if target else None
+    output = Output(source, target, force, bool(libraries)) if target else None
     unlisted: dict[PurePosixPath, OSError] = {}
     if source.is_dir():
         tree = list_tree(source.resolve(), exclude, output.target if output else None, unlisted)
@@ -49,18 +51,21 @@ def convert_path(
         python = [path for path in tree.files if not is_requirements(path)]
     else:
         raise UsageError(f"{source} is neither a file nor a folder")
+    yielded = [path for library in libraries for path in graft(tree, library, exclude)]
+    python += [path for path in tree.files if path in tree.grafts and is_python(tree.root_of(path), path)]
     if output:
         output.check(tree)
 
     def read(path: PurePosixPath) -> Source:
-        return (NotebookSource if is_notebook(path) else Source).read(tree.root / path, path)
+        return (NotebookSource if is_notebook(path) else Source).read(tree.original(path), path)
 
     observer.start(len(python) + len(tree.files))
     conversion = Conversion(python, read, options, tree.root.name)
     conversion.survey(observer.advance)
-    if source.is_dir():
+    if source.is_dir() or libraries:
         conversion.set_up_path = free_name([*tree.files, *tree.folders, *tree.links])
     writer = _Writer(tree, output, observer, Report(conversion.dialect, conversion.dialect_reasons))
+    writer.report.libraries, writer.report.yielded = {each.name: each.description for each in libraries}, yielded
     if output:
         output.begin(tree)
         writer.report.edited = output.copies.kept
@@ -83,7 +88,7 @@ def convert_path(
 
 class _Writer:
     def __init__(self, tree: Tree, output: Output | None, observer: Observer, report: Report) -> None:
-        self._root, self._output, self._observer, self.report = tree.root, output, observer, report
+        self._original, self._output, self._observer, self.report = tree.original, output, observer, report
         self._set_up = SetUp()
 
     def python(self, result: Converted) -> None:
@@ -106,14 +111,14 @@ class _Writer:
     def gitignore(self, rules: bytes, has_own: bool) -> None:
         """First of all, so that an interrupted run exposes nothing either."""
         if rules and self._output:
-            own = (self._root / GITIGNORE).read_bytes() + b"\n" if has_own else b""
-            self._output.write(GITIGNORE, self._root / GITIGNORE if has_own else None, own + rules)
+            own = self._original(GITIGNORE).read_bytes() + b"\n" if has_own else b""
+            self._output.write(GITIGNORE, self._original(GITIGNORE) if has_own else None, own + rules)
             self.report.files[GITIGNORE] = "converted"
 
     def other(self, path: PurePosixPath) -> None:
         if path in self.report.files or not self._is_readable(path):
             return
-        file, data = self._root / path, None
+        file, data = self._original(path), None
         if is_requirements(path) and file.stat().st_size <= MOST_SOURCE_BYTES:
             before = file.read_bytes()
             data = None if (after := convert_requirements(before)) == before else after
@@ -129,7 +134,7 @@ class _Writer:
     def link(self, path: PurePosixPath) -> None:
         self.report.files[path] = "copied"
         if self._output:
-            self._output.link(path, self._root / path)
+            self._output.link(path, self._original(path))
 
     def leave_out(self, path: PurePosixPath, error: OSError) -> None:
         self.report.files[path] = "failed"
@@ -138,7 +143,7 @@ class _Writer:
 
     def _is_readable(self, path: PurePosixPath) -> bool:
         try:
-            (self._root / path).open("rb").close()
+            self._original(path).open("rb").close()
         except OSError as error:
             self.leave_out(path, error)
             self._observer.advance()
@@ -148,7 +153,7 @@ class _Writer:
     def _write(self, path: PurePosixPath, data: bytes | None, encoding: str) -> None:
         self.report.files.setdefault(path, "copied" if data is None else "converted")
         if data is not None:
-            self._observer.changed(path, self._root / path, data, encoding)
+            self._observer.changed(path, self._original(path), data, encoding)
         if self._output:
-            self._output.write(path, self._root / path, data)
+            self._output.write(path, self._original(path), data)
         self._observer.advance()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from ...settings import MODES, Failure, dialect_options, read_settings, reporting_failures
+from ...settings import MODES, Failure, dialect_options, find_settings, reporting_failures, wanted_libraries
 from ...terminal import printable
 from ...transpiler import collector
 
@@ -39,6 +39,13 @@ def _check_report_path(report: Path, source: Path, force: bool) -> None:
     "--exclude", multiple=True, metavar="PATTERN", help="Leave out files or folders whose name or path matches."
 )
 @click.option(
+    "--with-library",
+    "libraries",
+    multiple=True,
+    metavar="NAME[=PATH]",
+    help="Convert this library too, into OUT/NAME. PATH is a wheel, a folder or an environment. [default: this one]",
+)
+@click.option(
     "--report",
     metavar="FILE.json",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -59,6 +66,7 @@ def convert(
     output: Path | None,
     diff: bool,
     exclude: tuple[str, ...],
+    libraries: tuple[str, ...],
     report: Path | None,
     force: bool,
     jobs: int | None,
@@ -71,6 +79,7 @@ def convert(
     """
     click.get_current_context().with_resource(collector.paused())
     from ...transpiler.sources.files import write_over
+    from ...transpiler.sources.libraries import opened
     from ...transpiler.workers import default_workers
     from ...transpiler.writing.tree import convert_path
     from .display import ConversionDisplay, print_summary
@@ -78,14 +87,17 @@ def convert(
     if output is None and not diff:
         raise click.UsageError("Pass -o OUT to write the conversion, or --diff to only see it.")
     with reporting_failures():
-        settings = read_settings(source)
+        file, settings = find_settings(source) or (Path(), {})
+        wanted = wanted_libraries(settings.get("with-library", ()) if source.is_dir() else (), file.parent)
+        wanted |= wanted_libraries(libraries, Path())
         options = dialect_options(mindspore_version, mindspore_mode, settings)
         if report:
             _check_report_path(report, source, force)
         patterns = [*exclude, *settings.get("exclude", ())]
         try:
-            with ConversionDisplay(diff) as display:
-                result = convert_path(source, output, options, display, patterns, force, jobs or default_workers())
+            with opened(wanted) as found, ConversionDisplay(diff) as display:
+                workers = jobs or default_workers()
+                result = convert_path(source, output, options, display, patterns, force, workers, found)
         except KeyboardInterrupt:
             click.echo("Interrupted. No file is half written, and the same command finishes the job.", err=True)
             sys.exit(_INTERRUPTED)

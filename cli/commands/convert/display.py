@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from rich.console import Console
@@ -64,6 +65,12 @@ def _place(path: PurePosixPath, finding: Finding) -> str:
     return f"{readable_name(path)}{f':cell {finding.cell}' if finding.cell else ''}:{finding.line}"
 
 
+def _some(names: Iterable[str]) -> str:
+    found = list(dict.fromkeys(names))
+    more = f", and {len(found) - _PLACES_SHOWN} more" if len(found) > _PLACES_SHOWN else ""
+    return ", ".join(found[:_PLACES_SHOWN]) + more
+
+
 def print_summary(report: Report, to_stderr: bool = False) -> None:
     console = Console(stderr=to_stderr, soft_wrap=True, highlight=False)
 
@@ -72,9 +79,7 @@ def print_summary(report: Report, to_stderr: bool = False) -> None:
         console.print(Text.assemble((head, style), *rest))
 
     def places(pairs: list[tuple[PurePosixPath, Finding]]) -> str:
-        found = list(dict.fromkeys(_place(path, finding) for path, finding in pairs))
-        more = f", and {len(found) - _PLACES_SHOWN} more" if len(found) > _PLACES_SHOWN else ""
-        return ", ".join(found[:_PLACES_SHOWN]) + more
+        return _some(_place(path, finding) for path, finding in pairs)
 
     for title, severity, style in (("Warnings", "warning", "bold yellow"), ("Unsupported", "todo", "bold red")):
         groups: defaultdict[str, list[tuple[PurePosixPath, Finding]]] = defaultdict(list)
@@ -103,6 +108,10 @@ def print_summary(report: Report, to_stderr: bool = False) -> None:
     line("Dialect   ", report.dialect, reasons, style="bold")
     line("Files     ", files, style="bold")
     line("API uses  ", f"{torch} plain torch, {runtime} call the runtime, {unsupported} unsupported", style="bold")
+    for library in report.libraries.values():
+        line("Library   ", library, style="bold")
+    if report.yielded:
+        line("Left out  ", f"{_some(map(readable_name, report.yielded))}: the project has its own", style="bold yellow")
     for path, copy in sorted(report.edited.items()):
         line("Edited    ", f"{readable_name(path)} was replaced. Your version is {copy}", style="bold yellow")
     if report.set_up_file:

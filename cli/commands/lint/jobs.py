@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ...settings import dialect_options, find_settings
+from ...settings import dialect_options, find_settings, wanted_libraries
 from ...transpiler.lint.engine import Job, Target
 from ...transpiler.lint.selection import Choice, enabled_codes, selectors
 from ...transpiler.sources.files import UsageError, is_excluded, is_python, list_tree
@@ -36,7 +36,8 @@ class _Settings:
 
         self._folder = file.parent
         self.exclude = [*request.exclude, *values.get("exclude", ())]
-        self.options = dialect_options(request.version, request.mode, values)
+        libraries = frozenset(wanted_libraries(values.get("with-library", ()), self._folder))
+        self.options = replace(dialect_options(request.version, request.mode, values), libraries=libraries)
         own = Choice(codes("select") if "select" in values else None, codes("extend-select"), codes("ignore"))
         self._codes = enabled_codes(own, request.choice)
         self._per_file = {
