@@ -6,6 +6,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from mstorch.main import main
+from mstorch.transpiler.sources.files import RECORD_FOLDER
 
 BEFORE = "# 模型\nfrom mindspore import ops\n\n\ndef f(x):\n    y = x  # kept\n    return ops.exp(y)\n"
 AFTER = "# 模型\n\nimport torch\n\n\ndef f(x):\n    y = x  # kept\n    return torch.exp(y)\n"
@@ -22,4 +23,6 @@ def reported(*args):
 
 
 def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    """The files, without the record that an update reads."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and RECORD_FOLDER not in path.parts)
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}

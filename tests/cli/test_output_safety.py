@@ -51,17 +51,18 @@ def test_what_git_ignores_in_the_source_stays_out_of_git(own_rules):
     write_tree(Path(), {".git/info/exclude": "src/keys/*.pem\n", **dict.fromkeys(secrets, "secret"), **own_rules})
     assert convert("src", "-o", "out").exit_code == 0
     assert all(Path(name.replace("src", "out")).exists() for name in secrets)
-    assert git("ls-files", "--others", "--exclude-standard", "out").split() == [
+    assert git("ls-files", "--others", "--exclude-standard", "out", ":!out/.mstorch-record").split() == [
         "out/.gitignore",
         "out/keys/public",
         "out/net.py",
     ]
 
 
-def test_a_source_that_git_ignores_as_a_whole():
+@pytest.mark.parametrize("source", ["src", "src/deep/down"])
+def test_a_source_that_git_ignores_as_a_whole(source):
     git("init", "-q")
-    write_tree(Path(), {".gitignore": "/src\n", "src/pkg/net.py": BEFORE, "src/.env": "secret"})
-    convert("src", "-o", "out")
+    write_tree(Path(), {".gitignore": "/src\n", f"{source}/pkg/net.py": BEFORE, f"{source}/.env": "secret"})
+    convert(source, "-o", "out")
     assert git("ls-files", "--others", "--exclude-standard", "out").split() == ["out/.gitignore"]
 
 

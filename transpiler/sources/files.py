@@ -15,6 +15,7 @@ _SKIPPED_FOLDERS = {
 }  # fmt: skip
 OUTPUT_MARKER = ".mstorch-output"
 EDITED_FOLDER = ".mstorch-edited"
+RECORD_FOLDER = ".mstorch-record"
 PARTIAL_PREFIX = ".mstorch-partial-"
 _SHEBANG = re.compile(rb"(\xef\xbb\xbf)?#!.*\bpython[\d.]*(\s|$)")
 
@@ -98,7 +99,7 @@ def is_excluded(path: PurePosixPath, patterns: Sequence[str]) -> bool:
 
 def _is_skipped(folder: Path, skip: Path | None) -> bool:
     is_generated = any(os.path.exists(folder / name) for name in ("pyvenv.cfg", "conda-meta", OUTPUT_MARKER))
-    return folder.name in (*_SKIPPED_FOLDERS, EDITED_FOLDER) or is_generated or folder == skip
+    return folder.name in (*_SKIPPED_FOLDERS, EDITED_FOLDER, RECORD_FOLDER) or is_generated or folder == skip
 
 
 def replace_file(path: Path, fill: Callable[[Path], object]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -14,6 +15,27 @@ from ..sources.layout import readable_name
 
 FORMAT_VERSION = 1
 Status = Literal["converted", "copied", "failed"]
+
+
+class Outcome(enum.Enum):
+    """What an update did with a file."""
+
+    ADDED = "added"
+    REPLACED = "replaced"
+    MERGED = "merged"
+    REMOVED = "removed"
+    KEPT = "kept"  # it is edited, and its source is gone
+    IGNORED = "ignored"  # git ignores its source, so nothing tells which side has changed
+    IGNORED_CODE = "ignored-code"  # likewise, and it is Python
+    MARKED = "marked"  # it has conflict markers
+    BESIDE = "beside"  # it cannot be merged, so the new version stands beside it
+    RESTORED = "restored"  # the user had removed it, and its source has changed
+    BLOCKED = "blocked"  # something of the user's is in its way
+    WAITING = "waiting"  # it is edited, and its source no longer converts
+
+    @property
+    def is_conflict(self) -> bool:
+        return self.value not in ("added", "replaced", "merged", "removed", "kept", "ignored")
 
 
 def _api_name(finding: Finding) -> str | None:
@@ -30,6 +52,7 @@ class Report:
     findings: list[tuple[PurePosixPath, Finding]] = field(default_factory=list)
     edited: dict[PurePosixPath, Path] = field(default_factory=dict)  # where --force has kept each file that it replaced
     set_up_file: PurePosixPath | None = None
+    update: dict[PurePosixPath, Outcome] | None = None
     libraries: dict[str, str] = field(default_factory=dict)  # by name, the version and where each came from
     yielded: list[PurePosixPath] = field(default_factory=list)  # libraries' files that the project's have displaced
 
@@ -45,11 +68,15 @@ class Report:
 
     @property
     def needs_hand(self) -> bool:
-        return bool(self.with_severity("error", "todo"))
+        return bool(self.with_severity("error", "todo")) or any(x.is_conflict for x in (self.update or {}).values())
 
     def as_json(self) -> dict[str, Any]:
         apis = sorted({api for api, _ in self.uses})
         edited = [{"path": readable_name(path), "copy": str(copy)} for path, copy in sorted(self.edited.items())]
+        update = [
+            {"path": readable_name(path), "outcome": outcome.value, "conflict": outcome.is_conflict}
+            for path, outcome in sorted((self.update or {}).items())
+        ]
         return {
             "format_version": FORMAT_VERSION,
             "dialect": {"version": self.dialect.version_text, "mode": self.dialect.mode},
@@ -57,6 +84,7 @@ class Report:
             **({"set_up_file": str(self.set_up_file)} if self.set_up_file else {}),
             **({"libraries": [*self.libraries]} if self.libraries else {}),
             **({"edited": edited} if edited else {}),
+            **({} if self.update is None else {"update": update}),
             "uses": {tier.value: self.use_count(tier) for tier in Tier},
             "apis": [{"api": public_name(api), **{tier.value: self.uses[api, tier] for tier in Tier}} for api in apis],
             "findings": [

@@ -12,14 +12,17 @@ from ..rewriting.convert import Conversion, Converted, Options
 from ..rewriting.requirements import convert_requirements, is_requirements
 from ..rewriting.set_up import SetUp, free_name
 from ..sources.files import Tree, UsageError, is_python, list_tree
+from ..sources.ignored import GITIGNORE, ignored_paths
 from ..sources.libraries import Library, graft
 from ..sources.notebook import is_notebook
 from ..sources.source import MOST_SOURCE_BYTES, Source, cannot_read
 from ..workspace import failure
 from .batches import convert_all
-from .ignored import GITIGNORE, ignore_rules
+from .ignored import ignore_rules
 from .output import Output
+from .record import Choices
 from .report import Report
+from .update import Update
 
 
 class Observer(Protocol):
@@ -39,9 +42,16 @@ def convert_path(
     force: bool = False,
     workers: int = 1,
     libraries: Sequence[Library] = (),
+    choices: Choices | None = None,
+    update: bool = False,
 ) -> Report:
-    """With no `target`, nothing is written."""
-    output = Output(source, target, force, bool(libraries)) if target else None
+    """With no `target`, nothing is written. `choices` go into the output's record."""
+    choices = choices or Choices()
+    output: Output | None = None
+    if target and update:
+        output = Update(source, target, choices, bool(libraries))
+    elif target:
+        output = Output(source, target, force, choices, bool(libraries))
     unlisted: dict[PurePosixPath, OSError] = {}
     if source.is_dir():
         tree = list_tree(source.resolve(), exclude, output.target if output else None, unlisted)
@@ -51,6 +61,7 @@ def convert_path(
         python = [path for path in tree.files if not is_requirements(path)]
     else:
         raise UsageError(f"{source} is neither a file nor a folder")
+    ignored = ignored_paths(tree) if output and source.is_dir() else set()
     yielded = [path for library in libraries for path in graft(tree, library, exclude)]
     python += [path for path in tree.files if path in tree.grafts and is_python(tree.root_of(path), path)]
     if output:
@@ -66,12 +77,13 @@ def convert_path(
         conversion.set_up_path = free_name([*tree.files, *tree.folders, *tree.links])
     writer = _Writer(tree, output, observer, Report(conversion.dialect, conversion.dialect_reasons))
     writer.report.libraries, writer.report.yielded = {each.name: each.description for each in libraries}, yielded
-    if output:
-        output.begin(tree)
-        writer.report.edited = output.copies.kept
-        writer.gitignore(ignore_rules(tree) if source.is_dir() else b"", GITIGNORE in tree.files)
     for path, error in unlisted.items():
         writer.leave_out(path, error)
+    if output:
+        output.begin(tree, ignored)
+        writer.report.edited, writer.report.update = output.copies.kept, output.outcomes if update else None
+        rules = ignore_rules(tree, output.earlier_rules()) if source.is_dir() else b""
+        writer.gitignore(rules, GITIGNORE in tree.files)
     with contextlib.closing(convert_all(conversion, workers)) as results:
         for result in results:
             writer.python(result)
@@ -139,6 +151,8 @@ class _Writer:
     def leave_out(self, path: PurePosixPath, error: OSError) -> None:
         self.report.files[path] = "failed"
         self.report.left_out.add(path)
+        if self._output:
+            self._output.leave(path)
         self.report.findings.append((path, cannot_read(error).finding))
 
     def _is_readable(self, path: PurePosixPath) -> bool:
@@ -155,5 +169,5 @@ class _Writer:
         if data is not None:
             self._observer.changed(path, self._original(path), data, encoding)
         if self._output:
-            self._output.write(path, self._original(path), data)
+            self._output.write(path, self._original(path), data, failed=self.report.files[path] == "failed")
         self._observer.advance()

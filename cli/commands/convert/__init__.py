@@ -51,6 +51,9 @@ def _check_report_path(report: Path, source: Path, force: bool) -> None:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write every finding and count as JSON.",
 )
+@click.option(
+    "--update", is_flag=True, help="Merge the new conversion with your edits to OUT, with the last run's options."
+)
 @click.option("--force", is_flag=True, help="Overwrite files that exist in OUT, and keep a copy of edited ones.")
 @click.option(
     "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Worker processes. [default: one a core, up to 8]"
@@ -68,6 +71,7 @@ def convert(
     exclude: tuple[str, ...],
     libraries: tuple[str, ...],
     report: Path | None,
+    update: bool,
     force: bool,
     jobs: int | None,
     mindspore_version: str | None,
@@ -75,29 +79,37 @@ def convert(
 ) -> None:
     """Convert a MindSpore file or source tree to PyTorch.
 
-    Exits with 1 if a file could not be converted or a TODO was left, and with 2 on wrong usage or an I/O fault.
+    Exits with 1 if a file could not be converted, a TODO was left or an update met a conflict, and with 2 on wrong
+    usage or an I/O fault.
     """
     click.get_current_context().with_resource(collector.paused())
     from ...transpiler.sources.files import write_over
     from ...transpiler.sources.libraries import opened
     from ...transpiler.workers import default_workers
     from ...transpiler.writing.tree import convert_path
+    from .choices import chosen
     from .display import ConversionDisplay, print_summary
 
     if output is None and not diff:
         raise click.UsageError("Pass -o OUT to write the conversion, or --diff to only see it.")
+    if update and (force or output is None):
+        raise click.UsageError("--update needs -o OUT, and takes no --force: it never drops an edit.")
     with reporting_failures():
+        folder = Path(os.path.realpath(output or "."))
+        choices = chosen(folder, update, exclude, libraries, mindspore_version, mindspore_mode)
         file, settings = find_settings(source) or (Path(), {})
         wanted = wanted_libraries(settings.get("with-library", ()) if source.is_dir() else (), file.parent)
-        wanted |= wanted_libraries(libraries, Path())
-        options = dialect_options(mindspore_version, mindspore_mode, settings)
+        wanted |= wanted_libraries(choices.with_library, folder)
+        options = dialect_options(choices.mindspore_version, choices.mindspore_mode, settings)
         if report:
             _check_report_path(report, source, force)
-        patterns = [*exclude, *settings.get("exclude", ())]
+        patterns = [*choices.exclude, *settings.get("exclude", ())]
         try:
             with opened(wanted) as found, ConversionDisplay(diff) as display:
                 workers = jobs or default_workers()
-                result = convert_path(source, output, options, display, patterns, force, workers, found)
+                result = convert_path(
+                    source, output, options, display, patterns, force, workers, found, choices, update
+                )
         except KeyboardInterrupt:
             click.echo("Interrupted. No file is half written, and the same command finishes the job.", err=True)
             sys.exit(_INTERRUPTED)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
@@ -16,10 +16,23 @@ from ...rules.interface.findings import Finding, Tier
 from ...rules.questions.names import public_name
 from ...terminal import print_diff, printable
 from ...transpiler.sources.layout import readable_name
-from ...transpiler.writing.report import Report
+from ...transpiler.writing.report import Outcome, Report
+from ...transpiler.writing.update import NEW_SUFFIX
 
 _PLACES_SHOWN = 5
 _REFRESH_SECONDS = 0.1
+_COUNTED = (Outcome.REPLACED, Outcome.MERGED, Outcome.ADDED, Outcome.REMOVED)
+_UNRECORDED = "differs from its source and stays as it is: git ignores the source, so there is no record to merge from"
+_EXPLAINED = {
+    Outcome.KEPT: "has no source any more, and stays since you edited it",
+    Outcome.IGNORED: _UNRECORDED,
+    Outcome.IGNORED_CODE: f"{_UNRECORDED}. Delete it to get the new conversion, or --exclude it to keep yours",
+    Outcome.MARKED: "has both sides between conflict markers",
+    Outcome.BESIDE: f"cannot be merged. Its new version ends with {NEW_SUFFIX}: move that over it, or delete it",
+    Outcome.RESTORED: "was missing, and is back since its source has changed",
+    Outcome.BLOCKED: "is not written, since a file, link or folder of yours is in its way",
+    Outcome.WAITING: "stays as you edited it until its source converts again",
+}
 
 
 class ConversionDisplay:
@@ -95,10 +108,12 @@ def print_summary(report: Report, to_stderr: bool = False) -> None:
             line(f"  {label}", f"  {places(pairs)}", style="bold")
         if groups:
             console.print()
+    outcomes = report.update or {}
     for path, finding in report.with_severity("error"):
+        is_left_out = path in report.left_out or outcomes.get(path) is Outcome.WAITING
         line(
             f"{_place(path, finding)}:{finding.column}: {finding.code.value}",
-            f" {finding.message}; {'left out' if path in report.left_out else 'copied unchanged'}",
+            f" {finding.message}; {'left out' if is_left_out else 'copied unchanged'}",
             style="bold red",
         )
 
@@ -116,5 +131,12 @@ def print_summary(report: Report, to_stderr: bool = False) -> None:
         line("Edited    ", f"{readable_name(path)} was replaced. Your version is {copy}", style="bold yellow")
     if report.set_up_file:
         line("FSDP2     ", f"{report.set_up_file} splits the weights. Your edits to it are kept.", style="bold")
+    if report.update is not None:
+        counts = Counter(outcomes.values())
+        line("Update    ", ", ".join(f"{counts[each]} {each.value}" for each in _COUNTED), style="bold")
+    for path, outcome in sorted(outcomes.items(), key=lambda item: (item[1].is_conflict, item[0])):
+        if outcome in _EXPLAINED:
+            title, style = ("Conflict  ", "bold red") if outcome.is_conflict else ("Kept      ", "bold yellow")
+            line(title, f"{readable_name(path)} {_EXPLAINED[outcome]}", style=style)
     if report.with_severity("todo"):
         line("Each unsupported line has a TODO(mstorch) comment, and raises an error if it runs.")

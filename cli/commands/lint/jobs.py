@@ -14,6 +14,7 @@ from ...settings import dialect_options, find_settings, wanted_libraries
 from ...transpiler.lint.engine import Job, Target
 from ...transpiler.lint.selection import Choice, enabled_codes, selectors
 from ...transpiler.sources.files import UsageError, is_excluded, is_python, list_tree
+from ...transpiler.sources.ignored import ignored_paths
 from ...transpiler.workspace import Options
 
 
@@ -95,8 +96,10 @@ class Planner:
         root = folder.resolve()
         settings = self._settings(root)
         targets = {}
-        for path in list_tree(root, settings.exclude).files:
-            if is_python(root, path):
+        tree = list_tree(root, settings.exclude)
+        ignored = ignored_paths(tree)
+        for path in tree.files:
+            if path not in ignored and is_python(root, path):
                 file = root / path
                 targets[path] = Target(folder / path, self._settings(file.parent).codes(file))
         return Job(root, targets, True, settings.options)
