@@ -48,6 +48,7 @@ demo: $(VENV)/ready
 # Installs MindSpore, 2.8 GB.
 verify: $(VENV)/ready .venv-oracle/ready
 	scripts/check_verify .venv-oracle/bin/python
+	$(BIN)/python scripts/check_round_trip.py .venv-oracle/bin/python
 
 # Installs MindSpore, 2.8 GB.
 differential: $(VENV)/ready .venv-oracle/ready
@@ -56,6 +57,7 @@ differential: $(VENV)/ready .venv-oracle/ready
 bench: $(VENV)/ready
 	$(BIN)/python benchmarks/convert_speed.py $(call on_tree,--tree --scale --cores)
 	$(BIN)/python benchmarks/lint_speed.py --file fixtures/programs/demo/model.py $(call on_tree,--tree --scale)
+	$(BIN)/python benchmarks/server_speed.py "$(TREE)"
 	$(BIN)/python benchmarks/checkpoint_memory.py
 	$(BIN)/python benchmarks/compile_time.py
 	$(BIN)/python benchmarks/plan_time.py
@@ -81,6 +83,7 @@ oracle: $(VENV)/ready .venv-oracle/ready .venv-oracle-2.0/ready
 	.venv-oracle/bin/python scripts/record_programs.py
 	$(BIN)/python -m tests.differential .venv-oracle/bin/python --count 60 --record fixtures/differential.jsonl
 	.venv-oracle/bin/python scripts/record_names.py
+	.venv-oracle/bin/python scripts/record_keywords.py
 	.venv-oracle/bin/python scripts/record_lint_evidence.py
 	.venv-oracle/bin/python scripts/record_checkpoints.py
 	$(BIN)/python -m scripts.record_verify .venv-oracle/bin/python

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import operator
 import os
 import sys
 import tempfile
@@ -15,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))  # the rules need nothing but the standard library
 
 from rules.discovery import lint_rules  # noqa: E402
+from rules.lint.torch_positional import NO_NUMBER  # noqa: E402
 
 PROBES = {}
 
@@ -44,7 +46,7 @@ def repeats(net):
     return bool((net(x) == net(x)).all())
 
 
-for code in ("MST403", "MST501", "MST603", "MST611", "MST701"):
+for code in ("MST403", "MST501", "MST603", "MST611", "MST701", "MST801", "MST802", "MST803", "MST804"):
     probe(code, "running it")(lambda example: "no error")
 for code in ("MST404", "MST407", "MST411"):
     probe(code, "names in a checkpoint")(lambda example: saved_names(example["Net"]()))
@@ -57,6 +59,8 @@ probe("MST409", "gradient")(lambda example: rounded(ms.grad(example["Net"]())(op
 probe("MST410", "calling it")(lambda example: rounded(example["Net"]()(ops.ones(2))))
 probe("MST413", "calling it")(lambda example: rounded(example["halve"](ops.ones(2))))
 probe("MST602", "type of `block`")(lambda example: type(example["block"]).__name__)
+probe("MST805", "all weights are 0")(lambda example: bool((example["dense"].weight == 0).all()))
+probe("MST806", "what 8 by 8 becomes")(lambda example: example["pool"](ops.ones((1, 1, 8, 8))).shape[2:])
 
 
 @probe("MST402", "moving mean after one batch of ones")
@@ -118,7 +122,19 @@ def observe(rule, which):
         return f"raises {type(error).__name__}"
 
 
+def check_the_numbers_that_raise():
+    """Each row of MST804's table, where the rule's example shows one."""
+    for api, (position, *_) in NO_NUMBER.items():
+        before = [ops.ones((2, 2))] if api == "ops.transpose" else [2] * position
+        try:
+            operator.attrgetter(api)(ms)(*before, 1)
+        except (TypeError, ValueError):
+            continue
+        sys.exit(f"{api} takes a number at position {position}")
+
+
 def main():
+    check_the_numbers_that_raise()
     recorded = {}
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)

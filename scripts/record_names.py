@@ -1,4 +1,4 @@
-"""Record the modules and names that MindSpore has, for the rules about removed and private APIs: `make oracle`."""
+"""Record the modules and names that MindSpore has, for import probes and the rules on removed APIs: `make oracle`."""
 
 import contextlib
 import importlib
@@ -9,11 +9,13 @@ from pathlib import Path
 
 import mindspore
 
-TARGET = Path(__file__).resolve().parents[1] / "rules" / "lint" / "mindspore_names.txt"
+TARGET = Path(__file__).resolve().parents[1] / "rules" / "checks" / "mindspore_names.txt"
 # Programs and build scripts, which are listed but not imported.
 TOOLS = tuple(
     f"mindspore.{name}." for name in ("lib", "ops_generate", "parallel.cluster", "profiler", "run_check", "tools")
 )
+# Private packages of kernels and of the compiler, with thousands of names that no program imports.
+OPAQUE = {"_akg", "_extends", "_grad_experimental", "_op_impl", "_profiler", "_vmap"}
 HEADER = f"""\
 # Recorded from MindSpore {mindspore.__version__} by scripts/record_names.py. Each line is a module, then its names.
 # `name=path` is a module under another name, and `*` means that the names are unknown.
@@ -24,13 +26,17 @@ def is_public(path):
     return not any(part.startswith("_") for part in path.split("."))
 
 
+def is_opaque(path):
+    return not OPAQUE.isdisjoint(path.split("."))
+
+
 def modules_on_disk(folder, package):
-    """Folders without `__init__.py` count too. Nothing below a private name is listed."""
+    """Folders without `__init__.py` count too."""
     names = {each.name for each in pkgutil.iter_modules([str(folder)]) if not each.name.startswith("lib")}
     names |= {each.name for each in folder.iterdir() if each.name.isidentifier() and any(each.glob("**/*.py"))}
     for name in sorted(names):
         yield f"{package}.{name}"
-        if is_public(name) and (folder / name).is_dir():
+        if not is_opaque(name) and (folder / name).is_dir():
             yield from modules_on_disk(folder / name, f"{package}.{name}")
 
 
@@ -46,7 +52,7 @@ def forwarded(path, module):
 
 def names_of(path):
     module = sys.modules.get(path)
-    if module is None or not is_public(path):
+    if module is None or is_opaque(path):
         return ["*"]
     members = dict(vars(module))
     if "__getattr__" in members or hasattr(type(module), "__getattr__"):
@@ -64,7 +70,7 @@ def main():
     for path in sorted(path for path in paths if is_public(path) and not path.startswith(TOOLS)):
         with contextlib.suppress(ImportError):
             importlib.import_module(path)
-    paths |= {path for path in sys.modules if path.startswith("mindspore.") and is_public(path.rpartition(".")[0])}
+    paths |= {path for path in sys.modules if path.startswith("mindspore.") and not is_opaque(path.rpartition(".")[0])}
     TARGET.write_text(HEADER + "".join(" ".join([path, *names_of(path)]) + "\n" for path in sorted(paths)))
 
 

@@ -16,6 +16,7 @@ def paused() -> Iterator[None]:
     """Around a command, which calls `collect_if_due` between projects."""
     was_on = gc.isenabled()
     gc.disable()
+    atexit.unregister(gc.freeze)
     atexit.register(gc.freeze)  # the interpreter's last collection would free nothing that matters
     try:
         yield

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from ..rules.checks._recorded import RECORDED_VERSION
+from ..rules.checks.import_probes import Guard, never_imported
 from ..rules.discovery import run_checks
 from ..rules.interface.analysis import Analysis
 from ..rules.interface.dialect import Dialect, Mode
@@ -17,7 +19,7 @@ from .index.project import Module
 from .sources.files import is_module
 from .sources.layout import Layout
 from .sources.source import Source, UnreadableSourceError
-from .sources.survey import Survey, infer_dialect, projects, reaching_mindspore, survey
+from .sources.survey import Survey, infer_dialect, projects, reaching_mindspore, statements, survey
 from .stack import with_deep_stack
 
 # Syntax trees are kept from the survey for this much source. The rest is parsed again, which bounds the memory.
@@ -92,7 +94,11 @@ class Workspace:
     def index(self, project: Iterable[PurePosixPath]) -> Index:
         def load(path: PurePosixPath) -> Module:
             source, tree = self._kept.pop(path) if path in self._kept else self._parsed(path)
-            return Module(source, tree, self.surveys[path].uses_torch, path in self.reaching, path in self._imported)
+            found = self.surveys[path]
+            has_probes = found.guards_imports and self.dialect.version >= RECORDED_VERSION
+            guards = [each for each in statements(tree) if isinstance(each, Guard)] if has_probes else []
+            failed = [alias for guard in guards for alias in never_imported(guard)]
+            return Module(source, tree, found.uses_torch, path in self.reaching, path in self._imported, failed)
 
         return with_deep_stack(lambda: Index(map(load, project), self.layout))
 

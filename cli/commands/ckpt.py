@@ -28,6 +28,7 @@ _output = click.option(
     type=click.Path(dir_okay=False, path_type=Path),
     help="The .safetensors or .ckpt file to write.",
 )
+_entry = click.option("--entry", metavar="KEY", help="Where the weights lie, in a .pth file that holds several sets.")
 _force = click.option("--force", is_flag=True, help="Overwrite OUT.")
 
 
@@ -51,9 +52,17 @@ def _reporting() -> Iterator[None]:
         raise Failure(printable(f"{error.filename}: {error.strerror}" if error.errno else error)) from None
 
 
-def _open(path: Path) -> contextlib.AbstractContextManager[Contents]:
+def _open(path: Path, entry: str | None) -> contextlib.AbstractContextManager[Contents]:
     from ..runtime._checkpoint.disk import open_checkpoint, open_parts
+    from ..runtime._checkpoint.pth_format import is_pth, read_pth
 
+    if not path.is_dir() and is_pth(path):
+        contents, others = read_pth(path, entry)
+        if others:
+            click.echo(f"Beside the weights, and left out: {_some(others)}", err=True)
+        return contextlib.nullcontext(contents)
+    if entry is not None:
+        raise Failure(f"--entry is for files of torch.save, and {printable(path)} is none")
     return open_parts(path, check_crc=True) if path.is_dir() else open_checkpoint(path, check_crc=True)
 
 
@@ -82,9 +91,10 @@ def _some(names: list[str]) -> str:
 @ckpt.command()
 @click.argument("source", metavar="FILE", type=_INPUT)
 @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text", help="How to print the list.")
-def inspect(source: Path, style: str) -> None:
-    """List the tensors of a .ckpt or safetensors file, and check its checksum if it has one."""
-    with _reporting(), _open(source) as contents:
+@_entry
+def inspect(source: Path, style: str, entry: str | None) -> None:
+    """List the tensors of a .ckpt, safetensors or .pth file, and check its checksum if it has one."""
+    with _reporting(), _open(source, entry) as contents:
         texts = {name: value for name, value in contents.items() if isinstance(value, str)}
         stored = {name: value for name, value in contents.items() if not isinstance(value, str)}
         rows = [(name, str(value.dtype).removeprefix("torch."), list(value.shape)) for name, value in stored.items()]
@@ -108,33 +118,64 @@ def inspect(source: Path, style: str) -> None:
 @ckpt.command()
 @click.argument("source", metavar="FILE", type=_INPUT)
 @_output
-@click.option("--model", metavar="MODULE:EXPRESSION", help="Write this converted model's state_dict. Runs its code.")
+@click.option("--model", metavar="MODULE:EXPRESSION", help="Name the weights for this converted model. Runs its code.")
 @click.option("--root", metavar="DIR", type=_INPUT, default=".", help="The converted tree to import MODULE from.")
 @click.option("--allow-missing", is_flag=True, help="Keep the model's initial values for weights that FILE lacks.")
+@click.option(
+    "--key-map",
+    metavar="FILE.json",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help='Rename keys first, as in {"module.*": "*", "head.bias": null}.',
+)
+@_entry
 @_force
-def convert(source: Path, output: Path, model: str | None, root: Path, allow_missing: bool, force: bool) -> None:
-    """Write a checkpoint as a converted model's state_dict, or without --model, in the other format.
+def convert(
+    source: Path,
+    output: Path,
+    model: str | None,
+    root: Path,
+    allow_missing: bool,
+    key_map: Path | None,
+    entry: str | None,
+    force: bool,
+) -> None:
+    """Write a .ckpt, safetensors or .pth file in another format.
 
-    Exits with 1, and writes nothing, if the checkpoint lacks a weight or has it in another shape.
+    With --model, a .safetensors file gets the model's state_dict, and a .ckpt file the names and shapes that MindSpore
+    loads. Exits with 1, and writes nothing, if a weight is missing or has another shape, or keys do not match.
     """
     _check_output(output, force, source)
-    if model and output.suffix != ".safetensors":
-        raise Failure(f"a state_dict is written as .safetensors, not as {output.name}")
-    with _reporting(), _open(source) as contents:
+    is_for_torch = bool(model) and output.suffix == ".safetensors"
+    with _reporting(), _open(source, entry) as found:
+        contents = _renamed(found, source, key_map) if key_map else found
         if model:
-            _write(output, _state_dict(contents, source, root, model, allow_missing), framework="pt")
-        else:
-            _write(output, contents)
+            contents = _for_model(contents, source, root, model, allow_missing, is_for_torch)
+        _write(output, contents, framework="pt" if is_for_torch else "ms")
+        if not (model or key_map) and source.suffix in (".pth", ".pt", ".bin"):
+            click.echo("The keys are still torch's. Pass --model or --key-map to get MindSpore's names.", err=True)
 
 
-def _state_dict(contents: Contents, source: Path, root: Path, model: str, allow_missing: bool) -> Contents:
+def _renamed(contents: Contents, source: Path, key_map: Path) -> Contents:
+    from ..runtime._checkpoint.key_map import read_key_map, renamed
     from ..runtime._checkpoint.loading import MismatchError
-    from ..runtime._checkpoint.state_dict import state_dict_for
+
+    try:
+        return renamed(contents, read_key_map(key_map))
+    except MismatchError as error:
+        raise click.ClickException(printable(f"{key_map} does not fit {source}: {error}")) from None
+
+
+def _for_model(
+    contents: Contents, source: Path, root: Path, model: str, allow_missing: bool, is_for_torch: bool
+) -> Contents:
+    from ..runtime._checkpoint.loading import MismatchError
+    from ..runtime._checkpoint.state_dict import checkpoint_for, state_dict_for
     from ..verify.probe.models import model_builder, working_folder
 
     try:
         with contextlib.redirect_stdout(sys.stderr), working_folder(folder := root.resolve()):
-            state = state_dict_for(model_builder(folder, model), contents, allow_missing)
+            build = model_builder(folder, model)
+            state = state_dict_for(build, contents, allow_missing) if is_for_torch else checkpoint_for(build, contents)
     except MismatchError as error:
         raise click.ClickException(printable(f"{source} does not fit the model: {error}")) from None
     except (Exception, SystemExit) as error:

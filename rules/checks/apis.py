@@ -12,6 +12,7 @@ from ..interface.sites import api_calls, api_names
 from ..questions.catalog import catalog
 from ..questions.lowering import dialect_warnings
 from ..questions.receivers import is_called
+from .import_probes import is_unreached
 
 # Where only the type matters, these are torch's own classes.
 _TORCH_TYPES = {"Tensor": "torch.Tensor", "nn.Cell": "nn.Module"}
@@ -27,13 +28,18 @@ def mentioned_api(ctx: Analysis, node: ast.Name | ast.Attribute) -> str | None:
     return None if isinstance(parent, ast.Attribute) and ctx.facts.api(parent) is not None else api
 
 
+def annotation_type(api: str) -> str | None:
+    api = catalog().canonical(api)
+    return _ANNOTATIONS.get(api) or catalog().stock_classes.get(api)
+
+
 def plain_type(ctx: Analysis, api: str, node: ast.AST) -> str | None:
     """torch's class, where `node` is an annotation or a type test."""
     api, holder = catalog().canonical(api), ctx.facts.parent(node)
     while isinstance(holder, ast.Tuple | ast.List | ast.Subscript | ast.BinOp):
         node, holder = holder, ctx.facts.parent(holder)
     if node in (getattr(holder, "annotation", None), getattr(holder, "returns", None)):
-        return _ANNOTATIONS.get(api) or catalog().stock_classes.get(api)
+        return annotation_type(api)
     if isinstance(holder, ast.Call) and holder.args[1:] == [node] and ctx.facts.is_builtin(holder.func, "isinstance"):
         return _TORCH_TYPES.get(api) or catalog().stock_classes.get(api)
     if isinstance(holder, ast.Compare) and api in ("Tensor", "Parameter"):  # `type(x) is Tensor`
@@ -67,5 +73,5 @@ def kept_import(node: ast.Import | ast.ImportFrom, ctx: Analysis) -> Iterator[Fi
     """An import is dropped and its uses are reported, unless other code needs the name."""
     for alias in node.names:
         imported = ctx.facts.imported_api(alias)
-        if imported and imported.keep_name and not catalog().knows(imported.api):
+        if imported and imported.keep_name and not catalog().knows(imported.api) and not is_unreached(ctx, node, alias):
             yield unsupported(imported.api, alias)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ class Context(Analysis):
     quote: str = '"'
     uses: Counter[tuple[str, Tier]] = field(default_factory=Counter)
     imports: dict[str, str] = field(default_factory=dict)
+    quoted_names: set[str] = field(default_factory=set)  # those of `imports` that quoted annotations use
     origin: Any = None  # the `ast` node being rewritten
     set_up_file: str | None = None  # the way from this file's folder to `parallelize.py`
 
@@ -105,7 +107,8 @@ registered = Rules()
 
 
 def _sites(node_types: Sequence[type], named: Names | None, at: Sites | None) -> Sites:
-    return sites([kind for kind, paired in syntax.PAIRS.items() if paired in node_types], named, at)
+    pairs = {**syntax.PAIRS, ast.Constant: cst.SimpleString}
+    return sites([kind for kind, paired in pairs.items() if paired in node_types], named, at)
 
 
 def rewrite(

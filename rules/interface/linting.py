@@ -26,6 +26,7 @@ FAMILIES = {
     "MST5": "shard",
     "MST6": "recompute, lazy_inline and Depend",
     "MST7": "Removed and private APIs",
+    "MST8": "PyTorch habits in MindSpore source",
 }
 # What an example may use without importing it.
 EXAMPLE_IMPORTS = "import numpy as np\nimport mindspore as ms\nfrom mindspore import nn, ops\n"

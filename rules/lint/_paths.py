@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import ast
-import functools
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
+from ..checks._recorded import recorded_members, recorded_modules
 from ..interface.linting import LintContext
-
-NAMES_FILE = Path(__file__).with_name("mindspore_names.txt")
 
 
 class Use(NamedTuple):
@@ -50,18 +47,6 @@ def uses(ctx: LintContext, statement: ast.Import | ast.ImportFrom) -> Iterator[t
         yield Use(alias, module, members), longer
 
 
-@functools.cache
-def _lines() -> dict[str, str]:
-    lines = NAMES_FILE.read_text(encoding="utf-8").splitlines()
-    return {module: names for module, _, names in (line.partition(" ") for line in lines if not line.startswith("#"))}
-
-
-@functools.cache
-def _members(module: str) -> dict[str, str]:
-    """Each name, with the module that it is, if any. `*` stands for names that were not recorded."""
-    return {name: target for name, _, target in (word.partition("=") for word in _lines()[module].split())}
-
-
 def is_private(name: str) -> bool:
     return name.startswith("_") and not name.endswith("__")
 
@@ -71,14 +56,14 @@ def follow(use: Use) -> tuple[list[str], bool]:
     path = ["mindspore"]
     for part in use.module[1:]:
         path.append(part)
-        if (exists := ".".join(path) in _lines()) is False or is_private(part):
+        if (exists := ".".join(path) in recorded_modules()) is False or is_private(part):
             return path, exists
     module = ".".join(path)
     for name in use.members:
         path.append(name)
-        members, submodule = _members(module), f"{module}.{name}"
-        exists = name in members or "*" in members or submodule in _lines() or name.endswith("__")
+        members, submodule = recorded_members(module), f"{module}.{name}"
+        exists = name in members or "*" in members or submodule in recorded_modules() or name.endswith("__")
         module = members.get(name, submodule)
-        if not exists or is_private(name) or module not in _lines():
+        if not exists or is_private(name) or module not in recorded_modules():
             return path, exists
     return path, True

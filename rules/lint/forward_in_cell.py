@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from ..interface.linting import LintContext, Violation, lint
-from ..questions.receivers import defines
+from ..interface.values import Kind
+from ..questions.receivers import built_in_cells, defines, is_super, own_classes
 from ._cells import cell_of_method
 
 
@@ -12,8 +13,8 @@ from ._cells import cell_of_method
 def forward_in_cell(node: ast.FunctionDef, ctx: LintContext) -> Iterator[Violation]:
     """A cell defines `forward` but no `construct`.
 
-    MindSpore never calls `forward`, so calling the cell raises `AttributeError`. The rule is silent in a project that
-    calls `.forward` itself.
+    MindSpore never calls `forward`, so calling the cell raises `AttributeError`, or silently runs the `construct` of
+    its base class. The rule is silent where the project may call this `forward` itself.
 
     Bad:
         class Net(nn.Cell):
@@ -26,9 +27,20 @@ def forward_in_cell(node: ast.FunctionDef, ctx: LintContext) -> Iterator[Violati
                 return x * 2
     """
     cls = cell_of_method(ctx, node) if node.name == "forward" else None
-    if cls is None or set(ctx.facts.outside_bases(cls)) != {"nn.Cell"} or ctx.facts.attributes("forward"):
+    if cls is None or None in ctx.facts.outside_bases(cls) or defines(ctx, cls, "__call__"):
         return
-    if not (defines(ctx, cls, "construct") or defines(ctx, cls, "__call__")):
-        yield Violation(
-            node, f"MindSpore never calls `forward`, and `{cls.name}` has no `construct`", "Rename it to `construct`."
-        )
+    has_construct = any(cls in ctx.facts.lineage(each) for each in ctx.facts.definers("construct"))
+    is_used = ctx.facts.is_reflected("forward") or any(
+        _may_be(ctx, x.value, cls) for x in ctx.facts.attributes("forward")
+    )
+    if not (has_construct or is_used):
+        message = f"MindSpore never calls `forward`, and `{cls.name}` has no `construct` of its own"
+        yield Violation(node, message, "Rename it to `construct`.")
+
+
+def _may_be(ctx: LintContext, receiver: ast.expr, cls: ast.ClassDef) -> bool:
+    if is_super(ctx, receiver):
+        return False  # only a `forward` that is itself never called leads here
+    values = ctx.facts.values(receiver)
+    is_any = values.may_be() or values.include(Kind.TENSOR) or "nn.Cell" in built_in_cells(ctx, receiver)
+    return is_any or any(each in ctx.facts.relatives(cls) for each in own_classes(ctx, receiver))

@@ -99,7 +99,7 @@ def map_children(node: Node, function: Callable[[Any], Any]) -> Node:
     return node.with_changes(**changes) if changes else node
 
 
-_VISITED = frozenset({*CHILD_FIELDS, cst.Name})
+_VISITED = frozenset({*CHILD_FIELDS, cst.Name, cst.SimpleString})
 
 LOOSEST, TERNARY, OR, COMPARISON, UNARY, ATOM = 0, 1, 2, 5, 12, 15
 _OPERATOR_LEVELS = {

@@ -4,6 +4,7 @@ import ast
 
 import libcst as cst
 
+from ..checks.import_probes import failure_of
 from ..interface.context import Context, Statements, removal, rewrite
 from ..questions.references import reference
 
@@ -16,17 +17,24 @@ def _imports_api(ctx: Context, origin: ast.Import | ast.ImportFrom) -> bool:
 def mindspore_import(
     node: cst.Import | cst.ImportFrom, origin: ast.Import | ast.ImportFrom, ctx: Context
 ) -> cst.CSTNode | Statements:
-    """Imports of MindSpore names go, re-exports included. A name that other code needs is assigned instead."""
+    """Imports of MindSpore names go, re-exports included. A name that other code needs is assigned instead.
+
+    One that fails in MindSpore, in a program that goes on from that, raises the same error.
+    """
     found = [ctx.facts.imported_api(alias) for alias in origin.names]
+    failure = failure_of(ctx, origin)
+    reached = origin.names.index(failure.alias) if failure else len(found)
     statements: list[cst.BaseSmallStatement] = []
-    if not all(found) and not isinstance(node.names, cst.ImportStar):
-        kept = [alias for alias, imported in zip(node.names, found, strict=True) if not imported]
+    if not all(found[:reached]) and not isinstance(node.names, cst.ImportStar):
+        kept = [alias for alias, imported in zip(node.names, found[:reached], strict=False) if not imported]
         kept[-1] = kept[-1].with_changes(comma=node.names[-1].comma)
         statements.append(node.with_changes(names=kept))
-    for alias, imported in zip(origin.names, found, strict=True):
+    for alias, imported in zip(origin.names, found[:reached], strict=False):
         if imported and imported.keep_name:
             target = cst.AssignTarget(cst.Name(alias.asname or alias.name.partition(".")[0]))
             statements.append(cst.Assign([target], reference(ctx, imported.api, alias)))
+    if failure:
+        statements.append(cst.Raise(ctx.parse(f'{failure.error}("{failure.message}")')))
     return Statements(statements)
 
 

@@ -15,6 +15,7 @@ from .._base.devices import current_device
 from .._base.origin import RUNTIME
 from .._base.programs import call_cell
 from .._base.running import running
+from .._state.keys import with_torch_keys
 from .._state.parameters import ParameterTuple, set_data
 from .._state.records import authored_name, claim, is_new, marked, record_of
 from .._state.tensors import leaves, map_tensors
@@ -188,6 +189,10 @@ class Module(torch.nn.Module):
                     if isinstance(item, torch.nn.Module) and not any(module is self for module in item.modules()):
                         item._apply(fn, recurse)
         return self
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False) -> Any:
+        """A weight may have torch's key or MindSpore's name."""
+        return super().load_state_dict(with_torch_keys(self, state_dict), strict, assign)
 
     def extra_repr(self) -> str:
         describe = getattr(self, "extend_repr", None)

@@ -5,11 +5,14 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from mstorch.main import main
 from mstorch.rules import discovery
 from mstorch.rules.interface import linting
 from mstorch.rules.interface.findings import Code
 from mstorch.transpiler.lint import dispatch
+from mstorch.transpiler.lint.comments import Suppressions
 from mstorch.transpiler.lint.documents import Document
 from mstorch.transpiler.rewriting.convert import convert_sources
 
@@ -138,6 +141,64 @@ def test_noqa(tmp_path, rest, is_silenced):
     assert codes(write_tree(tmp_path, {"a.py": f"{IMPORT}nn.Dropout(0.9){rest}\n"})) == ["MST401"] * (not is_silenced)
 
 
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("x = nn.Dropout(\n    0.1\n)  # noqa: MST401\nnn.Dropout(0.1)", [5]),
+        ("x = [  # noqa: MST401\n    nn.Dropout(0.1),\n]", []),
+        ("x = [\n    # noqa: MST401\n    nn.Dropout(0.1),\n]", []),
+        ("x = nn.Dropout(0.1), \\\n    '''\n'''  # noqa", []),
+        ("def f(\n    a=nn.Dropout(0.1),\n):  # noqa\n    nn.Dropout(0.1)", [5]),
+        ("# noqa\nnn.Dropout(0.1)", [3]),
+    ],
+)
+def test_noqa_covers_a_wrapped_statement_and_no_block(tmp_path, text, lines):
+    assert [line for line, _ in places(write_tree(tmp_path, {"a.py": f"{IMPORT}{text}\n"}))] == lines
+
+
+def test_an_added_noqa_goes_where_a_comment_can_stand():
+    lines = ["x = f(), \\\n", "    '''\n", "'''  # why \n"]
+    assert Suppressions(lines).silencing(1, "MST401") == (3, 10, "  # noqa: MST401")
+
+
+@pytest.mark.parametrize("is_repository", [True, False])
+def test_what_git_ignores_is_skipped_unless_it_is_named(tmp_path, is_repository):
+    def paths(*args):
+        return sorted({each["path"] for each in findings(*args)})
+
+    write_tree(tmp_path, {".gitignore": "output/\n", "net.py": FAULTS, "output/a/net.py": FAULTS})
+    if is_repository:
+        subprocess.run(["git", "init", "-q"], check=True)
+    assert paths() == ["net.py"]
+    assert paths("output/a/net.py") == paths("output") == paths("output/a") == ["output/a/net.py"]
+    assert paths(".", "output") == ["net.py", "output/a/net.py"]
+
+
+def piped(text, *args):
+    return CliRunner().invoke(main, ["lint", *args], input=text, catch_exceptions=False)
+
+
+def test_standard_input_is_linted_in_the_place_of_its_file(tmp_path):
+    saved = {"a/base.py": IMPORT + "class Base(nn.Cell): ...\n", "a/net.py": FAULTS}
+    write_tree(tmp_path, {**saved, "a/pyproject.toml": '[tool.mstorch]\nignore = ["MST401"]\nexclude = ["skip.py"]\n'})
+    text = "from base import Base, nn\nclass Net(Base):\n    def forward(self): nn.Dropout(0.9)\n"
+    for name in ("a/net.py", "a/new/net.py"):
+        found = json.loads(piped(text, "--format", "json", "--stdin-filename", name, "-").stdout)
+        assert [(each["path"], each["line"], each["code"]) for each in found] == [(name, 3, "MST410")]
+    assert piped(text, "--stdin-filename", "a/skip.py", "-").exit_code == 0
+    assert piped(FAULTS, "--format", "concise", "-").stdout.startswith("-:2:1: MST401")
+    assert piped(text, "-", "a/net.py").exit_code == 2
+
+
+@pytest.mark.parametrize("text", [FAULTS, "def (", ""])
+def test_fixing_standard_input_prints_the_text_and_writes_nothing(tmp_path, text):
+    file = write_tree(tmp_path, {"net.py": FAULTS}) / "net.py"
+    data = f"# coding: gbk\n# 模型\n{text}".replace("\n", "\r\n").encode("gbk")
+    result = piped(data, "--fix", "--stdin-filename", "net.py", "-")
+    assert result.stdout_bytes == data.replace(b"(0.9)", b"(keep_prob=0.9)") and file.read_text() == FAULTS
+    assert result.exit_code == bool(text) == ("MST" in result.stderr)
+
+
 def test_a_syntax_error_is_a_finding_whatever_is_selected(tmp_path):
     write_tree(tmp_path, {"a.py": "x = 1\n名 = 1 1  # noqa\n", "b.py": FAULTS})
     found = findings("--select", "MST402")
@@ -177,7 +238,7 @@ def test_a_single_file_loads_only_the_neighbours_that_it_needs(tmp_path, monkeyp
         },
     )
     loaded, load = [], Document.load
-    monkeypatch.setattr(Document, "load", lambda file, path: loaded.append(str(path)) or load(file, path))
+    monkeypatch.setattr(Document, "load", lambda file, path, data: loaded.append(str(path)) or load(file, path))
     assert places("models/net.py") == [(3, "MST408")]
     assert sorted(loaded) == ["lib/__init__.py", "lib/blocks.py", "lib/core/base.py", "models/net.py"]
 

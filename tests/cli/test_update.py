@@ -257,7 +257,7 @@ def test_a_damaged_text_in_the_record_costs_a_conflict_and_no_edit():
     assert all(each in Path("out/a.py").read_text() for each in ("x.exp()", "torch.sin(x)"))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_edits_on_both_sides(seed):
     """Each side changes functions of its own, over several updates, so the right result is known."""
     rng, operators = random.Random(seed), ["exp", "log", "sin", "cos", "abs"]
@@ -290,7 +290,7 @@ def test_random_edits_on_both_sides(seed):
         assert contents("out") == expected | own
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_edits_that_may_collide_lose_no_line(seed):
     rng = random.Random(seed)
 

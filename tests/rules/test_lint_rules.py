@@ -8,6 +8,8 @@ import pytest
 from mstorch.rules.discovery import lint_rules
 from mstorch.rules.interface.dialect import REMOVED_APIS
 from mstorch.rules.interface.findings import Code
+from mstorch.rules.lint._habits import recorded_keywords
+from mstorch.rules.lint.torch_method import OF_CELLS, OF_TENSORS
 from scripts import rule_reference
 
 from ..lint_support import expected, findings, places, run
@@ -74,8 +76,16 @@ def test_the_apis_that_date_a_project_are_recorded_as_removed(tmp_path):
     assert len(findings(write_tree(tmp_path, {"a.py": source}), "--select", "MST701")) == len(REMOVED_APIS)
 
 
+def test_the_methods_that_only_torch_has_are_not_among_the_recorded():
+    lacking = {*(f"Tensor.{name}" for name in OF_TENSORS), *(f"Cell.{name}" for name in OF_CELLS)}
+    assert recorded_keywords().keys() & {*lacking, "Tensor.asnumpy", "Cell.cells"} == {"Tensor.asnumpy", "Cell.cells"}
+
+
 def test_programs_that_ran_on_mindspore_use_no_removed_api():
-    assert findings(*PROGRAMS, "--select", "MST403,MST408,MST409,MST410,MST501,MST611,MST701") == []
+    assert (
+        findings(*PROGRAMS, "--select", "MST403,MST408,MST409,MST410,MST501,MST611,MST701,MST801,MST802,MST803,MST804")
+        == []
+    )
 
 
 @pytest.mark.parametrize("tree", sorted((FIXTURES / "rewrite").iterdir()), ids=lambda tree: tree.name)

@@ -37,6 +37,7 @@ class Module:
     uses_torch: bool = False
     reaches_mindspore: bool = True
     is_imported: bool = False
+    failed_imports: Collection[ast.alias] = ()  # those that MindSpore itself would not get through
     names: defaultdict[str, list[ast.Name]] = field(default_factory=lambda: defaultdict(list))
     nodes: defaultdict[type, list[Any]] = field(default_factory=lambda: defaultdict(list))
     scope: Scope = field(init=False)
@@ -63,6 +64,7 @@ class Project:
         self.layout = layout
         self.modules: dict[PurePosixPath, Module] = {module.source.path: module for module in modules}
         self.uses_torch = any(module.uses_torch for module in self.modules.values())
+        self.failed_imports = {alias for module in self.modules.values() for alias in module.failed_imports}
         self.binder = Binder()
         self.parents: dict[ast.AST, ast.AST] = {}
         self.attributes: defaultdict[str, list[ast.Attribute]] = defaultdict(list)

@@ -241,6 +241,8 @@ class Symbols:
         apis = [api for api in map(self._own_api, bindings) if api is not None]
         if not apis or len(apis) < len(bindings):
             return None
+        failed = [getattr(each, "node", None) in self.project.failed_imports for each in bindings]
+        apis = [api for api, has_failed in zip(apis, failed, strict=True) if not has_failed] or apis
         if len(set(map(catalog().canonical, apis))) == 1:
             return apis[0]
         is_fallback = all(isinstance(each, Binding) and self._is_in_try(each.source) for each in bindings)

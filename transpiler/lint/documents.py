@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -26,11 +26,12 @@ class Document(Source):
     notebook: Notebook | None = None
 
     @classmethod
-    def load(cls, file: Path, path: PurePosixPath) -> Document:
+    def load(cls, file: Path, path: PurePosixPath, data: bytes | None = None) -> Document:
+        """`data` stands in for what the file holds."""
         if is_notebook(file):
-            notebook = Notebook.read(file)
+            notebook = Notebook.read(file) if data is None else Notebook(data)
             return cls(path, notebook.script, notebook=notebook)
-        source = Source.read(file, path)
+        source = Source.read(file, path) if data is None else Source.decode(data, path)
         return cls(path, source.text, source.encoding)
 
     @functools.cached_property
@@ -67,6 +68,9 @@ class Document(Source):
         if self.notebook:
             return self.notebook.with_texts({each.cell or 0: each.after for each in changes})
         return changes[0].after.encode(self.encoding)
+
+
+Load = Callable[[Path, PurePosixPath], Document]
 
 
 def _inserted(text: str, insertions: list[Insertion]) -> str:

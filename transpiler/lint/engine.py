@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -18,7 +18,7 @@ from ..workspace import Options, Workspace, internal_error
 from .comments import Suppressions
 from .diagnostics import Diagnostic, Hit
 from .dispatch import run_rules
-from .documents import Document
+from .documents import Document, Load
 from .facts import FileLintFacts
 from .neighbours import Neighbours
 
@@ -42,23 +42,29 @@ class Job:
     options: Options = dataclasses.field(default_factory=Options)
 
 
-def lint(job: Job) -> list[Diagnostic]:
-    return with_deep_stack(lambda: sorted(_Linter(job).run(), key=lambda each: each.order))
+def lint(job: Job, load: Load = Document.load) -> list[Diagnostic]:
+    return with_deep_stack(lambda: sorted(_Linter(job, load).run(), key=lambda each: each.order))
+
+
+def surveyed(job: Job, read: Callable[[PurePosixPath], Document]) -> Workspace:
+    paths = set(job.targets)
+    if not job.is_whole_tree:
+        paths |= Neighbours(job.root, read).of(job.targets)
+    workspace = Workspace(paths, read, job.options, job.root.name)
+    workspace.survey()
+    return workspace
 
 
 class _Linter:
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, job: Job, load: Load) -> None:
+        self._job, self._document = job, load
         self._may_be_converted: set[PurePosixPath] = set()
         self._broken_cells: dict[PurePosixPath, list[Diagnostic]] = {}
         self._read = functools.lru_cache(_CACHED_FILES)(self._load)
-        paths = set(job.targets)
-        if not job.is_whole_tree:
-            paths |= Neighbours(job.root, self._read).of(job.targets)
-        self._workspace = Workspace(paths, self._read, job.options, job.root.name)
+        self._workspace = surveyed(job, self._read)
 
     def _load(self, path: PurePosixPath) -> Document:
-        document = Document.load(self._job.root / path, path)
+        document = self._document(self._job.root / path, path)
         if MARK in document.text or "construct" in document.text:
             self._may_be_converted.add(path)
         if document.notebook and path in self._job.targets:
@@ -70,7 +76,6 @@ class _Linter:
 
     def run(self) -> Iterator[Diagnostic]:
         workspace = self._workspace
-        workspace.survey()
         for path in workspace.unreadable.keys() & self._job.targets.keys():
             yield from self._failure(path, workspace.unreadable[path], self._text_if_any(path))
         yield from (each for found in self._broken_cells.values() for each in found)
@@ -126,7 +131,7 @@ class _Linter:
 
 def _reported(hits: Iterable[Hit], target: Target, document: Document, ctx: LintContext) -> Iterator[Diagnostic]:
     hits = [hit for hit in hits if hit.code in target.codes]
-    suppressions = Suppressions(ctx.facts.comments if hits and "noqa" in document.text.lower() else ())
+    suppressions = Suppressions(ctx.facts.lines if hits and "noqa" in document.text.lower() else ())
     for hit in hits:
         if not suppressions.covers(hit.line, hit.code):
             yield hit.diagnostic(target.file, *document.locate(hit.line), ctx.facts.lines[hit.line - 1])

@@ -10,11 +10,14 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
+import libcst as cst
+
 from ...rules.questions.nodes import children
 from ...rules.questions.syntax import PAIRS
 
 PAIRED = frozenset(PAIRS.values())
 _REORDERED = {ast.Call, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.arguments, ast.MatchMapping, ast.Dict}
+_FORMATTED = {ast.JoinedStr, getattr(ast, "TemplateStr", ast.JoinedStr)}
 
 
 def _by_position(nodes: Iterable[Any]) -> list[Any]:
@@ -53,8 +56,12 @@ def in_walk_order(tree: ast.AST, entered: Container[ast.AST], folded: Container[
             found[kind].append(node)
             if node not in entered:
                 continue
-        if type(node) in _REORDERED:
+        elif type(node) is ast.Constant and isinstance(node.value, str | bytes):
+            found[cst.SimpleString].append(node)
+        if type(node) in _FORMATTED:
+            pending += (each for each in reversed(children(node)) if type(each) is not ast.Constant)
+        elif type(node) in _REORDERED:
             pending += filter(None, reversed(list(_children(node))))
         else:
             pending += reversed(children(node))
-    return {kind: iter(found[kind]) for kind in PAIRED}
+    return {kind: iter(found[kind]) for kind in (*PAIRED, cst.SimpleString)}

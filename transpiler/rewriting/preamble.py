@@ -27,7 +27,7 @@ def add_imports(
     text: str, tree: ast.Module, ctx: Context, newline: str, own_packages: set[str], folded_definitions: set[int]
 ) -> str:
     """`tree` is the `ast` of `text`. The imports go after those of other libraries, and before the project's own."""
-    used = {node.id for node in walk(tree) if isinstance(node, ast.Name)}
+    used = {node.id for node in walk(tree) if isinstance(node, ast.Name)} | ctx.quoted_names
     wanted = sorted(ctx.imports.keys() & used, key=lambda name: _ORDER.index(name.rstrip("_")))
     if not wanted:
         return text

@@ -16,13 +16,15 @@ from ...rules.interface.findings import Finding
 from ...rules.questions import syntax
 from .pairing import PAIRED, in_walk_order
 from .scouting import Changes
+from .strings import pieces, with_labels
 
 _CONSTANTS = {"True", "False", "None"}
 # Types are compared, since `isinstance` is slow on libcst's abstract classes.
 _BLOCKS = {cst.IndentedBlock, cst.Module}
 _LINES = {cst.SimpleStatementLine, cst.SimpleStatementSuite}
 _STRINGS = {cst.FormattedString, cst.TemplatedString}
-_HANDLED = {*PAIRED, *_BLOCKS, *_LINES, *_STRINGS}
+_PLAIN_STRINGS = {cst.SimpleString, cst.ConcatenatedString}
+_HANDLED = {*PAIRED, *_BLOCKS, *_LINES, *_STRINGS, *_PLAIN_STRINGS}
 
 
 class _Lines:
@@ -54,6 +56,8 @@ class Walk:
             return syntax.map_children(node, self.visit) if kind in syntax.CHILD_FIELDS else node
         if kind is cst.Name and node.value in _CONSTANTS:
             return node
+        if kind in _PLAIN_STRINGS:
+            return self._string(node)
         origin = next(self.origins[kind]) if kind in self.origins else None
         if kind is cst.Name and node.value != getattr(origin, "id", None) and node.value.isascii():
             raise AssertionError(f"the syntax trees disagree at the name {node.value!r}")
@@ -63,6 +67,20 @@ class Walk:
             return self._remove(node)
         result = node if kind is cst.Name else self._children(node)
         return result if origin is None else self._rewritten(result, origin)
+
+    def _string(self, node: cst.SimpleString | cst.ConcatenatedString) -> Any:
+        if any(type(each) in _STRINGS for each in pieces(node)):
+            return self._formatted_pieces(node)
+        origin = next(self.origins[cst.SimpleString])
+        if origin not in self._changes.touched:
+            return node
+        if node.evaluated_value != origin.value:
+            raise AssertionError(f"the syntax trees disagree at the string {origin.value!r}")
+        return self._rewritten(node, origin)
+
+    def _formatted_pieces(self, node: Any) -> Any:
+        """The plain pieces beside them have no node of their own in `ast`."""
+        return self.visit(node) if type(node) in _STRINGS else syntax.map_children(node, self._formatted_pieces)
 
     def _remove(self, node: Any) -> Statements | _Lines:
         if isinstance(node, cst.BaseSmallStatement):
@@ -85,7 +103,7 @@ class Walk:
         outer, self.ctx.quote = self.ctx.quote, "'" if node.end == '"' else '"'
         result = syntax.map_children(node, self.visit)
         self.ctx.quote = outer
-        return result
+        return result if result is node else with_labels(node, result)
 
     def _rewritten(self, node: Any, origin: ast.AST) -> Any:
         self.ctx.origin = origin

@@ -33,7 +33,10 @@ class Source:
 
     @classmethod
     def read(cls, file: Path, path: PurePosixPath) -> Source:
-        data = read_at_most(file, MOST_SOURCE_BYTES)
+        return cls.decode(read_at_most(file, MOST_SOURCE_BYTES), path)
+
+    @classmethod
+    def decode(cls, data: bytes, path: PurePosixPath) -> Source:
         try:
             encoding = _declared_encoding(data)
             return cls(path, data.decode(encoding), encoding)

@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 from ...rules.checks.imports import IMPORTERS, MINDSPORE_LIBRARIES, imported_by_name, importer_calls
 from ...rules.interface.dialect import REMOVED_APIS, Dialect, Mode
 from ...rules.questions import names
-from ...rules.questions.nodes import children, walk
+from ...rules.questions.nodes import callee_name, children, walk
 from ...rules.questions.splitting import SETTER, may_ask_to_split
 from .layout import TORCH_LIBRARIES, Layout, Parts
 from .notebook import is_notebook
@@ -39,6 +39,7 @@ class Survey:
     uses_deepspeed: bool = False
     modes: Counter[Mode] = field(default_factory=Counter)
     uses_new_api: bool = False
+    guards_imports: bool = False  # an import stands directly under a `try` or a `with`
     may_split: bool = False
     removed_api: tuple[str, int] | None = None
 
@@ -53,6 +54,8 @@ def survey(source: Source, tree: ast.Module, layout: Layout) -> Survey:
     for statement in statements(tree):
         if isinstance(statement, ast.Import | ast.ImportFrom):
             _note_import(found, aliases, statement, source.path, layout)
+        elif isinstance(statement, ast.Try | ast.With):
+            found.guards_imports |= any(isinstance(each, ast.Import | ast.ImportFrom) for each in statement.body)
     if any(word in source.text for word in IMPORTERS) and _QUOTED_PACKAGE.search(source.text):
         _note_imports_by_name(found, tree, source.path, layout)
     found.may_split = SETTER in source.text and any(map(may_ask_to_split, statements(tree)))
@@ -154,6 +157,10 @@ def _touches(statement: ast.stmt, lines: list[int]) -> bool:
 
 
 def is_fallback(node: ast.AST) -> bool:
+    if isinstance(node, ast.With):
+        return any(
+            isinstance(x.context_expr, ast.Call) and callee_name(x.context_expr) == "suppress" for x in node.items
+        )
     is_check = isinstance(node, ast.If | ast.IfExp) and not isinstance(node.test, ast.BinOp)
     return isinstance(node, ast.Try) or (is_check and any(map(_names_a_version, ast.walk(getattr(node, "test", node)))))
 

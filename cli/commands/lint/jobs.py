@@ -86,11 +86,18 @@ class Planner:
         for given in (path for path in paths if not path.is_dir()):
             if not given.is_file():
                 raise UsageError(f"{given} is neither a file nor a folder")
-            file = given.parent.resolve() / given.name
-            settings, root = self._settings(file.parent), _repository(file.parent)
-            if file not in seen and (codes := settings.codes(file)):
-                singles[root, settings.options][PurePosixPath(file.relative_to(root))] = Target(given, codes)
-        yield from (Job(root, targets, False, options) for (root, options), targets in singles.items())
+            job = self.single(given)
+            fresh = {path: each for path, each in job.targets.items() if job.root / path not in seen and each.codes}
+            singles[job.root, job.options] |= fresh
+        yield from (Job(root, targets, False, options) for (root, options), targets in singles.items() if targets)
+
+    def single(self, given: Path) -> Job:
+        """For one file, which need not exist."""
+        file = given.parent.resolve() / given.name
+        settings, root = self._settings(file.parent), _repository(file.parent)
+        return Job(
+            root, {PurePosixPath(file.relative_to(root)): Target(given, settings.codes(file))}, False, settings.options
+        )
 
     def _tree(self, folder: Path) -> Job:
         root = folder.resolve()
