@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from ..sources.layout import FOREIGN_LIBRARIES, TORCH_LIBRARIES
 from ..sources.source import Source, UnreadableSourceError
@@ -18,6 +19,7 @@ from ..sources.survey import statements
 
 Chain = tuple[str, ...]  # a dotted name
 _LIBRARIES = FOREIGN_LIBRARIES | TORCH_LIBRARIES | {"mindspore"}
+_STAR_IMPORT = re.compile(r"import\s+\*")
 _LONGEST_NAME = 12  # `from . import a as b` and its kin can make a name grow without end
 
 
@@ -34,8 +36,14 @@ class _Outline:
     bases: defaultdict[str, list[Chain]] = field(default_factory=lambda: defaultdict(list))  # by the class's name
 
 
+# The language server keeps the trees of files that have not changed.
+_outlines: WeakKeyDictionary[ast.Module, _Outline] = WeakKeyDictionary()
+
+
 def _outline(tree: ast.Module) -> _Outline:
-    found = _Outline()
+    if tree in _outlines:
+        return _outlines[tree]
+    found = _outlines[tree] = _Outline()
     for statement in statements(tree):
         if isinstance(statement, ast.ClassDef):
             found.bases[statement.name] += [
@@ -53,6 +61,10 @@ def _outline(tree: ast.Module) -> _Outline:
                 else:
                     found.imports[alias.asname or alias.name].append(_Import(statement.level, module, (alias.name,)))
     return found
+
+
+def _may_export(text: str, name: str) -> bool:
+    return bool(_STAR_IMPORT.search(text) or (name in text and re.search(rf"\b{re.escape(name)}\b", text)))
 
 
 class Neighbours:
@@ -100,7 +112,7 @@ class Neighbours:
             self._follow(path, each, chain[1:])
         for star in () if name in outline.bases or name in outline.imports else outline.stars:
             files = map(self._file, self._places(path, star))
-            if any(file and re.search(rf"\b{re.escape(name)}\b|import\s+\*", self._text(file)) for file in files):
+            if any(file and _may_export(self._text(file), name) for file in files):
                 self._follow(path, star, chain)
 
     def _follow(self, importer: PurePosixPath, imported: _Import, rest: Chain) -> None:

@@ -21,7 +21,8 @@ def merged(base: bytes, mine: bytes, new: bytes, with_markers: bool = True) -> t
     before, ours, theirs = (with_line_feeds(text).splitlines(keepends=True) for text in (base, mine, new))
     merge = Merge3(before, ours, theirs)
     has_conflict = any(region[0] == "conflict" for region in merge.merge_regions())
-    lines = list(merge.merge_lines(_MINE.encode(), _NEW.encode(), reprocess=True))
+    # Without a base the whole file is one conflict, so what both sides share is taken out of it.
+    lines = list(merge.merge_lines(_MINE.encode(), _NEW.encode(), reprocess=not before))
     # A side's last line may lack its end, which would hide the marker after it.
     lines[:-1] = [line if line.endswith((b"\n", b"\r")) else line + b"\n" for line in lines[:-1]]
     text = b"".join(line for line in lines if with_markers or not (has_markers(line) or line.strip() == b"=" * 7))
