@@ -75,4 +75,4 @@ seed, manual_seed, initial_seed = default_generator.seed, default_generator.manu
 
 def on_device(generator: Any, device: torch.device) -> torch.Generator | None:
     """torch's generator for a `generator` argument."""
-    return generator.on(device) if isinstance(generator, Generator) else generator  # type: ignore[no-any-return]
+    return generator.on(device) if isinstance(generator, Generator) else generator

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NoReturn
+
 import torch
 
 from .. import hal
@@ -13,7 +15,9 @@ __all__ = ["MSContext", "_pynative_executor"]
 class _EagerExecutor:
     sync = staticmethod(hal.synchronize)
     grad_flag = enable_grad = staticmethod(torch.is_grad_enabled)
-    __getattr__ = staticmethod(missing_names("_pynative_executor"))
+
+    def __getattr__(self, name: str) -> NoReturn:
+        missing_names("_pynative_executor")(name)
 
     def set_grad_flag(self, flag: bool) -> None:
         torch.set_grad_enabled(flag)
@@ -31,7 +35,8 @@ _pynative_executor = _EagerExecutor()
 
 
 class MSContext:
-    __getattr__ = staticmethod(missing_names("MSContext"))
+    def __getattr__(self, name: str) -> NoReturn:
+        missing_names("MSContext")(name)
 
     @classmethod
     def get_instance(cls) -> MSContext:

@@ -1,6 +1,5 @@
 """`mstorch convert` loses no edit, exposes no file, and passes over no Python."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,13 +11,7 @@ from mstorch.transpiler import stack
 from ..convert_support import AFTER, BEFORE, contents, convert, reported
 from ..support import mstorch, write_tree
 
-
-@pytest.fixture(autouse=True)
-def in_tmp_path(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    before = os.umask(0o022)
-    yield
-    os.umask(before)
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def mode(path):
@@ -58,17 +51,18 @@ def test_what_git_ignores_in_the_source_stays_out_of_git(own_rules):
     write_tree(Path(), {".git/info/exclude": "src/keys/*.pem\n", **dict.fromkeys(secrets, "secret"), **own_rules})
     assert convert("src", "-o", "out").exit_code == 0
     assert all(Path(name.replace("src", "out")).exists() for name in secrets)
-    assert git("ls-files", "--others", "--exclude-standard", "out").split() == [
+    assert git("ls-files", "--others", "--exclude-standard", "out", ":!out/.mstorch-record").split() == [
         "out/.gitignore",
         "out/keys/public",
         "out/net.py",
     ]
 
 
-def test_a_source_that_git_ignores_as_a_whole():
+@pytest.mark.parametrize("source", ["src", "src/deep/down"])
+def test_a_source_that_git_ignores_as_a_whole(source):
     git("init", "-q")
-    write_tree(Path(), {".gitignore": "/src\n", "src/pkg/net.py": BEFORE, "src/.env": "secret"})
-    convert("src", "-o", "out")
+    write_tree(Path(), {".gitignore": "/src\n", f"{source}/pkg/net.py": BEFORE, f"{source}/.env": "secret"})
+    convert(source, "-o", "out")
     assert git("ls-files", "--others", "--exclude-standard", "out").split() == ["out/.gitignore"]
 
 

@@ -15,6 +15,7 @@ _SKIPPED_FOLDERS = {
 }  # fmt: skip
 OUTPUT_MARKER = ".mstorch-output"
 EDITED_FOLDER = ".mstorch-edited"
+RECORD_FOLDER = ".mstorch-record"
 PARTIAL_PREFIX = ".mstorch-partial-"
 _SHEBANG = re.compile(rb"(\xef\xbb\xbf)?#!.*\bpython[\d.]*(\s|$)")
 
@@ -29,6 +30,13 @@ class Tree:
     files: list[PurePosixPath] = field(default_factory=list)
     links: list[PurePosixPath] = field(default_factory=list)
     folders: list[PurePosixPath] = field(default_factory=list)
+    grafts: dict[PurePosixPath, Path] = field(default_factory=dict)  # the root of each path that a library has added
+
+    def root_of(self, path: PurePosixPath) -> Path:
+        return self.grafts.get(path, self.root)
+
+    def original(self, path: PurePosixPath) -> Path:
+        return self.root_of(path) / path
 
 
 def list_tree(
@@ -91,7 +99,7 @@ def is_excluded(path: PurePosixPath, patterns: Sequence[str]) -> bool:
 
 def _is_skipped(folder: Path, skip: Path | None) -> bool:
     is_generated = any(os.path.exists(folder / name) for name in ("pyvenv.cfg", "conda-meta", OUTPUT_MARKER))
-    return folder.name in (*_SKIPPED_FOLDERS, EDITED_FOLDER) or is_generated or folder == skip
+    return folder.name in (*_SKIPPED_FOLDERS, EDITED_FOLDER, RECORD_FOLDER) or is_generated or folder == skip
 
 
 def replace_file(path: Path, fill: Callable[[Path], object]) -> None:

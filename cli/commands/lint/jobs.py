@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ...settings import dialect_options, find_settings
+from ...settings import dialect_options, find_settings, wanted_libraries
 from ...transpiler.lint.engine import Job, Target
 from ...transpiler.lint.selection import Choice, enabled_codes, selectors
 from ...transpiler.sources.files import UsageError, is_excluded, is_python, list_tree
+from ...transpiler.sources.ignored import ignored_paths
 from ...transpiler.workspace import Options
 
 
@@ -36,7 +37,8 @@ class _Settings:
 
         self._folder = file.parent
         self.exclude = [*request.exclude, *values.get("exclude", ())]
-        self.options = dialect_options(request.version, request.mode, values)
+        libraries = frozenset(wanted_libraries(values.get("with-library", ()), self._folder))
+        self.options = replace(dialect_options(request.version, request.mode, values), libraries=libraries)
         own = Choice(codes("select") if "select" in values else None, codes("extend-select"), codes("ignore"))
         self._codes = enabled_codes(own, request.choice)
         self._per_file = {
@@ -84,18 +86,27 @@ class Planner:
         for given in (path for path in paths if not path.is_dir()):
             if not given.is_file():
                 raise UsageError(f"{given} is neither a file nor a folder")
-            file = given.parent.resolve() / given.name
-            settings, root = self._settings(file.parent), _repository(file.parent)
-            if file not in seen and (codes := settings.codes(file)):
-                singles[root, settings.options][PurePosixPath(file.relative_to(root))] = Target(given, codes)
-        yield from (Job(root, targets, False, options) for (root, options), targets in singles.items())
+            job = self.single(given)
+            fresh = {path: each for path, each in job.targets.items() if job.root / path not in seen and each.codes}
+            singles[job.root, job.options] |= fresh
+        yield from (Job(root, targets, False, options) for (root, options), targets in singles.items() if targets)
+
+    def single(self, given: Path) -> Job:
+        """For one file, which need not exist."""
+        file = given.parent.resolve() / given.name
+        settings, root = self._settings(file.parent), _repository(file.parent)
+        return Job(
+            root, {PurePosixPath(file.relative_to(root)): Target(given, settings.codes(file))}, False, settings.options
+        )
 
     def _tree(self, folder: Path) -> Job:
         root = folder.resolve()
         settings = self._settings(root)
         targets = {}
-        for path in list_tree(root, settings.exclude).files:
-            if is_python(root, path):
+        tree = list_tree(root, settings.exclude)
+        ignored = ignored_paths(tree)
+        for path in tree.files:
+            if path not in ignored and is_python(root, path):
                 file = root / path
                 targets[path] = Target(folder / path, self._settings(file.parent).codes(file))
         return Job(root, targets, True, settings.options)
