@@ -8,6 +8,9 @@ PYTHON39 ?= python3.9
 VENV := .venv
 BIN := $(VENV)/bin
 DEMO := build/demo
+LIBRARIES := build/libraries
+# Which checks `make language-models` runs. Empty is all.
+CHECKS ?=
 # A MindSpore source tree for `make bench` to convert and lint.
 TREE ?= fixtures/programs
 # The seeds of `make differential`.
@@ -17,7 +20,7 @@ RANK_TESTS ?= $(addprefix tests/runtime/,fsdp sharded communication base/test_to
 	tests/cli/test_launching.py tests/test_programs.py::test_on_several_ranks
 on_tree = $(foreach flag,$(1),$(flag) "$(TREE)")
 
-.PHONY: test test-oldest gpu gpu-on-cpu verify differential check demo docs oracle bench bench-mindspore
+.PHONY: test test-oldest gpu gpu-on-cpu verify differential language-models check demo docs oracle bench bench-mindspore
 
 test: $(VENV)/ready
 	$(BIN)/python -m pytest -q -n 2 --dist loadgroup
@@ -54,6 +57,10 @@ verify: $(VENV)/ready .venv-oracle/ready
 differential: $(VENV)/ready .venv-oracle/ready
 	$(BIN)/python -m tests.differential .venv-oracle/bin/python --first $(FIRST) --count $(COUNT)
 
+# Installs mindformers and mindone into build/, and fetches a model of 270 MB. See docs/language-models.md.
+language-models: $(VENV)/ready
+	$(BIN)/python -m scripts.language_models $(LIBRARIES) $(CHECKS)
+
 bench: $(VENV)/ready
 	$(BIN)/python benchmarks/convert_speed.py $(call on_tree,--tree --scale --cores)
 	$(BIN)/python benchmarks/lint_speed.py --file fixtures/programs/demo/model.py $(call on_tree,--tree --scale)
@@ -64,6 +71,7 @@ bench: $(VENV)/ready
 	$(BIN)/python benchmarks/plan_time.py --large
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/step_time.py
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/optimizer_time.py
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/attention_time.py
 	$(BIN)/mstorch run --device cpu --nproc 2 benchmarks/parallel_step_time.py
 	$(BIN)/mstorch run --device cpu --nproc 2 benchmarks/sharded_step_time.py
 	$(BIN)/python benchmarks/sharded_memory.py

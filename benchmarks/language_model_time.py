@@ -2,7 +2,7 @@
 
     python benchmarks/language_model_time.py FOLDER
 
-FOLDER is where `scripts/language_models.py` has converted mindformers. Both sides clip their gradients and use their
+FOLDER is the one that `scripts/language_models.py` was given. Both sides clip their gradients and use their
 own library's AdamW, from the same weights, and their losses are compared first.
 """
 
@@ -59,7 +59,7 @@ def converted_step(weights):
 
 
 def main(folder):
-    sys.path[:0] = [str(Path(folder, name)) for name in ("out", "site")]
+    sys.path[:0] = [str(Path(folder, "mindformers", name)) for name in ("out", "site")]
     keep_freed_memory()
     torch.manual_seed(0)
     torch.set_grad_enabled(False)  # as in a converted script

@@ -15,7 +15,7 @@ MAPPINGS = [
     runtime(
         "ops",
         """AlltoAll AlltoAllV Barrier Broadcast CollectiveGather CollectiveScatter NeighborExchange NeighborExchangeV2
-        Receive Reduce ReduceScatter Send""",
+        Receive Reduce ReduceScatter Send inner_comm_irecv_op inner_comm_isend_op""",
     ),
     runtime(
         "communication.comm_func",

@@ -6,15 +6,11 @@ import libcst as cst
 
 from ..interface.context import Context, rewrite
 from ..interface.values import Kind
-from ..questions.nodes import walk
+from ..questions.nodes import is_main_guard, walk
 
 _GUARD = '__name__ == "__main__"'
 _THREADS = ("Thread", "ThreadPool", "ThreadPoolExecutor", "Timer", "run_in_executor", "to_thread")
 _COMMENT = "# As in MindSpore: only gradient functions record a graph."
-
-
-def _is_main_guard(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.If) and ast.unparse(statement.test).replace("'", '"') == _GUARD
 
 
 def _switch(ctx: Context) -> cst.SimpleStatementLine:
@@ -29,7 +25,7 @@ def _applies(ctx: Context) -> bool:
 
 
 def _guards_script(ctx: Context, origin: ast.If) -> bool:
-    return isinstance(ctx.facts.parent(origin), ast.Module) and _is_main_guard(origin) and _applies(ctx)
+    return isinstance(ctx.facts.parent(origin), ast.Module) and is_main_guard(origin) and _applies(ctx)
 
 
 @rewrite(cst.If, when=_guards_script)
@@ -65,9 +61,7 @@ def _is_preamble(statement: cst.BaseStatement) -> bool:
 
 def _lacks_guard(ctx: Context, origin: ast.Module) -> bool:
     is_script = ctx.facts.is_script and _applies(ctx)
-    return (
-        is_script and not any(map(_is_main_guard, origin.body)) and any(_does_work(ctx, each) for each in origin.body)
-    )
+    return is_script and not any(map(is_main_guard, origin.body)) and any(_does_work(ctx, each) for each in origin.body)
 
 
 @rewrite(cst.Module, when=_lacks_guard)

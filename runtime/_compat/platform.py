@@ -12,7 +12,7 @@ import torch
 from .._base.devices import local_rank, notice
 from .._base.unsupported import unsupported
 
-__all__ = ["Profiler", "import_if_present"]
+__all__ = ["Profiler", "import_if_present", "run_check"]
 
 
 def import_if_present(name: str) -> Any:
@@ -23,6 +23,11 @@ def import_if_present(name: str) -> Any:
         if error.name != name.partition(".")[0]:
             raise
         return unsupported(name)
+
+
+def run_check() -> None:
+    square = torch.tensor(3.0) ** 2
+    print(f"PyTorch {torch.__version__} works on {square.device}: 3 x 3 = {square.item():g}")
 
 
 class Profiler:

@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from ..communication import _differentiable as collective
-from ..communication._groups import WORLD, checked_int, checked_name, planned_rank, planned_size
+from ..communication import comm_func
+from ..communication._groups import (
+    WORLD,
+    checked_int,
+    checked_name,
+    get_world_rank_from_group_rank,
+    planned_rank,
+    planned_size,
+)
 from ._primitive import Primitive
 
 __all__ = [
     "AllGather", "AllReduce", "AlltoAll", "AlltoAllV", "Barrier", "Broadcast", "CollectiveGather", "CollectiveScatter",
-    "Receive", "Reduce", "ReduceOp", "ReduceScatter", "Send",
+    "Receive", "Reduce", "ReduceOp", "ReduceScatter", "Send", "inner_comm_irecv_op", "inner_comm_isend_op",
 ]  # fmt: skip
 
 
@@ -158,3 +167,12 @@ class Receive(Collective):
         """`x` only ties the result to the graph: the gradient is sent back when that of `x` is asked for."""
         route = self.src_rank, self.sr_tag, self.group, self.group_back
         return collective.receive(torch.empty(0) if x is None else x, self.shape, self.dtype, *route)
+
+
+def inner_comm_isend_op(input: Tensor, dst: int, group: str, tag: int) -> tuple[Tensor, Any]:
+    return input, comm_func.isend(input, get_world_rank_from_group_rank(group, dst), group, tag)
+
+
+def inner_comm_irecv_op(tag: int, src: int, shape: Sequence[int], group: str, dtype: torch.dtype) -> tuple[Tensor, Any]:
+    like = torch.empty(tuple(shape), dtype=dtype)
+    return comm_func.irecv(like, get_world_rank_from_group_rank(group, src), group, tag)

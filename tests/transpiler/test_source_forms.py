@@ -145,6 +145,7 @@ def test_a_todo_comment_holds_only_text(monkeypatch):
 
 IMPORT = "import mindspore as ms\n"
 OLD = IMPORT + "ms.nn.ResizeBilinear()\n"
+GRAPH_SCRIPT = IMPORT + 'if __name__ == "__main__":\n    ms.set_context(mode=ms.GRAPH_MODE)\n'
 
 
 @pytest.mark.parametrize(
@@ -153,6 +154,9 @@ OLD = IMPORT + "ms.nn.ResizeBilinear()\n"
         ([IMPORT], "2.10 in PyNative"),
         ([IMPORT + "ms.set_context(mode=ms.GRAPH_MODE)\n"], "2.10 in graph"),
         ([IMPORT + "ms.get_context('mode') == ms.GRAPH_MODE\n"], "2.10 in PyNative"),
+        ([GRAPH_SCRIPT, IMPORT + "ms.PYNATIVE_MODE\n"], "2.10 in graph"),
+        ([GRAPH_SCRIPT, IMPORT + "import m0\nms.PYNATIVE_MODE\n"], "2.10 in PyNative"),
+        ([GRAPH_SCRIPT, "import m0\n"], "2.10 in graph"),
         ([OLD, IMPORT], "2.0 in PyNative"),
         ([OLD, IMPORT + "ms.mint.ones(1)\n"], "2.10 in PyNative"),
         ([OLD, *[IMPORT] * 30], "2.10 in PyNative"),
@@ -164,7 +168,7 @@ OLD = IMPORT + "ms.nn.ResizeBilinear()\n"
     ],
 )
 def test_the_dialect_is_inferred(texts, expected):
-    sources = {PurePosixPath(f"{index}.py"): text for index, text in enumerate(texts)}
+    sources = {PurePosixPath(f"m{index}.py"): text for index, text in enumerate(texts)}
     conversion = converter.Conversion(sources, lambda path: Source(path, sources[path]), converter.Options())
     conversion.survey()
     assert str(conversion.dialect).startswith(f"MindSpore {expected}")
@@ -179,3 +183,9 @@ def test_the_dialect_shows_at_the_call_site_with_a_warning(options, expected):
     result = convert(source, **options)
     assert f"return {expected}" in result.text
     assert [(finding.code, finding.line) for finding in result.findings] == [(Code.DIALECT, 4)]
+
+
+def test_a_function_that_hands_a_part_of_its_table_to_itself_is_traced():
+    source = "def fill(table):\n    table['x'] = ms.ops.ones(2)\n    fill(table['inner'])\n"
+    result = convert(f"{IMPORT}{source}state = {{'inner': {{}}}}\nfill(state)\nprint(state['x'].size)\n")
+    assert "state['x'].size" not in result.text and not result.findings

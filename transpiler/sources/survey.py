@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 from ...rules.checks.imports import IMPORTERS, MINDSPORE_LIBRARIES, imported_by_name, importer_calls
 from ...rules.interface.dialect import REMOVED_APIS, Dialect, Mode
 from ...rules.questions import names
-from ...rules.questions.nodes import callee_name, children, walk
+from ...rules.questions.nodes import callee_name, children, is_main_guard, walk
 from ...rules.questions.splitting import SETTER, may_ask_to_split
 from .layout import TORCH_LIBRARIES, Layout, Parts
 from .notebook import is_notebook
@@ -38,6 +38,7 @@ class Survey:
     uses_torch: bool = False
     uses_deepspeed: bool = False
     modes: Counter[Mode] = field(default_factory=Counter)
+    script_modes: Counter[Mode] = field(default_factory=Counter)  # those of them under its `__main__` guard
     uses_new_api: bool = False
     guards_imports: bool = False  # an import stands directly under a `try` or a `with`
     may_split: bool = False
@@ -133,6 +134,7 @@ def _note_dialect(found: Survey, aliases: Mapping[str, str], tree: ast.Module, l
         if isinstance(inner, ast.ImportFrom)
         for alias in inner.names
     }
+    script = [range(each.lineno, (each.end_lineno or 0) + 1) for each in tree.body if is_main_guard(each)]
     pending: list[tuple[ast.AST, bool]] = [(tree, False)]
     while pending:
         node, guarded = pending.pop()
@@ -144,7 +146,9 @@ def _note_dialect(found: Survey, aliases: Mapping[str, str], tree: ast.Module, l
             guarded = guarded or is_fallback(node)
             pending += [(child, guarded) for child in children(node)]
         elif api in ("GRAPH_MODE", "PYNATIVE_MODE"):
-            found.modes["graph" if api == "GRAPH_MODE" else "pynative"] += 1
+            mode: Mode = "graph" if api == "GRAPH_MODE" else "pynative"
+            found.modes[mode] += 1
+            found.script_modes[mode] += any(getattr(node, "lineno", 0) in span for span in script)
         elif api.startswith("mint.") and not guarded:
             found.uses_new_api = True
         elif api in REMOVED_APIS and not guarded and getattr(node, "id", None) not in guarded_names:
@@ -182,12 +186,22 @@ def infer_dialect(
         version = _OLD_VERSION if is_old else None
         place = path if is_notebook(path) else f"{path}:{line}"
         reasons.append(f"{'' if is_old else 'although '}{place} uses {api}, which 2.10 lacks")
-    modes = sum((each.modes for each in surveys.values()), Counter[Mode]())
+    named = _modes_in_use(surveys)
+    modes = sum(named.values(), Counter[Mode]())
     if mode is None and modes["graph"] and modes["graph"] >= modes["pynative"]:
         mode = "graph"
-        reasons.append(f"{next(path for path, each in surveys.items() if each.modes['graph'])} sets GRAPH_MODE")
+        reasons.append(f"{next(path for path, each in named.items() if each['graph'])} sets GRAPH_MODE")
     default = Dialect()
     return Dialect(version or default.version, mode or default.mode), reasons
+
+
+def _modes_in_use(surveys: Mapping[PurePosixPath, Survey]) -> dict[PurePosixPath, Counter[Mode]]:
+    """A module's own demo does not run for those who import it, and counts only where nothing else names a mode."""
+    imported = {path for each in surveys.values() for path in each.imports}
+    in_use = {
+        path: each.modes - each.script_modes if path in imported else each.modes for path, each in surveys.items()
+    }
+    return in_use if any(in_use.values()) else {path: each.modes for path, each in surveys.items()}
 
 
 def projects(surveys: Mapping[PurePosixPath, Survey]) -> list[list[PurePosixPath]]:

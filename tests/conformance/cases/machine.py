@@ -121,6 +121,7 @@ CASES = [
         """,
         numpy=lambda: (True, True),
     ),
+    case("ms.run_check() is None"),
     case("spans(x)", x=floats(2), prelude=PROFILED, grad=False, host=True, numpy=lambda x: np.arange(3) == 2),
     case("dumped(x)", x=floats(2), prelude=DUMPED, grad=False, host=True),
 ]
