@@ -64,6 +64,7 @@ language-models: $(VENV)/ready
 bench: $(VENV)/ready
 	$(BIN)/python benchmarks/convert_speed.py $(call on_tree,--tree --scale --cores)
 	$(BIN)/python benchmarks/lint_speed.py --file fixtures/programs/demo/model.py $(call on_tree,--tree --scale)
+	$(BIN)/python benchmarks/second_run.py "$(TREE)"
 	$(BIN)/python benchmarks/server_speed.py "$(TREE)"
 	$(BIN)/python benchmarks/checkpoint_memory.py
 	$(BIN)/python benchmarks/compile_time.py

@@ -39,7 +39,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
 
         def convert(tree, *flags):
-            return ["-m", "mstorch", "convert", str(tree), "-o", tempfile.mkdtemp(dir=scratch), "--force", *flags]
+            return ["-m", "mstorch", "convert", str(tree), "-o", tempfile.mkdtemp(dir=scratch), "--no-cache", *flags]
 
         def floor(tree):
             return ["-c", PARSE_AND_PRINT, str(tree)]
@@ -48,7 +48,7 @@ def main():
         for warm_up in (convert(DEMO), floor(DEMO)):
             measure(warm_up, environment)
         for tree in options.tree:
-            compare(f"{tree} / libcst", convert(tree), floor(tree), 2, options.rounds, environment)
+            compare(f"{tree} / libcst", convert(tree), floor(tree), 1.2, options.rounds, environment)
         if options.scale:
             copies = copied(options.scale, Path(scratch, "copies"))
             compare(f"{COPIES} copies / one", convert(copies), convert(copies / "0"), 11, options.rounds, environment)

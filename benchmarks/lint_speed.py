@@ -18,7 +18,7 @@ for file in pathlib.Path(sys.argv[1]).rglob("*.py"):
 
 
 def lint(path):
-    return ["-m", "mstorch", "lint", str(path), "--format", "json"]
+    return ["-m", "mstorch", "lint", str(path), "--format", "json", "--no-cache"]
 
 
 def main():
@@ -35,7 +35,7 @@ def main():
         for file in options.file:
             compare(f"{file} / import libcst", lint(file), ["-c", "import libcst"], 1, 3 * options.rounds, environment)
         for tree in options.tree:
-            compare(f"{tree} / ast.parse", lint(tree), ["-c", PARSE_TREE, str(tree)], 4, options.rounds, environment)
+            compare(f"{tree} / ast.parse", lint(tree), ["-c", PARSE_TREE, str(tree)], 2.5, options.rounds, environment)
         if options.scale:
             copies = copied(options.scale, Path(scratch, "copies"))
             compare(f"{COPIES} copies / one", lint(copies), lint(copies / "0"), 11, options.rounds, environment)

@@ -46,7 +46,7 @@ class Converted:
     def run(self, program, ranks=1):
         """The line of JSON that the program prints among the library's logs."""
         launcher = ["-m", "mstorch", "run", "--nproc", str(ranks)] if ranks > 1 else []
-        environment = {**os.environ, "PYTHONPATH": str(self.folder / "site")}
+        environment = {**os.environ, "PYTHONPATH": str(self.folder / "site"), "PYTHONDONTWRITEBYTECODE": ""}
         command = [sys.executable, *launcher, *program.split()]
         done = subprocess.run(command, cwd=self.out, env=environment, capture_output=True, text=True, timeout=TIMEOUT)
         assert done.returncode == 0, f"{program} failed:\n{done.stdout[-3000:]}\n{done.stderr[-6000:]}"

@@ -1,9 +1,16 @@
+import os
+
 import pytest
 import torch
 
 from .support import FIXTURES, converted_tree, load_module, read_tree
 
 torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def own_cache(tmp_path_factory):
+    os.environ["MSTORCH_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
 
 
 def pytest_addoption(parser):

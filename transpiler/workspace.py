@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import PurePosixPath
 
 from ..rules.checks._recorded import RECORDED_VERSION
@@ -13,11 +13,13 @@ from ..rules.discovery import run_checks
 from ..rules.interface.analysis import Analysis
 from ..rules.interface.dialect import Dialect, Mode
 from ..rules.interface.findings import Code, Finding
+from .cache import SMALLEST_TREE, Cache, digest
 from .collector import spare_the_living
 from .index.facts import FileFacts, Index
 from .index.project import Module
 from .sources.files import is_module
 from .sources.layout import Layout
+from .sources.notebook import is_notebook
 from .sources.source import Source, UnreadableSourceError
 from .sources.survey import Survey, infer_dialect, projects, reaching_mindspore, statements, survey
 from .stack import with_deep_stack
@@ -45,6 +47,10 @@ def failure(error: Exception) -> Finding:
     return error.finding if isinstance(error, UnreadableSourceError) else internal_error(error)
 
 
+def _digest(source: Source) -> str:
+    return digest(str(source.path), source.identity())
+
+
 class Workspace:
     def __init__(
         self,
@@ -52,8 +58,11 @@ class Workspace:
         read: Callable[[PurePosixPath], Source],
         options: Options,
         root_name: str = "",
+        cache: Cache | None = None,
     ) -> None:
-        self._paths, self._read, self.options = sorted(paths), read, options
+        self._paths, self._read, self.options, self.cache = sorted(paths), read, options, cache or Cache()
+        self._layout_key = digest(root_name, *map(str, self._paths))  # any file can change what an import means
+        self._digests: dict[PurePosixPath, str] = {}
         self.layout = Layout(list(filter(is_module, self._paths)), root_name)
         self.surveys: dict[PurePosixPath, Survey] = {}
         self.unreadable: dict[PurePosixPath, Finding] = {}
@@ -65,9 +74,14 @@ class Workspace:
         self._room = _KEPT_CHARACTERS
 
     def survey(self, advance: Callable[[], None] = lambda: None) -> None:
+        earlier = self.cache.get(self._layout_key) or {}
         for path in self._paths:
-            with_deep_stack(lambda: self._survey_file(path))  # noqa: B023 (called at once)
+            self._survey_file(path, earlier)
             advance()
+        if sum(each.characters for each in self.surveys.values()) < SMALLEST_TREE:
+            self.cache.switch_off()
+        elif self.cache.is_on and earlier.keys() != set(self._digests.values()):
+            self.cache.put(self._layout_key, {self._digests[path]: each for path, each in self.surveys.items()})
         spare_the_living()
         self.dialect, self.dialect_reasons = infer_dialect(self.surveys, self.options.version, self.options.mode)
         self.reaching = reaching_mindspore(self.surveys)
@@ -77,10 +91,14 @@ class Workspace:
         source = self._read(path)
         return source, source.parse()
 
-    def _survey_file(self, path: PurePosixPath) -> None:
+    def _survey_file(self, path: PurePosixPath, earlier: dict[str, Survey]) -> None:
         try:
-            source, tree = self._parsed(path)
-            self.surveys[path] = survey(source, tree, self.layout)
+            source = with_deep_stack(lambda: self._read(path)) if is_notebook(path) else self._read(path)
+            self._digests[path] = _digest(source) if self.cache.is_on else ""
+            if self._digests[path] in earlier:
+                self.surveys[path] = earlier[self._digests[path]]
+                return
+            tree, self.surveys[path] = with_deep_stack(lambda: (x := source.parse(), survey(source, x, self.layout)))
         except Exception as error:
             self.unreadable[path] = failure(error)
             return
@@ -90,6 +108,15 @@ class Workspace:
 
     def projects(self) -> list[list[PurePosixPath]]:
         return projects(self.surveys)
+
+    def key(self, project: Iterable[PurePosixPath], *more: object) -> str:
+        """For the cache: all that a project's results follow from."""
+        options = {name: sorted(x) if isinstance(x, frozenset) else x for name, x in asdict(self.options).items()}
+        return digest(self._layout_key, [self._digests[path] for path in project], self.dialect, options, *more)
+
+    def is_as_surveyed(self, source: Source) -> bool:
+        """A file can be saved between its two readings. Results must not then be kept under its earlier text."""
+        return _digest(source) == self._digests[source.path]
 
     def index(self, project: Iterable[PurePosixPath]) -> Index:
         def load(path: PurePosixPath) -> Module:

@@ -85,6 +85,9 @@ class Facts(Protocol):
     def outside_bases(self, cls: ast.ClassDef, /) -> Collection[str | None]:
         """The MindSpore classes that `cls` and its relatives derive from. None is a base that was not found."""
 
+    def hierarchy(self, cls: ast.ClassDef, /) -> Collection[ast.ClassDef]:
+        """Its relatives, and theirs in turn."""
+
     def relatives(self, cls: ast.ClassDef, /) -> Collection[ast.ClassDef]:
         """The classes that can share an instance with `cls`."""
 

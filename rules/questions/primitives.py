@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from ..interface.analysis import Analysis
@@ -104,7 +103,7 @@ def _held_in(ctx: Analysis, places: list[ast.AST], needed_elsewhere: bool) -> He
 
 def _held_attribute(ctx: Analysis, cls: ast.ClassDef, name: str) -> Held | None:
     facts = ctx.facts
-    relatives = _connected(ctx, cls)
+    relatives = facts.hierarchy(cls)  # so that each of its classes reaches the same decision
     own: list[ast.AST] = [node for each in relatives for node in facts.own_attributes(each, name)]
     found = _held_in(ctx, own, needed_elsewhere=False)
     if found is None or facts.is_reflected(name) or any(_binds_in_body(other, name) for other in relatives):
@@ -137,16 +136,6 @@ def _reflects(ctx: Analysis, cls: ast.ClassDef, function: str) -> bool:
         return bool(ctx.facts.self_class(node.args[0])) and isinstance(node.args[1], ast.Name | ast.Attribute)
 
     return ctx.memo((function, cls), lambda: ctx.facts.mentions(function) and any(map(is_open, ast.walk(cls))))
-
-
-def _connected(ctx: Analysis, cls: ast.ClassDef) -> Collection[ast.ClassDef]:
-    """Relatives of relatives too, so that each class of a hierarchy reaches the same decision."""
-    found, pending = {cls: None}, [cls]
-    while pending:
-        fresh = {each: None for each in ctx.facts.relatives(pending.pop()) if each not in found}
-        found |= fresh
-        pending += fresh
-    return found
 
 
 def _binds_in_body(cls: ast.ClassDef, name: str) -> bool:

@@ -22,12 +22,13 @@ class Classes:
         self._parents: defaultdict[ast.ClassDef, list[ast.ClassDef]] = defaultdict(list)
         self._children: defaultdict[ast.ClassDef, list[ast.ClassDef]] = defaultdict(list)
         self._outside: defaultdict[ast.ClassDef, set[str | None]] = defaultdict(set)
-        self._members: defaultdict[str, list[ast.ClassDef]] = defaultdict(list)
-        for cls in project.classes:
+        self._members: defaultdict[str, dict[ast.ClassDef, int]] = defaultdict(dict)  # with their order
+        for place, cls in enumerate(project.classes):
             for base in cls.bases:
                 self._add_base(cls, base.value if isinstance(base, ast.Subscript) else base)
             for name in project.binder.class_scope(cls).bindings:
-                self._members[name].append(cls)
+                self._members[name][cls] = place
+        self._hierarchies: dict[ast.ClassDef, dict[ast.ClassDef, None]] = {}
         self.relatives = functools.cache(self._relatives)
         self.members = functools.cache(self._find_members)
         self.outside_bases = functools.cache(self._outside_bases)
@@ -62,6 +63,17 @@ class Classes:
     def _relatives(self, cls: ast.ClassDef) -> dict[ast.ClassDef, None]:
         return dict.fromkeys(base for child in self.descendants(cls) for base in self.lineage(child))
 
+    def hierarchy(self, cls: ast.ClassDef) -> dict[ast.ClassDef, None]:
+        if cls not in self._hierarchies:
+            found, pending = {cls: None}, [cls]
+            for each in pending:
+                near = (*self._parents.get(each, ()), *self._children.get(each, ()))
+                fresh = {other: None for other in near if other not in found}
+                found |= fresh
+                pending += fresh
+            self._hierarchies |= dict.fromkeys(found, found)
+        return self._hierarchies[cls]
+
     def _outside_bases(self, cls: ast.ClassDef) -> set[str | None]:
         return {base for relative in self.relatives(cls) for base in self._outside.get(relative, ())}
 
@@ -81,7 +93,8 @@ class Classes:
 
     def _find_members(self, cls: ast.ClassDef, name: str) -> list[Binding]:
         """The methods and class variables of this name that an instance of `cls` or a subclass may have."""
-        found = [relative for relative in self._members.get(name, ()) if relative in self.relatives(cls)]
+        definers, relatives = self._members.get(name, {}), self.relatives(cls)
+        found = sorted(definers.keys() & relatives.keys(), key=definers.__getitem__)
         return [binding for each in found for binding in self.project.binder.class_scope(each).bindings[name]]
 
     def _stores(self, name: str) -> list[tuple[ast.ClassDef | None, ast.Attribute]]:

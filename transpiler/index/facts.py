@@ -65,7 +65,7 @@ class FileFacts:
         self.enclosing_function, self.enclosing_class = project.enclosing_function, project.enclosing_class
         self.self_class, self.imported_api = project.self_class, symbols.imported_api
         self.is_cell, self.outside_bases = classes.is_cell, classes.outside_bases
-        self.relatives, self.definers = classes.relatives, classes.definers
+        self.relatives, self.hierarchy, self.definers = classes.relatives, classes.hierarchy, classes.definers
 
     def nodes(self, kind: type[_Node]) -> Sequence[_Node]:
         return self._module.nodes.get(kind, ())

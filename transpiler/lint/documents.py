@@ -41,6 +41,10 @@ class Document(Source):
     def parse(self) -> ast.Module:
         return self._tree
 
+    def identity(self) -> object:
+        cells = [(cell.number, cell.text) for cell in self.notebook.cells] if self.notebook else None
+        return super().identity(), cells
+
     def locate(self, line: int) -> tuple[int | None, int]:
         """The notebook cell, if any, and the line's number in that or in the file."""
         if self.notebook is None or not self.notebook.cells:

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from ...rules.interface.findings import Finding
 from ...rules.interface.linting import LintContext
 from ...rules.lint.leftover_todo import MARK
+from ..cache import Cache
 from ..collector import collect_if_due
 from ..sources.source import UnreadableSourceError, split_lines
 from ..stack import with_deep_stack
@@ -42,26 +43,28 @@ class Job:
     options: Options = dataclasses.field(default_factory=Options)
 
 
-def lint(job: Job, load: Load = Document.load) -> list[Diagnostic]:
-    return with_deep_stack(lambda: sorted(_Linter(job, load).run(), key=lambda each: each.order))
+def lint(job: Job, load: Load = Document.load, cache_home: Path | None = None) -> list[Diagnostic]:
+    cache = Cache(cache_home if job.is_whole_tree else None, "lint", job.root.resolve())
+    return with_deep_stack(lambda: sorted(_Linter(job, load, cache).run(), key=lambda each: each.order))
 
 
-def surveyed(job: Job, read: Callable[[PurePosixPath], Document]) -> Workspace:
+def surveyed(job: Job, read: Callable[[PurePosixPath], Document], cache: Cache | None = None) -> Workspace:
     paths = set(job.targets)
     if not job.is_whole_tree:
         paths |= Neighbours(job.root, read).of(job.targets)
-    workspace = Workspace(paths, read, job.options, job.root.name)
+    workspace = Workspace(paths, read, job.options, job.root.name, cache)
     workspace.survey()
     return workspace
 
 
 class _Linter:
-    def __init__(self, job: Job, load: Load) -> None:
+    def __init__(self, job: Job, load: Load, cache: Cache) -> None:
         self._job, self._document = job, load
         self._may_be_converted: set[PurePosixPath] = set()
         self._broken_cells: dict[PurePosixPath, list[Diagnostic]] = {}
+        self._is_repeatable = True  # what was found in the project at hand
         self._read = functools.lru_cache(_CACHED_FILES)(self._load)
-        self._workspace = surveyed(job, self._read)
+        self._workspace = surveyed(job, self._read, cache)
 
     def _load(self, path: PurePosixPath) -> Document:
         document = self._document(self._job.root / path, path)
@@ -82,7 +85,21 @@ class _Linter:
         for project in workspace.projects():
             collect_if_due()
             if not (workspace.reaching.isdisjoint(project) and self._may_be_converted.isdisjoint(project)):
-                yield from self._project(project)
+                yield from self._remembered(project)
+        workspace.cache.prune()
+
+    def _remembered(self, project: list[PurePosixPath]) -> Iterable[Diagnostic]:
+        cache = self._workspace.cache
+        if not cache.is_on:
+            return self._project(project)
+        targets = [self._job.targets.get(path) for path in project]
+        key = self._workspace.key(project, [each and (str(each.file), sorted(each.codes)) for each in targets])
+        found: list[Diagnostic] | None = cache.get(key)
+        if found is None:
+            found = list(self._project(project))
+            if self._is_repeatable:
+                cache.put(key, found)
+        return found
 
     def _text_if_any(self, path: PurePosixPath) -> str:
         try:
@@ -95,7 +112,7 @@ class _Linter:
         self, path: PurePosixPath, found: Finding, text: str = "", cell: int | None = None
     ) -> list[Diagnostic]:
         """A finding about the whole file or cell. The parser counts its columns in characters."""
-        target = self._job.targets[path]
+        target, self._is_repeatable = self._job.targets[path], False
         line = "".join(split_lines(text)[found.line - 1 : found.line])
         start = len(line[: max(found.column, 1) - 1].encode(errors="replace"))
         hit = dataclasses.replace(Hit.of_finding(found), start=start, end=start)
@@ -111,6 +128,8 @@ class _Linter:
         except Exception as error:
             yield from (each for path in own for each in self._failure(path, internal_error(error)))
             return
+        sources = (module.source for module in index.project.modules.values())
+        self._is_repeatable = workspace.cache.is_on and all(map(workspace.is_as_surveyed, sources))
         checked, failed = workspace.check(index, own if workspace.reaching.intersection(project) else [])
         modes = {mode for path in project for mode in workspace.surveys[path].modes}
         is_eager = (self._job.options.mode == "pynative") if self._job.options.mode else modes == {"pynative"}

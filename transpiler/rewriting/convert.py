@@ -20,7 +20,7 @@ from ...rules.questions.splitting import skippable_blocks
 from ..index.facts import FileFacts
 from ..index.project import Module
 from ..sources.notebook import is_notebook
-from ..sources.source import Source, parse
+from ..sources.source import Source, UnreadableSourceError, parse
 from ..stack import with_deep_stack
 from ..workspace import Checked, Options, Workspace, failure, internal_error
 from .alignment import realign
@@ -66,6 +66,30 @@ class Conversion(Workspace):
 
     def refusals(self) -> list[Converted]:
         return [Converted(path, findings=[finding]) for path, finding in self.unreadable.items()]
+
+    def recall(self, project: list[PurePosixPath]) -> list[Converted] | None:
+        """The results of an earlier run, if nothing that they follow from has changed."""
+        kept = self.cache.get(self.key(project, self.set_up_path)) if self.cache.is_on else None
+        try:
+            results = [
+                replace(each, source=self._read(each.path) if has_source else None) for each, has_source in kept or ()
+            ]
+        except UnreadableSourceError:
+            return None
+        return results if results and self._are_repeatable(results) else None
+
+    def remembering(self, project: list[PurePosixPath], results: Iterable[Converted]) -> Iterator[Converted]:
+        seen = []
+        for result in results:
+            yield result
+            seen += [result] if self.cache.is_on else []
+        if seen and self._are_repeatable(seen):
+            kept = [(replace(each, source=None), each.source is not None) for each in seen]
+            self.cache.put(self.key(project, self.set_up_path), kept)
+
+    def _are_repeatable(self, results: list[Converted]) -> bool:
+        has_failed = any(finding.code.severity == "error" for each in results for finding in each.findings)
+        return not has_failed and all(self.is_as_surveyed(each.source) for each in results if each.source)
 
     def load_rules(self) -> None:
         """Before forking, so that no worker has to."""

@@ -52,6 +52,10 @@ class Source:
     def parse(self) -> ast.Module:
         return parse_or_refuse(self.text)
 
+    def identity(self) -> object:
+        """All that results about the file follow from."""
+        return self.text, self.encoding
+
     def encode(self, text: str) -> bytes:
         """The file, with `text` in place of its own."""
         return text.encode(self.encoding)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import PurePosixPath
 
@@ -22,11 +24,23 @@ _Task = Task[list[Converted]]
 def convert_all(conversion: Conversion, workers: int) -> Generator[Converted]:
     """Like `conversion.results()`, on several cores and in bounded memory."""
     yield from conversion.refusals()
-    if CAN_FORK and _size(conversion, conversion.surveys) > _BATCH:
-        for results in run_forked(_tasks(conversion), workers):
-            yield from results
+    forks = CAN_FORK and _size(conversion, conversion.surveys) > _BATCH
+    projects = sorted(conversion.projects(), key=lambda project: not (forks and _share_count(conversion, project)))
+    known = [conversion.recall(project) for project in projects]
+    missing = [project for project, results in zip(projects, known, strict=True) if results is None]
+    with contextlib.closing(_convert(conversion, missing, workers if forks else 0)) as fresh:
+        for project, results in zip(projects, known, strict=True):
+            yield from results or conversion.remembering(project, itertools.islice(fresh, len(project)))
+    conversion.cache.prune()
+
+
+def _convert(conversion: Conversion, projects: list[_Paths], workers: int) -> Generator[Converted]:
+    if workers and projects:
+        with contextlib.closing(run_forked(_tasks(conversion, projects), workers)) as finished:
+            for results in finished:
+                yield from results
         return
-    for batch in _batches(conversion, conversion.projects()):
+    for batch in _batches(conversion, projects):
         collect_if_due()
         yield from conversion.convert(batch)
 
@@ -47,14 +61,19 @@ def _batches(conversion: Conversion, projects: Iterable[_Paths]) -> Iterator[lis
     yield from [batch] if batch else []
 
 
-def _tasks(conversion: Conversion) -> Iterator[_Task]:
+def _share_count(conversion: Conversion, project: _Paths) -> int:
+    """0 for a project that is converted in one piece."""
+    size = 0 if conversion.reaching.isdisjoint(project) else _size(conversion, project)
+    return min(1 + size // (2 * _BATCH), _MOST_SHARES) if size >= 2 * _BATCH else 0
+
+
+def _tasks(conversion: Conversion, projects: list[_Paths]) -> Iterator[_Task]:
     conversion.load_rules()
     small = []
-    for project in conversion.projects():
-        size = 0 if conversion.reaching.isdisjoint(project) else _size(conversion, project)
-        if size >= 2 * _BATCH:
+    for project in projects:
+        if count := _share_count(conversion, project):
             collect_if_due()
-            yield from _shares(conversion, project, min(1 + size // (2 * _BATCH), _MOST_SHARES))
+            yield from _shares(conversion, project, count)
         else:
             small.append(project)
     for batch in _batches(conversion, small):

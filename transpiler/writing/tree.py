@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Protocol
 
+from ..cache import Cache
 from ..rewriting.cells import NotebookSource
 from ..rewriting.convert import Conversion, Converted, Options
 from ..rewriting.requirements import convert_requirements, is_requirements
@@ -44,6 +45,7 @@ def convert_path(
     libraries: Sequence[Library] = (),
     choices: Choices | None = None,
     update: bool = False,
+    cache_home: Path | None = None,
 ) -> Report:
     """With no `target`, nothing is written. `choices` go into the output's record."""
     choices = choices or Choices()
@@ -71,7 +73,7 @@ def convert_path(
         return (NotebookSource if is_notebook(path) else Source).read(tree.original(path), path)
 
     observer.start(len(python) + len(tree.files))
-    conversion = Conversion(python, read, options, tree.root.name)
+    conversion = Conversion(python, read, options, tree.root.name, Cache(cache_home, "convert", source.resolve()))
     conversion.survey(observer.advance)
     if source.is_dir() or libraries:
         conversion.set_up_path = free_name([*tree.files, *tree.folders, *tree.links])

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from ...caching import cache_option
 from ...settings import MODES, Failure, dialect_options, find_settings, reporting_failures, wanted_libraries
 from ...terminal import printable
 from ...transpiler import collector
@@ -64,6 +65,7 @@ def _check_report_path(report: Path, source: Path, force: bool) -> None:
 @click.option(
     "--mindspore-mode", type=click.Choice(MODES), help="The mode that the source runs in. [default: inferred]"
 )
+@cache_option
 def convert(
     source: Path,
     output: Path | None,
@@ -76,6 +78,7 @@ def convert(
     jobs: int | None,
     mindspore_version: str | None,
     mindspore_mode: str | None,
+    cache_home: Path | None,
 ) -> None:
     """Convert a MindSpore file or source tree to PyTorch.
 
@@ -108,7 +111,7 @@ def convert(
             with opened(wanted) as found, ConversionDisplay(diff) as display:
                 workers = jobs or default_workers()
                 result = convert_path(
-                    source, output, options, display, patterns, force, workers, found, choices, update
+                    source, output, options, display, patterns, force, workers, found, choices, update, cache_home
                 )
         except KeyboardInterrupt:
             click.echo("Interrupted. No file is half written, and the same command finishes the job.", err=True)

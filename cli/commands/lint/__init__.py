@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ...caching import cache_option
 from ...settings import MODES, reporting_failures
 from ...terminal import print_diff
 from ...transpiler import collector
@@ -26,10 +27,10 @@ def _counted(count: int) -> str:
     return f"{count} finding{'s' * (count != 1)}"
 
 
-def _lint_all(jobs: Sequence[Job], load: Load) -> list[Diagnostic]:
+def _lint_all(jobs: Sequence[Job], load: Load, cache_home: Path | None) -> list[Diagnostic]:
     from ...transpiler.lint import engine
 
-    return sorted((each for job in jobs for each in engine.lint(job, load)), key=lambda each: each.order)
+    return sorted((each for job in jobs for each in engine.lint(job, load, cache_home)), key=lambda each: each.order)
 
 
 def _buffer_name(paths: Sequence[str], stdin_filename: Path | None) -> Path | None:
@@ -75,6 +76,7 @@ def _summary(found: Sequence[Diagnostic], fixed: int) -> str:
 @click.option("--diff", is_flag=True, help="Print the fixes as a unified diff, and write nothing.")
 @click.option("--mindspore-version", metavar="X.Y", help="As for convert. [default: inferred]")
 @click.option("--mindspore-mode", type=click.Choice(MODES), help="As for convert. [default: inferred]")
+@cache_option
 def lint(
     paths: tuple[str, ...],
     stdin_filename: Path | None,
@@ -88,6 +90,7 @@ def lint(
     diff: bool,
     mindspore_version: str | None,
     mindspore_mode: str | None,
+    cache_home: Path | None,
 ) -> None:
     """Report faults in MindSpore source, and what would not convert.
 
@@ -121,7 +124,7 @@ def lint(
         )
         planner = Planner(Request(choice, exclude, mindspore_version, mindspore_mode))
         jobs = [planner.single(name)] if name else list(planner.jobs([*map(Path, paths or ["."])]))
-        found, fixed = _lint_all(jobs, load), 0
+        found, fixed = _lint_all(jobs, load, cache_home), 0
         for each in fixed_files(found, load) if fix or diff else ():
             if diff:
                 for cell, before, after in each.changes:
@@ -132,7 +135,7 @@ def lint(
                 buffer = each.data
             else:
                 each.write()
-        found = _lint_all(jobs, load) if fixed else found
+        found = _lint_all(jobs, load, cache_home) if fixed else found
         if prints_buffer:
             click.echo(buffer, nl=False)
         if statistics:
