@@ -1,12 +1,13 @@
 """Dense layers, embeddings, and layers that only rearrange."""
 
-from ..interface.mapping import call, note, runtime, stock_class, variant
+from ..interface.mapping import alias, call, note, runtime, stock_class, variant
 from ..questions.dtypes import no_integers
 
 _DENSE = "in_channels, out_channels, weight_init=None, bias_init=None, has_bias=True, activation=None, dtype=ms.float32"
 
 MAPPINGS = [
-    runtime("nn", "BiDense Dense DenseBnAct Embedding EmbeddingLookup Linear MatMul OneHot"),
+    runtime("nn", "BiDense Dense DenseBnAct Embedding EmbeddingLookup MatMul OneHot"),
+    alias("nn.Linear", "mint.nn.Linear"),
     runtime("nn", "ChannelShuffle Flatten Identity PixelShuffle PixelUnshuffle Unflatten Unfold"),
     runtime("ops", "BiasAdd Dense EmbeddingLookup bias_add bidense dense"),
     runtime("ops", "channel_shuffle fold pixel_shuffle pixel_unshuffle unfold"),

@@ -12,6 +12,7 @@ from ..interface.sites import api_calls, api_names
 from ..questions.catalog import catalog
 from ..questions.lowering import dialect_warnings
 from ..questions.receivers import is_called
+from ..questions.twin_layers import is_told_from_twin
 from .import_probes import is_unreached
 
 # Where only the type matters, these are torch's own classes.
@@ -41,7 +42,7 @@ def plain_type(ctx: Analysis, api: str, node: ast.AST) -> str | None:
     if node in (getattr(holder, "annotation", None), getattr(holder, "returns", None)):
         return annotation_type(api)
     if isinstance(holder, ast.Call) and holder.args[1:] == [node] and ctx.facts.is_builtin(holder.func, "isinstance"):
-        return _TORCH_TYPES.get(api) or catalog().stock_classes.get(api)
+        return None if is_told_from_twin(ctx, api) else _TORCH_TYPES.get(api) or catalog().stock_classes.get(api)
     if isinstance(holder, ast.Compare) and api in ("Tensor", "Parameter"):  # `type(x) is Tensor`
         return _ANNOTATIONS[api]
     return None

@@ -50,6 +50,9 @@ class Facts(Protocol):
     def api(self, node: ast.AST, /) -> str | None:
         """The MindSpore API that this name or dotted name stands for, however it was imported."""
 
+    def api_uses(self, api: str, /) -> Sequence[ast.AST]:
+        """Wherever the project names an API, given by its canonical name."""
+
     def imported_api(self, alias: ast.alias, /) -> ImportedApi | None: ...
 
     def is_taken(self, name: str, *, unless_imported_as: str) -> bool:

@@ -17,6 +17,7 @@ from .guards import NOT_LITERAL, Argument, literal_of
 from .marked_layers import is_marked
 from .nodes import has_effects
 from .signature import Signature
+from .twin_layers import is_told_from_twin
 
 _LITERAL_KINDS: dict[type, Kind] = {type(None): Kind.NONE, str: Kind.STRING, tuple: Kind.TUPLE, list: Kind.LIST}
 
@@ -34,7 +35,11 @@ def choose(ctx: Analysis, api: str, *calls: ast.Call, receiver: ast.expr | None 
 
 
 def _choose(ctx: Analysis, api: str, calls: Sequence[ast.Call], receiver: ast.expr | None) -> Choice | None:
-    if variant_for(ctx, api, calls[0]) or is_marked(ctx, api):
+    if (
+        variant_for(ctx, api, calls[0])
+        or is_marked(ctx, api)
+        or (api.startswith("mint.") and is_told_from_twin(ctx, api))
+    ):
         return None
     for lowering in catalog().lowerings.get(api, ()):
         if len(lowering.signatures) == len(calls) and (arguments := _bind(ctx, lowering, calls, receiver)) is not None:

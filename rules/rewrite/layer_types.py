@@ -9,6 +9,7 @@ from ..interface.values import Items, Kind, Values
 from ..questions import syntax
 from ..questions.catalog import catalog
 from ..questions.receivers import built_in_cells, is_message, may_be_stock_layer
+from ..questions.twin_layers import is_told_from_twin
 
 
 def _holds_layer_class(values: Values) -> bool:
@@ -24,6 +25,8 @@ def _is_spelled_out(ctx: Context, classes: ast.expr) -> bool:
     if isinstance(classes, ast.Tuple):
         return all(_is_spelled_out(ctx, item) for item in classes.elts)
     values = ctx.facts.values(classes)
+    if any(is_told_from_twin(ctx, catalog().canonical(str(api))) for api in values.details(Kind.API)):
+        return False
     if (api := ctx.facts.api(classes)) is not None:
         return catalog().canonical(api) != "nn.LossBase"  # the stock losses have no such base
     return not (values.may_be() or _holds_layer_class(values))

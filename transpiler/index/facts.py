@@ -74,6 +74,9 @@ class FileFacts:
         table = self._module.by_name(kind)
         return [node for name in filter(is_wanted, table) for node in table[name]]
 
+    def api_uses(self, api: str) -> Sequence[ast.AST]:
+        return self._symbols.api_uses.get(api, ())
+
     def values(self, node: ast.expr) -> Values:
         return self._inference.of(node) or self._inference.untraced(node)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import functools
+import itertools
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -45,6 +46,14 @@ class Symbols:
         """The few spellings that can start an API's name. The others are never looked up."""
         bound = (name for name, bindings in module.bindings.items() for each in bindings if self._may_hold_api(each))
         return module.names if module.scope.stars else dict.fromkeys(bound)
+
+    @functools.cached_property
+    def api_uses(self) -> dict[str, list[ast.AST]]:
+        uses: dict[str, list[ast.AST]] = {}
+        for node in itertools.chain.from_iterable(self.api_names.values()):
+            if (api := self.apis.get(node)) and not isinstance(self.project.parents[node], ast.Attribute):
+                uses.setdefault(catalog().canonical(api), []).append(node)
+        return uses
 
     def _find_api_names(self, module: Module) -> list[ast.Name | ast.Attribute]:
         parents, found = self.project.parents, []
