@@ -9,6 +9,20 @@ from mindspore.ops.auto_generate import DropoutExt, IndexSelect, OneHotExt, Ones
 from mindspore.ops.operations._sequence_ops import TensorToScalar
 """
 EXECUTOR = "from mindspore.common.api import _pynative_executor"
+STREAMS = """
+stream, event = {0}.Stream(), {0}.Event()
+ms.runtime.set_cpu_affinity(False), ms.runtime.set_kernel_launch_group(2, 8)
+stream.wait_stream({0}.current_stream())
+with {0}.StreamCtx(stream): y = x * 2; event.record()
+{0}.set_cur_stream({0}.default_stream())
+event.wait(), {0}.synchronize(), _pynative_executor.sync()
+y
+"""
+MEMORY = """
+{0}.empty_cache(), {0}.reset_peak_memory_stats()
+now = [{0}.memory_allocated(), {0}.memory_reserved()]
+now[0] <= {0}.max_memory_allocated() <= {0}.max_memory_reserved(), now[0] <= now[1]
+"""
 PROFILED = """
 import os, tempfile
 from mindspore import profiler
@@ -99,28 +113,11 @@ CASES = [
         host=True,
         numpy=lambda: (np.array(True),) * 4,
     ),
-    case(
-        """
-        stream, event = ms.runtime.Stream(), ms.hal.Event()
-        ms.runtime.set_cpu_affinity(False), ms.runtime.set_kernel_launch_group(2, 8)
-        stream.wait_stream(ms.runtime.current_stream())
-        with ms.runtime.StreamCtx(stream): y = x * 2; event.record()
-        ms.runtime.set_cur_stream(ms.runtime.default_stream())
-        event.wait(), ms.runtime.synchronize(), _pynative_executor.sync()
-        y
-        """,
-        x=floats(2),
-        prelude=EXECUTOR,
-        numpy=lambda x: x * 2,
+    *(
+        case(STREAMS.format(space), x=floats(2), prelude=EXECUTOR, numpy=lambda x: x * 2)
+        for space in ("ms.runtime", "ms.hal")
     ),
-    case(
-        """
-        ms.runtime.empty_cache(), ms.runtime.reset_peak_memory_stats()
-        now = [ms.runtime.memory_allocated(), ms.runtime.memory_reserved()]
-        now[0] <= ms.runtime.max_memory_allocated() <= ms.runtime.max_memory_reserved(), now[0] <= now[1]
-        """,
-        numpy=lambda: (True, True),
-    ),
+    *(case(MEMORY.format(space), numpy=lambda: (True, True)) for space in ("ms.runtime", "ms.hal")),
     case("ms.run_check() is None"),
     case("spans(x)", x=floats(2), prelude=PROFILED, grad=False, host=True, numpy=lambda x: np.arange(3) == 2),
     case("dumped(x)", x=floats(2), prelude=DUMPED, grad=False, host=True),
