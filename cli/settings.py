@@ -30,6 +30,8 @@ _TYPES: dict[str, type] = {
     "ignore": list,
     "per-file-ignores": dict,
 }
+_STYLE_FILES = (".ruff.toml", "ruff.toml", "pyproject.toml", ".flake8", "setup.cfg", "tox.ini", ".pylintrc")
+_LINE_LENGTH = re.compile(rb"^\s*(?:max[-_])?line[-_]length\s*[=:]\s*([4-9]\d|\d{3})\b", re.MULTILINE)
 _TYPE_NAMES: dict[type, str] = {str: "a string", list: "a list of strings", dict: "a table of lists of strings"}
 
 
@@ -67,6 +69,18 @@ def find_settings(source: Path) -> tuple[Path, dict[str, Any]] | None:
             found = _parse(data, file).get("tool", {}).get("mstorch")
             if found is not None:
                 return file, _checked(found, file)
+    return None
+
+
+def line_length(source: Path) -> int | None:
+    """The limit that the nearest settings of ruff, black, flake8, pycodestyle or pylint give."""
+    start = source.resolve()
+    for folder in (start, *start.parents):
+        for file in (folder / name for name in _STYLE_FILES if (folder / name).is_file()):
+            if found := _LINE_LENGTH.search(file.read_bytes()):
+                return int(found[1])
+        if (folder / ".git").exists():
+            break
     return None
 
 

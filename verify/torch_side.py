@@ -9,13 +9,10 @@ import numpy as np
 import torch
 
 from .. import runtime as mst
-from ..runtime._cell.module import Module
 from ..runtime._state.parameters import is_parameter, name_of
 from ..runtime._state.tensors import to_numpy
 from .probe.recording import Array
-from .probe.side import MOMENTUM, Gradients, Side, cotangent, joined
-
-_BATCH_NORM_NAMES = {"weight": "gamma", "bias": "beta", "running_mean": "moving_mean", "running_var": "moving_variance"}
+from .probe.side import MOMENTUM, Gradients, Side, cotangent
 
 
 class TorchSide(Side):
@@ -29,16 +26,7 @@ class TorchSide(Side):
         return mst.cells_and_names(module)
 
     def named_weights(self, module: Any) -> Iterator[tuple[str, Any]]:
-        """A stock batch normalisation, as a hand edit may bring, has no MindSpore names of its own."""
-        stock = {
-            id(tensor): (joined(path, name), tensor)
-            for path, layer in self.named_modules(module)
-            if isinstance(layer, torch.nn.modules.batchnorm._BatchNorm) and not isinstance(layer, Module)
-            for key, name in _BATCH_NORM_NAMES.items()
-            if (tensor := getattr(layer, key)) is not None
-        }
-        yield from ((key, weight) for key, weight in mst.parameters_and_names(module) if id(weight) not in stock)
-        yield from stock.values()
+        return mst.parameters_and_names(module)
 
     def name_of(self, weight: Any) -> str:
         return str(name_of(weight)) if is_parameter(weight) else "nothing"

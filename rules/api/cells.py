@@ -1,59 +1,36 @@
 """Cells, containers and the wrappers that train them."""
 
-from __future__ import annotations
-
 import ast
 
 from ..interface.facts import Facts
 from ..interface.mapping import call, note, runtime, stock_class, value
-from ..questions.guards import SEQUENCE, equals
+from ..interface.values import Items, Kind
+from ..questions.guards import SEQUENCE, Argument, equals, literal_of
+from ..questions.holding import is_held, is_ordered_dict
+from ..questions.members import MODULE_ONLY_NAMES, words
 
-_MUTATIONS = {"append", "extend", "insert", "insert_child_to_cell"}
-_READERS = ("enumerate", "isinstance", "iter", "len", "list", "reversed", "zip")
-
-
-def _is_attached_for_good(site: ast.Call, facts: Facts) -> bool:
-    """Whether a container goes straight into a cell that names its parameters, and is never added to."""
-    statement = facts.parent(site)
-    target = statement.targets[0] if isinstance(statement, ast.Assign) else None
-    cls = facts.self_class(target.value) if isinstance(target, ast.Attribute) else None
-    if not (cls and isinstance(target, ast.Attribute) and set(facts.outside_bases(cls)) == {"nn.Cell"}):
-        return False
-    if any(node is not target and _may_change(node, facts) for node in _uses(target, cls, facts)):
-        return False
-    calls = [
-        facts.parent(node)
-        for node in facts.attributes("__init__")
-        if facts.enclosing_class(node) in facts.relatives(cls)
-    ]
-    return not any(isinstance(each, ast.Call) and _may_turn_prefix_off(each) for each in calls)
+_MEMBERS = MODULE_ONLY_NAMES | words("append apply buffers compile extend insert pop state_dict to training")
 
 
-def _uses(target: ast.Attribute, cls: ast.ClassDef, facts: Facts) -> list[ast.Attribute]:
-    """Every `x.name` that may be this attribute, which rules out `self.name` in an unrelated class."""
-    owners = {node: facts.self_class(node.value) for node in facts.attributes(target.attr)}
-    return [node for node, owner in owners.items() if owner is None or owner in facts.relatives(cls)]
+def _are_cells(cells: Argument) -> bool:
+    """A lone argument of MindSpore's may also be a list of cells."""
+    match getattr(cells.node, "elts", []):
+        case [ast.Starred(value=inner)]:
+            kinds = cells.trace(inner)
+            members = [each.detail.any for each in kinds if isinstance(each.detail, Items)]
+            return kinds.are(Kind.LIST, Kind.TUPLE) and not any(x.include(Kind.LIST, Kind.TUPLE) for x in members)
+        case [only]:
+            return cells.trace(only).are(Kind.INSTANCE, Kind.OBJECT, or_none=False)
+    return cells.length not in (None, 1)
 
 
-def _may_change(container: ast.Attribute, facts: Facts) -> bool:
-    """Whether this use may add a member, itself or by giving the container another name."""
-    holder = facts.parent(container)
-    match holder:
-        case ast.Subscript():
-            return not isinstance(holder.ctx, ast.Load)
-        case ast.Attribute():
-            return holder.attr in _MUTATIONS
-        case ast.Assign():
-            return holder.value is container
-        case ast.Call():
-            return holder.func is not container and not any(facts.is_builtin(holder.func, name) for name in _READERS)
-    return isinstance(holder, ast.AugAssign | ast.keyword | ast.Return)
-
-
-def _may_turn_prefix_off(init: ast.Call) -> bool:
-    return any(k.arg == "auto_prefix" for k in init.keywords) or any(
-        getattr(a, "value", None) is False for a in init.args
-    )
+def _holds_named_cells(site: ast.Call, facts: Facts) -> bool:
+    """Only under keys that are written out, since torch refuses some that MindSpore takes."""
+    given = getattr(site.args[0], "args", ()) if is_ordered_dict(site.args[0]) else ()
+    pairs = getattr(given[0], "elts", ()) if given else ()
+    keys = [literal_of(pair.elts[0]) if isinstance(pair, ast.Tuple) and pair.elts else None for pair in pairs]
+    are_free = all(isinstance(key, str) and key.isidentifier() and key not in _MEMBERS for key in keys)
+    return bool(keys) and are_free and is_held(site, facts)
 
 
 MAPPINGS = [
@@ -61,14 +38,10 @@ MAPPINGS = [
     value("nn.Cell", to="mst.Module"),
     stock_class("nn.SequentialCell", to="nn.Sequential"),
     stock_class("nn.CellList", to="nn.ModuleList"),
-    call("nn.SequentialCell(cells, /)", to="nn.Sequential(*cells)", when={"cells": SEQUENCE}, at=_is_attached_for_good),
-    call(
-        "nn.SequentialCell(*cells)",
-        to="nn.Sequential(*cells)",
-        when={"cells": lambda cells: (cells.length or 0) > 1},
-        at=_is_attached_for_good,
-    ),
-    call("nn.CellList(cells, /)", to="nn.ModuleList(cells)", at=_is_attached_for_good),
+    call("nn.SequentialCell(cells, /)", to="nn.Sequential(*cells)", when={"cells": SEQUENCE}, at=is_held),
+    call("nn.SequentialCell(*cells)", to="nn.Sequential(*cells)", when={"cells": _are_cells}, at=is_held),
+    call("nn.SequentialCell(cells, /)", to="nn.Sequential(cells)", at=_holds_named_cells),
+    call("nn.CellList(cells, /)", to="nn.ModuleList(cells)", at=is_held),
     runtime(
         "Cell",
         """add_flags add_flags_recursive cells cells_and_names get_parameters init_parameters_data insert_child_to_cell

@@ -1,9 +1,27 @@
 """Normalisations and dropouts."""
 
+import ast
+
+from ..interface.facts import Facts
 from ..interface.mapping import call, note, runtime, stock_class, variant
-from ..questions.guards import NUMBER, SEQUENCE, equals
+from ..questions.guards import NUMBER, SEQUENCE, equals, literal_of
+from ..questions.holding import is_held
 
 _INITS = "gamma_init='ones', beta_init='zeros'"
+_BATCH_NORM = (
+    f"nn.BatchNorm2d(num_features, eps=1e-5, momentum=0.9, affine=True, {_INITS}, moving_mean_init='zeros', "
+    "moving_var_init='ones', use_batch_statistics=None, data_format='NCHW')"
+)
+
+
+def _may_be_stock(site: ast.Call, facts: Facts) -> bool:
+    """torch's layer has no inner primitives, takes its mode from a cell, and refuses trainable statistics."""
+    if any(facts.attributes(x) or facts.is_reflected(x) for x in ("bn_infer", "bn_train", "use_batch_statistics")):
+        return False
+    changed = [x for name in ("moving_mean", "moving_variance", "requires_grad") for x in facts.attributes(name)]
+    values = [getattr(facts.parent(x), "value", x) for x in changed if isinstance(x.ctx, ast.Store)]
+    return all(literal_of(each) is False for each in values) and is_held(site, facts)
+
 
 MAPPINGS = [
     runtime("nn", "BatchNorm1d BatchNorm2d BatchNorm3d SyncBatchNorm InstanceNorm1d InstanceNorm2d InstanceNorm3d"),
@@ -11,6 +29,10 @@ MAPPINGS = [
     runtime("ops", "BatchNorm L2Normalize LRN LayerNorm RmsNorm batch_norm group_norm layer_norm lrn rms_norm"),
     runtime("ops", "Dropout Dropout2D Dropout3D DropoutDoMask DropoutGenMask dropout dropout1d dropout2d dropout3d"),
     *(variant(f"nn.BatchNorm{rank}d", to=f"legacy.BatchNorm{rank}d", before="2.5") for rank in (1, 2, 3)),
+    *(
+        call(_BATCH_NORM, to=f"nn.BatchNorm2d(num_features, eps=eps{momentum})", omit="eps=1e-5", at=_may_be_stock)
+        for momentum in ("", ", momentum=1 - momentum")
+    ),
     call(
         f"nn.LayerNorm(normalized_shape, begin_norm_axis=-1, begin_params_axis=-1, {_INITS}, epsilon=1e-7)",
         to="nn.LayerNorm(normalized_shape, eps=epsilon)",
@@ -53,7 +75,7 @@ MAPPINGS = [
     note(
         "nn.BatchNorm1d nn.BatchNorm2d nn.BatchNorm3d",
         "Before version 2.5 the moving variance is the biased one, as measured for 2.0 on a CPU. A batch with one "
-        "value for each channel counts as variance 0; MindSpore 2.10 stores NaN.",
+        "value for each channel counts as variance 0; MindSpore 2.10 stores NaN, and torch's own `BatchNorm2d` raises.",
     ),
     note(
         "nn.GroupNorm nn.LayerNorm",

@@ -109,6 +109,9 @@ class Facts(Protocol):
     def variable(self, node: ast.Name) -> Sequence[ast.AST]:
         """Every place that binds or reads this variable."""
 
+    def references(self, function: ast.FunctionDef, /) -> Sequence[ast.expr] | None:
+        """Every name or attribute that may mean this function. None if a decorator or `getattr` may get it too."""
+
     def shown(self, node: ast.expr) -> Sequence[Shown]:
         """The dtypes that the value, or what it holds, may have, and whether it may be 0-D."""
 

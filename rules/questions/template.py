@@ -27,6 +27,10 @@ def argument_nodes(call: ast.Call) -> list[ast.expr]:
     return sorted(values, key=lambda value: (value.lineno, value.col_offset))
 
 
+def keyword_argument(name: str, value: cst.BaseExpression) -> cst.Arg:
+    return cst.Arg(value, cst.Name(name), cst.AssignEqual(_NO_SPACE, _NO_SPACE))
+
+
 def _line_break(gap: Any) -> cst.ParenthesizedWhitespace | None:
     return gap if isinstance(gap, cst.ParenthesizedWhitespace) else None
 
@@ -107,6 +111,9 @@ class _Filler:
             if isinstance(spliced, cst.List) and (inner := _line_break(spliced.lbracket.whitespace_after)) and not args:
                 opening, closing = inner, _line_break(spliced.rbracket.whitespace_before)
                 has_comma = bool(filled) and isinstance(filled[-1].comma, cst.Comma)
+            elif argument and arg.star and self._is_whole_rest(argument.node, template):
+                function = self._substitute(template.func, syntax.ATOM, bracketed)
+                return self.node.with_changes(func=function, lpar=[], rpar=[])
             elif gap and args:
                 args[-1] = args[-1].with_changes(comma=cst.Comma(whitespace_after=gap))
             elif gap and _line_break(self.node.whitespace_before_args):
@@ -118,6 +125,11 @@ class _Filler:
             args[-1] = args[-1].with_changes(comma=comma, whitespace_after_arg=closing or _NO_SPACE)
         function = self._substitute(template.func, syntax.ATOM, bracketed)
         return template.with_changes(func=function, args=args, whitespace_before_args=opening)
+
+    def _is_whole_rest(self, node: ast.expr, template: cst.Call) -> bool:
+        """Whether a layer gets just the call's own arguments, which then keep their layout."""
+        is_rest = isinstance(node, ast.Tuple) and not hasattr(node, "lineno")
+        return is_rest and _is_layer(template) and len(template.args) == 1
 
     def _args(self, arg: cst.Arg, takes_sizes: bool) -> list[cst.Arg]:
         arg = arg.with_changes(comma=cst.MaybeSentinel.DEFAULT)

@@ -11,12 +11,13 @@ from ..interface.sites import api_calls
 from ..interface.values import Items, Kind
 from ..questions import syntax
 from ..questions.catalog import catalog
+from ..questions.fills import is_part_of_fill, level_of
 from ..questions.lowering import choose
 from ..questions.members import RENAMED_LAYER_ATTRIBUTES
 from ..questions.primitives import inlined, is_dead, primitive_api
 from ..questions.receivers import is_called
 from ..questions.references import reference
-from ..questions.template import cell_device, instantiate
+from ..questions.template import cell_device, instantiate, keyword_argument
 
 # These take sizes and numbers, so an untraced argument of theirs is no tensor.
 _CREATES = re.compile(
@@ -30,7 +31,8 @@ def _calls_api(ctx: Context, origin: ast.Call) -> bool:
     """Not a primitive that is made only to be called, which `primitive_call` inlines."""
     parent = ctx.facts.parent(origin)
     is_inlined = isinstance(parent, ast.Call) and is_called(ctx, origin) and inlined(ctx, parent)
-    return ctx.facts.api(origin.func) is not None and not is_inlined
+    has_own_rule = is_part_of_fill(ctx, origin) or level_of(ctx, origin)
+    return ctx.facts.api(origin.func) is not None and not is_inlined and not has_own_rule
 
 
 @rewrite(cst.Call, at=api_calls, when=_calls_api)
@@ -78,10 +80,9 @@ def _on_cell_device(ctx: Context, node: cst.Call, origin: ast.Call) -> cst.Call:
     device = None if hidden or not node.args else cell_device(ctx, origin)
     if device is None:
         return node
-    equal = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
     *others, last = node.args
     last = last.with_changes(value=syntax.fit(last.value, syntax.TERNARY))
-    return node.with_changes(args=[*others, last, cst.Arg(device, cst.Name("device"), equal)])
+    return node.with_changes(args=[*others, last, keyword_argument("device", device)])
 
 
 def _makes_new(ctx: Context, origin: ast.Call) -> bool:

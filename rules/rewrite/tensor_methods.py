@@ -9,12 +9,13 @@ from ..interface.context import Context, rewrite
 from ..interface.findings import Tier
 from ..questions import syntax
 from ..questions.catalog import catalog
+from ..questions.fills import fill
 from ..questions.lowering import variant_for
 from ..questions.template import instantiate
 
 
 def _differs(ctx: Context, origin: ast.Call) -> bool:
-    found = method_call(ctx, origin)
+    found = None if fill(ctx, origin) else method_call(ctx, origin)
     if found and found.treatment is Treatment.UNCHANGED and found.is_certain:
         ctx.count(found.api, Tier.TORCH)
     return found is not None and found.treatment not in (Treatment.AMBIGUOUS, Treatment.UNCHANGED)

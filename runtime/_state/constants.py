@@ -12,6 +12,7 @@ from .._base.running import running
 
 # Pinned memory is cached for good, so weights and batches do not pass through it.
 _MOST_PINNED_ELEMENTS = 1 << 16
+HOST_VALUES = "_mstorch_host_values"  # on a meta tensor that was made from data
 
 
 def constant(data: Any, dtype: torch.dtype | None = None, device: torch.device | str | None = None) -> torch.Tensor:
@@ -29,3 +30,11 @@ def constant(data: Any, dtype: torch.dtype | None = None, device: torch.device |
     if target.type == "cuda" and 0 < host.numel() <= _MOST_PINNED_ELEMENTS:
         return host.pin_memory().to(target, non_blocking=True)
     return host.to(target)
+
+
+def with_values(x: torch.Tensor, device: torch.device, saved: torch.Tensor | None = None) -> torch.Tensor:
+    """A constant on `device`. A meta one takes `saved`, or the data that it was made from, or stays as it is."""
+    if not x.is_meta:
+        return x.to(device)
+    values = getattr(x, HOST_VALUES, None) if saved is None and x._version == 0 else saved
+    return x if values is None or values.shape != x.shape else values.to(device, x.dtype, copy=True)

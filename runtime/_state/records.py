@@ -19,11 +19,14 @@ _SCALE_AND_SHIFT = {"weight": "gamma", "bias": "beta"}
 
 # The stock layers that converted code may hold: torch's key and MindSpore's name, in MindSpore's order.
 _STOCK_NAMES: dict[type, Mapping[str, str]] = {
+    torch.nn.modules.batchnorm._BatchNorm: {
+        "running_mean": "moving_mean", "running_var": "moving_variance", **_SCALE_AND_SHIFT
+    },
     torch.nn.LayerNorm: _SCALE_AND_SHIFT,
     torch.nn.GroupNorm: _SCALE_AND_SHIFT,
     torch.nn.Embedding: {"weight": "embedding_table"},
     torch.nn.PReLU: {"weight": "w"},
-}
+}  # fmt: skip
 
 _owners: weakref.WeakSet[torch.nn.Module] = weakref.WeakSet()
 

@@ -11,7 +11,7 @@ import torch
 
 from .._base.symbolic import SymbolicTensor
 from ..init import initializer
-from .constants import constant
+from .constants import HOST_VALUES, constant
 from .records import current
 from .shards import whole
 
@@ -49,7 +49,10 @@ def tensor(
         return _from_sequence(input_data, dtype, device)
     if not isinstance(input_data, np.ndarray | np.generic | complex):
         raise TypeError(f"Cannot make a tensor from {type(input_data).__name__}")
-    return constant(np.array(input_data, order="C"), device=device).to(dtype=dtype)
+    result = constant(array := np.array(input_data, order="C"), device=device).to(dtype=dtype)
+    if result.is_meta:
+        setattr(result, HOST_VALUES, torch.from_numpy(array))
+    return result
 
 
 def _from_sequence(items: Sequence[Any], dtype: torch.dtype | None, device: Device) -> torch.Tensor:

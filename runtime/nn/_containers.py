@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from .._cell.cells import RUNNING, Sequences, keep_running, named_parameters, rename_parameters
+from .._cell.modes import adopt
 from .._cell.module import Module
 from .._state.parameters import name_of
 
@@ -42,6 +43,7 @@ class _Container(Module):
             raise TypeError(f"{type(self).__name__} holds cells, not {type(member).__name__}")
         if self.auto_prefix:
             rename_parameters(member, f"{self._prefix() if prefix is None else prefix}{key}.")
+        adopt(self, member)
         self._modules[key] = member
         self.__dict__.pop(RUNNING, None)
 
@@ -49,6 +51,7 @@ class _Container(Module):
         prefix = self._prefix()
         self._modules.clear()
         for index, member in enumerate(members):
+            adopt(self, member)
             self._modules[str(index)] = member
             if self.auto_prefix:
                 rename_parameters(member, f"{prefix}{index}.")

@@ -54,7 +54,7 @@ class CallIndex:
             if isinstance(getattr(node, "ctx", None), ast.Load)
         ]
 
-    def _references(self, definition: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> list[ast.expr]:
+    def references(self, definition: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> list[ast.expr]:
         kind = Kind.CLASS if isinstance(definition, ast.ClassDef) else Kind.FUNCTION
         return [node for node in self._mentions(definition.name) if definition in self.symbols.of(node).details(kind)]
 
@@ -81,7 +81,7 @@ class CallIndex:
                 elif self.project.self_class(node.value):
                     self.follow(node, sites, 1 if cls else 0)
         else:
-            for reference in self._references(function):
+            for reference in self.references(function):
                 self.follow(reference, sites, 0)
         return sites
 
@@ -90,7 +90,7 @@ class CallIndex:
             heir = next(
                 base for base in self.classes.lineage(each) if name in self.project.binder.class_scope(base).bindings
             )
-            for reference in self._references(each) if heir is cls else ():
+            for reference in self.references(each) if heir is cls else ():
                 call = self._call_of(reference)
                 if name != "__init__":
                     self.follow(call or reference, sites, 1)

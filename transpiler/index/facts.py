@@ -137,6 +137,16 @@ class FileFacts:
     def variable(self, node: ast.Name) -> Sequence[ast.AST]:
         return self._project.variable(node)
 
+    def references(self, function: ast.FunctionDef) -> Sequence[ast.expr] | None:
+        is_bare = len(function.decorator_list) == has_decorator(function, "staticmethod")
+        if not is_bare or self.is_reflected(function.name):
+            return None
+        cls = self.parent(function)
+        if not isinstance(cls, ast.ClassDef):
+            return self._inference.variables.calls.references(function)
+        owners = {node: self.self_class(node.value) for node in self.attributes(function.name)}
+        return [node for node, owner in owners.items() if owner is None or owner in self.relatives(cls)]
+
     def origins(self, node: ast.expr) -> Sequence[ast.AST]:
         return self._origins.all_of([node])
 

@@ -26,14 +26,18 @@ class _Bracket:
 def realign(before: str, after: str, tree: ast.Module) -> str:
     """Only statements that the conversion changed are touched. `tree` is the `ast` of `after`."""
     original, lines = set(split_lines(before)), split_lines(after)
-    # Tokenizing is slow, so it is done from one statement's first line to the next's, and only where it can matter.
-    starts = sorted({0, len(lines), *(each.lineno - 1 for each in statements(tree) if _opens_line(each, lines))})
-    for start, end in itertools.pairwise(starts):
+    for start, end in statement_spans(tree, lines):
         part = lines[start:end]
         if sum(not line.isspace() for line in part) > 1 and not original.issuperset(part):
             _realign_part(part, original)
             lines[start:end] = part
     return "".join(lines)
+
+
+def statement_spans(tree: ast.Module, lines: list[str]) -> list[tuple[int, int]]:
+    """Tokenizing is slow, so it is done from one statement's first line to the next's, and only where it can matter."""
+    starts = {0, len(lines), *(each.lineno - 1 for each in statements(tree) if _opens_line(each, lines))}
+    return list(itertools.pairwise(sorted(starts)))
 
 
 def _opens_line(node: ast.AST, lines: list[str]) -> TypeGuard[ast.stmt]:
@@ -43,14 +47,14 @@ def _opens_line(node: ast.AST, lines: list[str]) -> TypeGuard[ast.stmt]:
 
 
 def _realign_part(lines: list[str], original: set[str]) -> None:
-    for statement in _statements(lines):
+    for statement in logical_lines(lines):
         first, last = statement[0].start[0], statement[-1].end[0]
         text = lines[first - 1 : last]
         if last > first and not original.issuperset(text) and not any("\t" in line for line in text):
             _align(statement, lines)
 
 
-def _statements(lines: list[str]) -> Iterator[list[tokenize.TokenInfo]]:
+def logical_lines(lines: list[str]) -> Iterator[list[tokenize.TokenInfo]]:
     """Each is tokenized by itself, since the lines may start inside a block and end outside it."""
     done = 0
     while done < len(lines):

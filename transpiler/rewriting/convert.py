@@ -26,10 +26,12 @@ from ..workspace import Checked, Options, Workspace, failure, internal_error
 from .alignment import realign
 from .deepspeed import ZERO_INIT, convert_deepspeed
 from .folding import Folded
+from .leftovers import without_leftovers
 from .preamble import add_imports
 from .scouting import Changes, scout
 from .set_up import SetUp, free_name
 from .walk import Walk
+from .wrapping import wrap
 
 __all__ = ["Conversion", "Converted", "Options", "convert_sources"]
 _UNSUPPORTED = (Code.UNSUPPORTED_API, Code.UNSUPPORTED_MEMBER)
@@ -170,7 +172,11 @@ class Conversion(Workspace):
         own_packages = {
             name for name in _imported_packages(tree) if self.layout.find(module.source.path, name) is not None
         }
-        return folded.unfold(add_imports(text, tree, ctx, newline, own_packages, folded.definition_lines(text)))
+        text = folded.unfold(add_imports(text, tree, ctx, newline, own_packages, folded.definition_lines(text)))
+        if is_notebook(module.source.path):  # where a statement may have to stay on its magic's line
+            return text
+        text = without_leftovers(module.tree, text) if "depend" in original.lower() else text
+        return wrap(original, text, self.options.line_length)
 
 
 def _failed_at(ctx: Context, module: Module, error: Exception) -> Converted:

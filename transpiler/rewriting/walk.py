@@ -18,6 +18,7 @@ from .pairing import PAIRED, in_walk_order
 from .scouting import Changes
 from .strings import pieces, with_labels
 
+_PRAGMA = re.compile(r"#\s*(noqa|pylint:|type:)")  # on a line of its own, it would mean something else
 _CONSTANTS = {"True", "False", "None"}
 # Types are compared, since `isinstance` is slow on libcst's abstract classes.
 _BLOCKS = {cst.IndentedBlock, cst.Module}
@@ -30,8 +31,11 @@ _HANDLED = {*PAIRED, *_BLOCKS, *_LINES, *_STRINGS, *_PLAIN_STRINGS}
 class _Lines:
     """What one line of a block became: any number of statements, and comments that now belong to the next."""
 
-    def __init__(self, statements: Sequence[Any] = (), leftover: Sequence[cst.EmptyLine] = ()) -> None:
+    def __init__(
+        self, statements: Sequence[Any] = (), leftover: Sequence[cst.EmptyLine] = (), was_idle: bool = False
+    ) -> None:
         self.statements, self.leftover = statements, leftover
+        self.was_idle = was_idle  # an assignment that nothing needs any more, so that its comments describe nothing
 
 
 class Walk:
@@ -132,8 +136,11 @@ class Walk:
             lines = [cst.SimpleStatementLine(body, syntax.comment_lines(lost), node.trailing_whitespace)]
             return cst.IndentedBlock(lines) if lost else node.with_changes(body=body)
         leading = [*node.leading_lines, *syntax.comment_lines(lost)]
+        if not body and all(isinstance(each, cst.Assign) for each in node.body):
+            return _Lines(leftover=node.leading_lines, was_idle=True)
         if not body:
-            return _Lines(leftover=[*leading, *syntax.comment_lines(syntax.comments_in(node.trailing_whitespace))])
+            remarks = [each for each in syntax.comments_in(node.trailing_whitespace) if not _PRAGMA.match(each.value)]
+            return _Lines(leftover=[*leading, *syntax.comment_lines(remarks)])
         lines = [
             *(cst.SimpleStatementLine([each]) for each in body[:-1]),
             node.with_changes(body=body[-1:], leading_lines=[]),
@@ -159,22 +166,27 @@ class Walk:
     def _block(self, node: cst.IndentedBlock | cst.Module) -> Any:
         body: list[Any] = []
         leftover: list[cst.EmptyLine] = []
+        is_orphaned = False  # whether the last paragraph of `leftover` has stood above idle statements alone
         for statement in node.body:
+            if is_orphaned and statement.leading_lines:
+                leftover = _without_last_paragraph(leftover)
             result = self.visit(statement)
             lines = result if isinstance(result, _Lines) else _Lines([result])
+            is_orphaned = lines.was_idle and (is_orphaned or not leftover)
             todos = self._todos()
             if not lines.statements:
                 leftover = _joined(leftover, [*lines.leftover, *todos])
                 continue
             first, *others = lines.statements
             # Converting twice leaves one comment.
-            todos = [each for each in todos if not any(map(each.deep_equals, (*self._header, *first.leading_lines)))]
+            todos = [each for each in todos if not _is_among(each, (*self._header, *first.leading_lines))]
             if leftover or todos:
                 first = first.with_changes(leading_lines=[*_joined(leftover, first.leading_lines), *todos])
             body += [first, *others]
             leftover = []
         if len(body) == len(node.body) and all(map(operator.is_, body, node.body)):
             return node
+        leftover = _without_last_paragraph(leftover) if is_orphaned else leftover
         while leftover and not leftover[-1].comment:
             leftover.pop()
         if not body and isinstance(node, cst.IndentedBlock):
@@ -193,6 +205,16 @@ def _inert(comment: str) -> str:
     """Source text that a message quotes can neither end the comment nor declare an encoding."""
     printable = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in comment)
     return re.sub(r"coding(?=[:=])", "coding ", printable)
+
+
+def _is_among(todo: cst.EmptyLine, lines: Sequence[cst.EmptyLine]) -> bool:
+    """It may have been wrapped."""
+    text = "\n".join(line.comment.value for line in lines if line.comment).replace("\n#   ", " ")
+    return todo.comment is not None and todo.comment.value in text.split("\n")
+
+
+def _without_last_paragraph(lines: list[cst.EmptyLine]) -> list[cst.EmptyLine]:
+    return lines[: max((index + 1 for index, line in enumerate(lines) if not line.comment), default=0)]
 
 
 def _joined(first: Sequence[cst.EmptyLine], second: Sequence[cst.EmptyLine]) -> list[cst.EmptyLine]:

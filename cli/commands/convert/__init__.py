@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import os
 import sys
@@ -9,7 +10,15 @@ from pathlib import Path
 
 import click
 
-from ...settings import MODES, Failure, dialect_options, find_settings, reporting_failures, wanted_libraries
+from ...settings import (
+    MODES,
+    Failure,
+    dialect_options,
+    find_settings,
+    line_length,
+    reporting_failures,
+    wanted_libraries,
+)
 from ...terminal import printable
 from ...transpiler import collector
 
@@ -101,6 +110,7 @@ def convert(
         wanted = wanted_libraries(settings.get("with-library", ()) if source.is_dir() else (), file.parent)
         wanted |= wanted_libraries(choices.with_library, folder)
         options = dialect_options(choices.mindspore_version, choices.mindspore_mode, settings)
+        options = dataclasses.replace(options, line_length=line_length(source) or options.line_length)
         if report:
             _check_report_path(report, source, force)
         patterns = [*choices.exclude, *settings.get("exclude", ())]

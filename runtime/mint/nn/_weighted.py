@@ -7,10 +7,10 @@ from typing import ClassVar
 
 import torch
 
+from ..._cell.modes import watch_mode, with_contiguous_gradient
 from ..._cell.module import Module
 from ..._state.records import claim
 from ...nn._layers._linear import Linear
-from ...ops._neural._normalization import with_contiguous_gradient
 
 __all__ = [
     "BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "Conv1d", "Conv2d", "Conv3d", "ConvTranspose2d", "Embedding",
@@ -66,7 +66,7 @@ class _BatchNorm(torch.nn.modules.batchnorm._BatchNorm, Module):
         claim(self)
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        return with_contiguous_gradient(super().forward(input))
+        return watch_mode(self, with_contiguous_gradient(super().forward(input)))
 
 
 class BatchNorm1d(_BatchNorm, torch.nn.BatchNorm1d): ...

@@ -8,9 +8,9 @@ import torch
 import torch.nn.functional as F
 
 from ... import ops
+from ..._cell.modes import watch_mode, with_contiguous_gradient
 from ..._cell.module import Module
 from ..._state.parameters import set_name
-from ...ops._neural._normalization import with_contiguous_gradient
 from ...ops._neural._windows import require_channels_first
 from ._synchronized import batch_norm_across, own_group
 from ._weights import initial, new_weight
@@ -80,7 +80,8 @@ class _BatchNorm(_MovingNorm):
         if self.training if self.use_batch_statistics is None else self.use_batch_statistics:
             self.num_batches_tracked.add_(1)
             return self._by_batch(x)
-        return ops.batch_norm(x, self.running_mean, self.running_var, self.weight, self.bias, False, 0.0, self.eps)
+        y = ops.batch_norm(x, self.running_mean, self.running_var, self.weight, self.bias, False, 0.0, self.eps)
+        return watch_mode(self, y) if self.use_batch_statistics is None else y
 
     def _by_batch(self, x: torch.Tensor) -> torch.Tensor:
         state = self.running_mean, self.running_var, self.weight, self.bias

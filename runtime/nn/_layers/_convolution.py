@@ -11,12 +11,12 @@ from ... import ops
 from ..._cell.module import Module, alias
 from ...ops._neural._convolution import Convolution
 from ...ops._neural._windows import Sizes, checked_pad_mode, pad_last_axes, per_axis, per_side, require_channels_first
-from ._weights import initial, new_weight
+from ._weights import Biased, initial, new_weight
 
 __all__ = ["Conv1d", "Conv1dTranspose", "Conv2d", "Conv2dTranspose", "Conv3d", "Conv3dTranspose"]
 
 
-class _Conv(torch.nn.modules.conv._ConvNd, Module):
+class _Conv(torch.nn.modules.conv._ConvNd, Biased):
     _rank: int
     group = alias("groups")
     transposed = False

@@ -13,12 +13,12 @@ from ..._base.unsupported import reject
 from ..._cell.module import Module, alias
 from ...ops._neural._linear import rows_or_zeros
 from ._activations import Activation, as_activation
-from ._weights import initial, new_weight
+from ._weights import Biased, initial, new_weight
 
 __all__ = ["BiDense", "Dense", "Embedding", "EmbeddingLookup", "Linear", "MatMul"]
 
 
-class Dense(torch.nn.Linear, Module):
+class Dense(torch.nn.Linear, Biased):
     in_channels = alias("in_features")
     out_channels = alias("out_features")
 

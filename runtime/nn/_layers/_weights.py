@@ -13,6 +13,9 @@ import torch
 
 from ... import init as initializers
 from ..._base.devices import current_device
+from ..._cell.core import building
+from ..._cell.module import Module
+from ..._state.records import marked
 from ...init._base import drawn_by
 
 
@@ -29,3 +32,14 @@ def new_weight(
     init: Any, shape: Sequence[int], dtype: torch.dtype, fan_in: int = 0, trainable: bool = True
 ) -> torch.nn.Parameter:
     return torch.nn.Parameter(initial(init, shape, dtype, fan_in), trainable)
+
+
+class Biased(Module):
+    """A bias that torch's tools add is applied. One that converted code adds is not, as in MindSpore."""
+
+    has_bias: bool
+
+    def _set_parameter(self, name: str, value: torch.nn.Parameter) -> None:
+        if name == "bias" and self._parameters.get(name) is None and not building.depth and marked(value) is None:
+            self.has_bias = True
+        super()._set_parameter(name, value)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 
+from ..._cell.modes import with_contiguous_gradient
 from .._primitive import Primitive
 from ._activations import Axis, single_axis
 from ._windows import along_channels, require_channels_first
@@ -20,14 +20,6 @@ __all__ = [
 
 def non_channel_axes(x: torch.Tensor) -> list[int]:
     return [0, *range(2, x.ndim)]
-
-
-def with_contiguous_gradient(y: torch.Tensor) -> torch.Tensor:
-    """For a batch of one, torch's CPU kernel for batch and instance norms misreads a channels-last gradient."""
-    if y.requires_grad and y.is_cpu and y.ndim > 3 and y.shape[0] == 1 and not torch.compiler.is_compiling():
-        hooked: Any = y
-        hooked.register_hook(lambda gradient: None if gradient is None else gradient.contiguous())
-    return y
 
 
 def batch_norm(
