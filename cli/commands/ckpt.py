@@ -165,6 +165,15 @@ def _renamed(contents: Contents, source: Path, key_map: Path) -> Contents:
         raise click.ClickException(printable(f"{key_map} does not fit {source}: {error}")) from None
 
 
+def _stand_in_for_copies(root: Path) -> None:
+    """The copy in a standalone conversion may keep no parameter names, so the model is built on the runtime itself."""
+    from .. import runtime
+
+    for file in (*root.glob("mst*/__init__.py"), *root.glob("*/mst*/__init__.py")):
+        if b"Copied from mstorch." in file.read_bytes():
+            sys.modules[".".join(file.parent.relative_to(root).parts)] = runtime
+
+
 def _for_model(
     contents: Contents, source: Path, root: Path, model: str, allow_missing: bool, is_for_torch: bool
 ) -> Contents:
@@ -174,6 +183,7 @@ def _for_model(
 
     try:
         with contextlib.redirect_stdout(sys.stderr), working_folder(folder := root.resolve()):
+            _stand_in_for_copies(folder)
             build = model_builder(folder, model)
             state = state_dict_for(build, contents, allow_missing) if is_for_torch else checkpoint_for(build, contents)
     except MismatchError as error:

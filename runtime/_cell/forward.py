@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import torch
 
 from .._base.devices import notice
+from .._base.origin import RUNTIME
 from .._base.running import Running, running
 from .._state.compiling import Backend, call_compiled, with_own_code
 from .._state.records import current
@@ -111,8 +112,8 @@ def can_wrap_forward(module: torch.nn.Module) -> bool:
 
 def has_own_forward(module: torch.nn.Module) -> bool:
     """Whether this is one of the user's cells, not a built-in layer or container."""
-    package = (getattr(type(module).forward, "__module__", None) or "").partition(".")[0]
-    return package not in ("torch", "mstorch") and can_wrap_forward(module)
+    place = f"{getattr(type(module).forward, '__module__', None)}."
+    return not place.startswith(("torch.", RUNTIME)) and can_wrap_forward(module)
 
 
 class _BpropCall:

@@ -27,6 +27,7 @@ from .alignment import realign
 from .deepspeed import ZERO_INIT, convert_deepspeed
 from .folding import Folded
 from .leftovers import without_leftovers
+from .networks import Network, networks_in
 from .preamble import add_imports
 from .scouting import Changes, scout
 from .set_up import SetUp, free_name
@@ -48,6 +49,7 @@ class Converted:
     findings: list[Finding] = field(default_factory=list)
     uses: Counter[tuple[str, Tier]] = field(default_factory=Counter)
     set_up: SetUp = field(default_factory=SetUp)
+    networks: list[Network] = field(default_factory=list)
 
     @classmethod
     def failed(cls, path: PurePosixPath, error: Exception) -> Converted:
@@ -108,10 +110,13 @@ class Conversion(Workspace):
             try:
                 changes = with_deep_stack(lambda: scout(ctx, commented))
                 set_up = with_deep_stack(lambda: self._set_up(ctx, path)) if may_split else SetUp()
+                networks = networks_in(ctx, path)
             except Exception as error:  # a fault in a rule costs this one file
                 result = _failed_at(ctx, module, error)
                 return lambda: result
-            return self._guarded(path, lambda: replace(self._file(ctx, module, changes, found), set_up=set_up))
+            return self._guarded(
+                path, lambda: replace(self._file(ctx, module, changes, found), set_up=set_up, networks=networks)
+            )
 
         yield analyse
         index.release()
@@ -137,7 +142,7 @@ class Conversion(Workspace):
         text = convert_deepspeed(result.text).text if result.text else found.text
         result.uses.update((api, Tier.RUNTIME if api == ZERO_INIT else Tier.UNSUPPORTED) for api in found.apis)
         findings = sorted([*result.findings, *found.findings], key=lambda each: (each.line, each.column))
-        return Converted(result.path, source, text, findings, result.uses, result.set_up)
+        return replace(result, source=source, text=text, findings=findings)
 
     def _file(self, ctx: Context, module: Module, changes: Changes, found: Checked) -> Converted:
         source = module.source

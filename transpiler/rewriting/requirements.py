@@ -12,6 +12,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 REPLACEMENT = "mstorch[torch]"
+_STANDALONE = ["torch>=2.11", "numpy>=1.24", "msgpack>=1.0", "opencv-python-headless>=4.8", "pillow>=10"]  # that extra
 _PACKAGES = {"mindspore", *(f"mindspore-{variant}" for variant in ("gpu", "ascend", "cpu", "dev"))}
 # pip's own syntax around a requirement: continued lines, a comment, and options.
 _LINE = re.compile(r"(?<![^\r\n])([ \t]*)([^\s#](?:\\(?:\r\n|\r|\n)|[^\r\n])*?)([ \t]+#[^\r\n]*|[ \t]*)(?![^\r\n])")
@@ -27,24 +28,27 @@ def is_requirements(path: PurePosixPath) -> bool:
     )
 
 
-def convert_requirements(data: bytes) -> bytes:
+def convert_requirements(data: bytes, is_standalone: bool = False) -> bytes:
     mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
     encoding = _MARKS.get(mark, "latin-1")  # which keeps every byte of any ASCII-based encoding
     try:
         text = data[len(mark) :].decode(encoding)
     except UnicodeDecodeError:
         return data
-    return mark + _LINE.sub(_converted, text).encode(encoding)
+    return mark + _LINE.sub(
+        lambda line: _converted(line, _STANDALONE if is_standalone else [REPLACEMENT]), text
+    ).encode(encoding)
 
 
-def _converted(line: re.Match[str]) -> str:
+def _converted(line: re.Match[str], packages: list[str]) -> str:
     """The marker stays. The version, extras and hashes were MindSpore's."""
     indent, text, comment = line.groups()
     with contextlib.suppress(InvalidRequirement, InvalidWheelFilename):
         requirement = _parsed(_OPTIONS.sub("", _CONTINUATION.sub(" ", text)).strip())
         if canonicalize_name(requirement.name) in _PACKAGES:
             marker = f"; {requirement.marker}" if requirement.marker else ""
-            return f"{indent}{REPLACEMENT}{marker}{comment}"
+            newline = "\r\n" if "\r\n" in line.string else "\n"
+            return newline.join(f"{indent}{each}{marker}" for each in packages) + comment
     return line[0]
 
 

@@ -50,9 +50,9 @@ class SetUp:
         )
 
 
-def free_name(paths: Collection[PurePosixPath]) -> PurePosixPath:
+def free_name(paths: Collection[PurePosixPath], name: str = "parallelize", suffix: str = "_fsdp") -> PurePosixPath:
     """A name that hides no module or package of the tree."""
-    taken, name = {path.parts[0].lower().removesuffix(".py") for path in paths}, "parallelize"
+    taken = {path.parts[0].lower().removesuffix(".py") for path in paths}
     while name in taken:
-        name += "_fsdp"
+        name += suffix
     return PurePosixPath(f"{name}.py")

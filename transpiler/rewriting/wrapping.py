@@ -58,6 +58,8 @@ def wrap(before: str, after: str, limit: int) -> str:
             if pieces := _Line(part, row, limit).broken():
                 ending = part[row][len(part[row].rstrip("\r\n")) :]
                 part[row : row + 1] = [*(piece.rstrip() + newline for piece in pieces[:-1]), pieces[-1] + ending]
+                if len(pieces) == 2 and pieces[0].rstrip().endswith(","):
+                    _refill(part, row + 1, limit, original)
             else:
                 row += 1
         lines[start:end] = part
@@ -65,6 +67,14 @@ def wrap(before: str, after: str, limit: int) -> str:
         return result if ast.dump(parse(result := "".join(lines))) == ast.dump(tree) else after
     except SyntaxError:
         return after
+
+
+def _refill(lines: list[str], row: int, limit: int, original: set[str]) -> None:
+    """Arguments that have moved down join those of the next line, if that one has changed anyway."""
+    moved, following = lines[row].rstrip(), "".join(lines[row + 1 : row + 2])
+    is_plain = moved.endswith(",") and "#" not in moved + following and following.strip() and following not in original
+    if is_plain and _indent(following) == _indent(moved) and _width(joined := f"{moved} {following.lstrip()}") <= limit:
+        lines[row : row + 2] = [joined]
 
 
 def _tokens(statement: list[tokenize.TokenInfo], lines: list[str]) -> Iterator[_Token]:
@@ -110,7 +120,7 @@ class _Line:
         if not self.tokens or self.tokens[0].start != len(self.indent):
             return None
         ways = self._comment, self._between_items, self._in_open_bracket, self._value, self._in_bracket, self._string
-        return next(filter(None, (way() for way in ways)), None)
+        return next(filter(None, (way() for way in (*ways, self._outdented))), None)
 
     def _fits(self, column: int) -> bool:
         return _width(self.text[:column].rstrip()) <= self.limit
@@ -149,7 +159,7 @@ class _Line:
 
     def _in_open_bracket(self) -> list[str] | None:
         """Later lines are lined up with it. Where that leaves no room, they all hang."""
-        openers = [x for x in self.tokens[:-1] if x.partner and x.partner.row > self.row and self._fits(x.end)]
+        openers = [x for x in self.tokens[:-1] if x.partner and x.partner.row > self.row]
         if not openers:
             return None
         margin, column = self._margin(opener := openers[0]), self._last_break(openers[0])
@@ -201,3 +211,8 @@ class _Line:
         halves = [token.text[:cut] + opening[1], opening[0] + token.text[cut:]]
         first, second = (each if {"{", "}"} & {*each} else each.removeprefix("f") for each in halves)
         return [self.text[: token.start] + first, self.indent + second + self.text[token.end :]]
+
+    def _outdented(self) -> list[str] | None:
+        """The last resort, for a line that starts too far to the right."""
+        margin = _indent(self.lines[self.statement[0].row]) + 8 * " "
+        return [margin + self.text.lstrip()] if self.tokens[0].holder and len(self.indent) > len(margin) else None

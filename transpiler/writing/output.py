@@ -58,12 +58,13 @@ class Incoming:
 class Output:
     """Where each file of the source goes. `target` is a folder, or the one file when the source is a file."""
 
-    def __init__(self, source: Path, target: Path, force: bool, choices: Choices, has_libraries: bool) -> None:
+    def __init__(self, source: Path, target: Path, force: bool, choices: Choices, is_folder: bool) -> None:
         self._force = force
+        self.own_folder: PurePosixPath | None = None  # one that the converter adds
         self.source = source.resolve()
-        self.is_tree = self.source.is_dir() or has_libraries
-        if has_libraries and self.source.is_file() and target.suffix == source.suffix != "":
-            raise UsageError(f"with a library, the output is a folder and not the file {target}")
+        self.is_tree = self.source.is_dir() or is_folder
+        if is_folder and self.source.is_file() and target.suffix == source.suffix != "":
+            raise UsageError(f"with a library or --standalone, the output is a folder and not the file {target}")
         self.target = Path(os.path.realpath(target / source.name if not self.is_tree and target.is_dir() else target))
         if os.path.lexists(self.target) and not (self.target.is_file() or self.target.is_dir()):
             raise UsageError(f"the output {target} is neither a file nor a folder")
@@ -123,8 +124,13 @@ class Output:
             for partial in path.glob(f"{PARTIAL_PREFIX}*"):
                 partial.unlink()
 
+    def _is_own(self, relative: PurePosixPath) -> bool:
+        return self.own_folder is not None and relative.is_relative_to(self.own_folder)
+
     def _exposed(self, folder: PurePosixPath) -> int:
         """The permission bits of those whom the source keeps out of a folder, and the output does not."""
+        if self._is_own(folder):
+            return self._exposed(PurePosixPath())
         if folder not in self._exposed_by_folder:
             above = self._exposed(folder.parent) if folder.parts else 0
             kept_out = above | _kept_out(self._tree.original(folder).stat().st_mode)
@@ -137,7 +143,10 @@ class Output:
         """A folder that exists keeps its mode. If that lets in people whom the source's kept out, its files do not."""
         if relative.parts and not self.path(relative.parent).is_dir():
             self._make_folder(relative.parent)
-        mode = stat.S_IMODE(self._tree.original(relative).stat().st_mode) | stat.S_IRWXU
+        mode = (
+            stat.S_IMODE(self._tree.original(PurePosixPath() if self._is_own(relative) else relative).stat().st_mode)
+            | stat.S_IRWXU
+        )
         self.path(relative).mkdir(mode=mode & ~(self._exposed(relative.parent) if relative.parts else 0), exist_ok=True)
 
     def earlier_rules(self) -> list[bytes]:
@@ -179,6 +188,13 @@ class Output:
             self._note(relative, Incoming(None, data, 0o644))
         else:
             self.write(relative, None, data)
+
+    def write_own(self, relative: PurePosixPath, data: bytes) -> None:
+        """A file in `own_folder`."""
+        if any(self.path(folder).is_symlink() or self.path(folder).is_file() for folder in relative.parents[:-1]):
+            raise UsageError(f"a file or a link is in the way of {self.path(relative.parent)}; remove it first")
+        self._make_folder(relative.parent)
+        self.write(relative, None, data)
 
     def link(self, relative: PurePosixPath, original: Path) -> None:
         """A link into the tree leads to the converted file, and any other to where it led before."""

@@ -34,6 +34,7 @@ class Choices:
     mindspore_version: str | None = None
     mindspore_mode: str | None = None
     with_library: list[str] = field(default_factory=list)  # each NAME, or NAME=PATH from the output folder
+    standalone: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import enum
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from ...rules.interface.dialect import Dialect
 from ...rules.interface.findings import Code, Finding, Severity, Tier
 from ...rules.questions.names import public_name
+from ..rewriting.networks import Network
 from ..sources.layout import readable_name
 
 FORMAT_VERSION = 1
@@ -42,6 +43,15 @@ def _api_name(finding: Finding) -> str | None:
     return finding.api if finding.code is Code.UNCONVERTED_LIBRARY else finding.api and public_name(finding.api)
 
 
+@dataclass(frozen=True)
+class Copy:
+    """The part of the runtime that a standalone output holds."""
+
+    folder: PurePosixPath
+    lines: int
+    names: list[str]
+
+
 @dataclass
 class Report:
     dialect: Dialect = field(default_factory=Dialect)
@@ -55,6 +65,8 @@ class Report:
     update: dict[PurePosixPath, Outcome] | None = None
     libraries: dict[str, str] = field(default_factory=dict)  # by name, the version and where each came from
     yielded: list[PurePosixPath] = field(default_factory=list)  # libraries' files that the project's have displaced
+    copy: Copy | None = None
+    networks: list[Network] = field(default_factory=list)  # those that `verify` could be given
 
     def file_count(self, status: Status) -> int:
         return sum(each == status for each in self.files.values())
@@ -82,6 +94,7 @@ class Report:
             "dialect": {"version": self.dialect.version_text, "mode": self.dialect.mode},
             "files": [{"path": readable_name(path), "status": status} for path, status in sorted(self.files.items())],
             **({"set_up_file": str(self.set_up_file)} if self.set_up_file else {}),
+            **({"standalone": {**asdict(self.copy), "folder": str(self.copy.folder)}} if self.copy else {}),
             **({"libraries": [*self.libraries]} if self.libraries else {}),
             **({"edited": edited} if edited else {}),
             **({} if self.update is None else {"update": update}),

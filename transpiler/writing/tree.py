@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Protocol
@@ -16,12 +17,14 @@ from ..sources.ignored import GITIGNORE, ignored_paths
 from ..sources.libraries import Library, graft
 from ..sources.notebook import is_notebook
 from ..sources.source import MOST_SOURCE_BYTES, Source, cannot_read
+from ..standalone.needs import Standalone
+from ..standalone.package import package_for
 from ..workspace import failure
 from .batches import convert_all
 from .ignored import ignore_rules
 from .output import Output
 from .record import Choices
-from .report import Report
+from .report import Copy, Report
 from .update import Update
 
 
@@ -48,10 +51,11 @@ def convert_path(
     """With no `target`, nothing is written. `choices` go into the output's record."""
     choices = choices or Choices()
     output: Output | None = None
+    is_folder = bool(libraries) or choices.standalone
     if target and update:
-        output = Update(source, target, choices, bool(libraries))
+        output = Update(source, target, choices, is_folder)
     elif target:
-        output = Output(source, target, force, choices, bool(libraries))
+        output = Output(source, target, force, choices, is_folder)
     unlisted: dict[PurePosixPath, OSError] = {}
     if source.is_dir():
         tree = list_tree(source.resolve(), exclude, output.target if output else None, unlisted)
@@ -76,10 +80,15 @@ def convert_path(
     if source.is_dir() or libraries:
         conversion.set_up_path = free_name([*tree.files, *tree.folders, *tree.links])
     writer = _Writer(tree, output, observer, Report(conversion.dialect, conversion.dialect_reasons))
+    if choices.standalone:
+        taken = [PurePosixPath(part) for path in (*tree.files, *tree.folders, *tree.links) for part in path.parts]
+        is_package = PurePosixPath("__init__.py") in tree.files and not _has_script(tree, python)
+        writer.standalone = Standalone(free_name(taken, "mst", "_runtime").stem, is_package)
     writer.report.libraries, writer.report.yielded = {each.name: each.description for each in libraries}, yielded
     for path, error in unlisted.items():
         writer.leave_out(path, error)
     if output:
+        output.own_folder = writer.standalone.folder if writer.standalone else None
         output.begin(tree, ignored)
         writer.report.edited, writer.report.update = output.copies.kept, output.outcomes if update else None
         rules = ignore_rules(tree, output.earlier_rules()) if source.is_dir() else b""
@@ -93,15 +102,24 @@ def convert_path(
         writer.link(path)
     if conversion.set_up_path:
         writer.set_up(conversion.set_up_path)
+    writer.runtime()
     if output:
         output.end()
     return writer.report
+
+
+def _has_script(tree: Tree, python: Sequence[PurePosixPath]) -> bool:
+    """At the top, where it could make no relative import. Many projects have a stray `__init__.py` there."""
+    files = [tree.original(path) for path in python if len(path.parts) == 1 and path.stem != "__main__"]
+    texts = [file.read_bytes() for file in files if os.access(file, os.R_OK)]
+    return any(b"__main__" in text and b"from ." not in text for text in texts)
 
 
 class _Writer:
     def __init__(self, tree: Tree, output: Output | None, observer: Observer, report: Report) -> None:
         self._original, self._output, self._observer, self.report = tree.original, output, observer, report
         self._set_up = SetUp()
+        self.standalone: Standalone | None = None
 
     def python(self, result: Converted) -> None:
         if not self._is_readable(result.path):
@@ -109,11 +127,13 @@ class _Writer:
         source, findings, data = result.source, result.findings, None
         if source is not None:
             try:
-                data = None if result.text is None else source.encode(result.text)
+                text = self._freed(result.path, result.text or source.text) if self.standalone else result.text
+                data = None if text is None or (result.text is None and text == source.text) else source.encode(text)
             except Exception as error:
                 findings = [failure(error)]
             findings = source.located(findings)
         self._set_up.add(result.set_up)
+        self.report.networks += result.networks
         self.report.uses.update(result.uses)
         self.report.findings += [(result.path, finding) for finding in findings]
         if data is None and any(finding.code.severity == "error" for finding in findings):
@@ -133,15 +153,28 @@ class _Writer:
         file, data = self._original(path), None
         if is_requirements(path) and file.stat().st_size <= MOST_SOURCE_BYTES:
             before = file.read_bytes()
-            data = None if (after := convert_requirements(before)) == before else after
+            data = None if (after := convert_requirements(before, bool(self.standalone))) == before else after
         self._write(path, data, "utf-8")
 
     def set_up(self, path: PurePosixPath) -> None:
         if self._set_up.is_named:
-            data, self.report.set_up_file = self._set_up.text().encode(), path
+            data, self.report.set_up_file = self._freed(path, self._set_up.text()).encode(), path
             self._observer.changed(path, None, data, "utf-8")
             if self._output:
                 self._output.add(path, data)
+
+    def _freed(self, path: PurePosixPath, text: str) -> str:
+        return self.standalone.adopt(path, text) if self.standalone else text
+
+    def runtime(self) -> None:
+        if not (self.standalone and self.standalone.needs.chains):
+            return
+        folder, package = self.standalone.folder, package_for(self.standalone.needs)
+        self.report.copy = Copy(folder, package.lines, package.names)
+        for path, text in package.files.items():
+            self._observer.changed(folder / path, None, text.encode(), "utf-8")
+            if self._output:
+                self._output.write_own(folder / path, text.encode())
 
     def link(self, path: PurePosixPath) -> None:
         self.report.files[path] = "copied"

@@ -38,8 +38,8 @@ def last_record(target: Path) -> Record:
 
 
 class Update(Output):
-    def __init__(self, source: Path, target: Path, choices: Choices, has_libraries: bool) -> None:
-        super().__init__(source, target, False, choices, has_libraries)
+    def __init__(self, source: Path, target: Path, choices: Choices, is_folder: bool) -> None:
+        super().__init__(source, target, False, choices, is_folder)
         self.record = last_record(self.target)
         self.record.choices = choices
         self._awaited = set(self.record.entries)
@@ -56,7 +56,7 @@ class Update(Output):
         self._make_folder(PurePosixPath())
         # Early, since a file may have become a folder, or the reverse. What the converter itself adds lies at the top.
         for path in sorted(self._awaited - {*tree.files, *tree.links}):
-            if len(path.parts) > 1 or path in tree.folders:
+            if (len(path.parts) > 1 and not self._is_own(path)) or path in tree.folders:
                 self._remove(path)
         # Any other folder comes with its first file, so that one which the user has removed stays away.
         for folder in {*tree.folders} - {path.parent for path in (*tree.files, *tree.links, *tree.folders)}:

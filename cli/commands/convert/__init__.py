@@ -55,6 +55,9 @@ def _check_report_path(report: Path, source: Path, force: bool) -> None:
     help="Convert this library too, into OUT/NAME. PATH is a wheel, a folder or an environment. [default: this one]",
 )
 @click.option(
+    "--standalone", is_flag=True, help="Copy what is needed of the runtime into OUT, which then imports no mstorch."
+)
+@click.option(
     "--report",
     metavar="FILE.json",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -79,6 +82,7 @@ def convert(
     diff: bool,
     exclude: tuple[str, ...],
     libraries: tuple[str, ...],
+    standalone: bool,
     report: Path | None,
     update: bool,
     force: bool,
@@ -97,7 +101,7 @@ def convert(
     from ...transpiler.workers import default_workers
     from ...transpiler.writing.tree import convert_path
     from .choices import chosen
-    from .display import ConversionDisplay, print_summary
+    from .display import ConversionDisplay, print_next_steps, print_summary
 
     if output is None and not diff:
         raise click.UsageError("Pass -o OUT to write the conversion, or --diff to only see it.")
@@ -105,7 +109,7 @@ def convert(
         raise click.UsageError("--update needs -o OUT, and takes no --force: it never drops an edit.")
     with reporting_failures():
         folder = Path(os.path.realpath(output or "."))
-        choices = chosen(folder, update, exclude, libraries, mindspore_version, mindspore_mode)
+        choices = chosen(folder, update, exclude, libraries, mindspore_version, mindspore_mode, standalone)
         file, settings = find_settings(source) or (Path(), {})
         wanted = wanted_libraries(settings.get("with-library", ()) if source.is_dir() else (), file.parent)
         wanted |= wanted_libraries(choices.with_library, folder)
@@ -125,6 +129,8 @@ def convert(
             sys.exit(_INTERRUPTED)
         # With --diff, standard output is a patch and nothing else.
         print_summary(result, to_stderr=diff)
+        if output:
+            print_next_steps(result, source, output, is_pinned=options.version is not None, to_stderr=diff)
         if report:
             report.parent.mkdir(parents=True, exist_ok=True)
             write_over(report.resolve(), lambda file: file.write_text(json.dumps(result.as_json(), indent=2) + "\n"))

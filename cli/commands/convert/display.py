@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import shlex
 import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
+import click
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
@@ -131,6 +133,12 @@ def print_summary(report: Report, to_stderr: bool = False) -> None:
         line("Edited    ", f"{readable_name(path)} was replaced. Your version is {copy}", style="bold yellow")
     if report.set_up_file:
         line("FSDP2     ", f"{report.set_up_file} splits the weights. Your edits to it are kept.", style="bold")
+    if copy := report.copy:
+        line(
+            "Copied    ",
+            f"{copy.lines} lines of the runtime into {copy.folder}/, for {', '.join(copy.names)}",
+            style="bold",
+        )
     if report.update is not None:
         counts = Counter(outcomes.values())
         line("Update    ", ", ".join(f"{counts[each]} {each.value}" for each in _COUNTED), style="bold")
@@ -140,3 +148,21 @@ def print_summary(report: Report, to_stderr: bool = False) -> None:
             line(title, f"{readable_name(path)} {_EXPLAINED[outcome]}", style=style)
     if report.with_severity("todo"):
         line("Each unsupported line has a TODO(mstorch) comment, and raises an error if it runs.")
+
+
+def print_next_steps(report: Report, source: Path, output: Path, is_pinned: bool, to_stderr: bool) -> None:
+    """Words in capitals are for the user to fill in."""
+    if not report.file_count("converted"):
+        return
+    trees = [source, output]
+    if source.is_file():
+        trees = [source.parent, output if output.is_dir() else output.parent]
+    model = max(report.networks, default=None)
+    command = ["mstorch", "verify", *map(str, trees), "--model", model.expression if model else "MODULE:EXPRESSION"]
+    lines = ["Next, compare both sides on the same weights:"]
+    lines += [f"  {shlex.join(command)} --input SHAPE --mindspore-python PYTHON"]
+    if not is_pinned:
+        version = report.dialect.version_text
+        lines += [f"MindSpore {version} was assumed. To pin that or another version, put this in pyproject.toml:"]
+        lines += ["  [tool.mstorch]", f'  mindspore-version = "{version}"']
+    click.echo("\n" + "\n".join(map(printable, lines)), err=to_stderr)
