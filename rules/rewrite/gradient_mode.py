@@ -10,18 +10,17 @@ from ..questions.nodes import is_main_guard, walk
 
 _GUARD = '__name__ == "__main__"'
 _THREADS = ("Thread", "ThreadPool", "ThreadPoolExecutor", "Timer", "run_in_executor", "to_thread")
-_COMMENT = "# As in MindSpore: only gradient functions record a graph."
+_COMMENT = "# As in MindSpore, only gradient functions record a graph. Delete this to use `loss.backward()`."
 
 
 def _switch(ctx: Context) -> cst.SimpleStatementLine:
-    trailing = cst.TrailingWhitespace(cst.SimpleWhitespace("  "), cst.Comment(_COMMENT))
     has_threads = any(map(ctx.facts.mentions, _THREADS))
     call = ctx.code("mst.no_grad_in_any_thread()" if has_threads else "torch.set_grad_enabled(False)")
-    return cst.SimpleStatementLine([cst.Expr(call)], trailing_whitespace=trailing)
+    return cst.SimpleStatementLine([cst.Expr(call)], [cst.EmptyLine(comment=cst.Comment(_COMMENT))])
 
 
-def _applies(ctx: Context) -> bool:
-    return ctx.facts.reaches_mindspore and not ctx.facts.uses_torch
+def _applies(ctx: Context, script: ast.Module) -> bool:
+    return ctx.facts.reaches_mindspore and not ctx.facts.uses_torch and computes_by_itself(script, ctx.facts)
 
 
 def _guards_script(ctx: Context, origin: ast.If) -> bool:

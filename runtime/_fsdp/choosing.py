@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import torch
 
+from .._base.origin import RUNTIME
 from .._cell.marks import is_block
 from .._state.records import Record, marked, owners
 from .._state.shards import is_distributed
@@ -67,7 +68,7 @@ def _blocks_below(module: Module, skip: frozenset[str]) -> Iterator[Module]:
             continue
         yield from _blocks_below(child, skip)
         size = sum(weight.numel() for weight in child.parameters())
-        is_layer = type(child).__module__.partition(".")[0] in ("torch", "mstorch") and not child._modules
+        is_layer = f"{type(child).__module__}.".startswith(("torch.", RUNTIME)) and not child._modules
         is_repeated = counts[type(child)] > 1 and not (is_layer and size < _LEAST_LAYER_ELEMENTS)
         if size and (is_repeated or is_block(child)) and not isinstance(child, _UNCALLABLE):
             yield child

@@ -8,6 +8,8 @@ import sys
 import time
 from types import TracebackType
 
+from .._base.origin import RUNTIME
+
 _LOST_PEER = ("connection closed", "connection reset", "broken pipe", "remote process exited")
 _TIMED_OUT = ("timed out", "timeout")
 _GRACE_SECONDS = 10
@@ -21,7 +23,7 @@ def _is_from_torch(error: BaseException, traceback: TracebackType | None) -> boo
     while traceback and traceback.tb_next:
         traceback = traceback.tb_next
     module = traceback.tb_frame.f_globals.get("__name__", "") if traceback else ""
-    return isinstance(error, RuntimeError) and module.partition(".")[0] in ("torch", "mstorch")
+    return isinstance(error, RuntimeError) and f"{module}.".startswith(("torch.", RUNTIME))
 
 
 @functools.cache

@@ -9,6 +9,7 @@ import torch
 
 from .. import nn
 from .._base.context import get_context
+from .._base.origin import RUNTIME
 from .._base.unsupported import reject
 from .._cell.cells import set_train
 from ._callback import Callback, RunContext, _CallbackManager, _InternalCallbackParam, as_callbacks, loss_of
@@ -28,7 +29,7 @@ def is_sinking(dataset_sink_mode: bool) -> bool:
 
 def _follows_validation(callback: Callback) -> bool:
     """Of the built-in callbacks, only the timer hears of the evaluations inside `fit`."""
-    return type(callback) is TimeMonitor or type(callback).__module__ != __package__
+    return type(callback) is TimeMonitor or not type(callback).__module__.startswith(RUNTIME)
 
 
 class Evaluator:

@@ -41,7 +41,8 @@ _HELD_BY_LAYERS = frozenset().union(*INNER_PRIMITIVES.values()) | words(
     "bn_infer bn_train conv3d_transpose expand_dims reshape shape shape_op softmax_cross_entropy squeeze fast_gelu"
 )
 _INITIALIZERS = {Place("init._base", "_INITIALIZER_ALIAS"): ("init._fixed", "init._random")}
-_WITH_CELLS = {Place("_cell.cells", "Sequences"): ("nn._containers",), Place("_cell.module", "Module"): ("nn._inner",)}
+_WITH_CELLS = {Place("_cell.cells", "Sequences"): ("nn._containers",)}
+_WITH_MARKS = {Place("_cell.module", "Module"): ("nn._inner",)}
 _WITH_RANKS = {Place("_base.settings", "followers"): ("_base.stock_weights", "_fsdp.inference")}
 _PARALLEL = re.compile(r"set_auto_parallel_context|AutoParallel|Pipeline\w*|MicroBatch\w*|shard|zero_init")
 
@@ -89,6 +90,8 @@ def _full_rules(needs: Needs) -> Rules:
         return source.startswith("_moved.") or (source.startswith("_Running.") and not is_parallel)
 
     implied = _INITIALIZERS | _WITH_CELLS | (_WITH_RANKS if is_parallel else {})
+    if needs.members & {"add_prim_attr", "recompute", "set_device", "shard"} or needs.inherited & _HELD_BY_LAYERS:
+        implied |= _WITH_MARKS
     return Rules(implied=implied, indivisible=("_sharded",), is_idle=is_idle)
 
 

@@ -91,7 +91,7 @@ class Closure:
         elif owner.is_dynamic and place.name not in owner.binders:
             self._whole(owner.name)
         else:
-            self._keep(owner, [*owner.binders[place.name], *([] if owner.is_dynamic else owner.effects)])
+            self._keep(owner, [*owner.binders[place.name], *owner.effects])
         for name in self.rules.implied.get(place, ()):
             self.loaded.add(name)
             self._keep(module(name), module(name).effects)

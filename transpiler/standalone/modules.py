@@ -15,7 +15,7 @@ from ..sources.source import split_lines
 
 ROOT = Path(__file__).parents[2] / "runtime"
 # A definition under one of these enters a table, so that nothing need name it.
-_REGISTERS = re.compile(r"_method|carry_into_\w+|form|rule|_register")
+_REGISTERS = re.compile(r"_hint|_method|carry_into_\w+|form|rule|_register")
 
 
 class Place(NamedTuple):
@@ -99,7 +99,9 @@ class RuntimeModule:
         for name in names:
             self.binders[name].append(statement)
         is_plain = isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign) and names
-        if not is_plain and ast.unparse(getattr(statement, "test", ast.Pass())) != "TYPE_CHECKING":
+        is_plain = is_plain and not any(_REGISTERS.fullmatch(chain[0]) for chain in chains(statement))
+        is_namespace = ast.unparse(statement).startswith(("globals().update(", "if TYPE_CHECKING:"))
+        if not (is_plain or is_namespace):
             self.effects.append(statement)
 
     @functools.cached_property
