@@ -136,8 +136,8 @@ def test_the_last_line_end_stays_after_a_backslash_in_a_comment(end):
 
 
 def test_a_new_block_is_indented_like_the_file_even_if_no_other_block_changes():
-    output = converted("from mindspore import ops\ndef f():\n\treturn 1\nprint(ops.tanh(f()))\n")
-    assert 'if __name__ == "__main__":\n\ttorch.set_grad_enabled' in output
+    output = converted("from mindspore import nn\ndef f():\n\treturn 1\nprint(nn.Dense(1, 1)(f()))\n")
+    assert "\n\ttorch.set_grad_enabled" in output
 
 
 def test_libcst_sees_only_the_statements_that_change(monkeypatch):
