@@ -64,6 +64,13 @@ def scalar(number: float, dtype: torch.dtype, like: Tensor) -> Tensor:
     return torch.full((), number, dtype=wide, device=like.device).to(dtype)
 
 
+def _result_type(x: Tensor, number: complex) -> torch.dtype:
+    """`torch.result_type`, which `torch.compile` cannot put in a graph."""
+    if not torch.compiler.is_compiling():
+        return torch.result_type(x, number)
+    return (x.new_empty(()) * number).dtype
+
+
 def promoted(x: Any, y: Any) -> tuple[Any, Any]:
     """At least one tensor, and two tensors in one dtype. Unlike in torch, a 0-D tensor has a say in that dtype."""
     if not isinstance(x, Tensor) and not isinstance(y, Tensor):
@@ -79,7 +86,7 @@ def like_operator(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
     def operand(x: Any, other: Any) -> Any:
         is_narrow = isinstance(other, Tensor) and not other.ndim and is_integral(other) and type(x) is int
-        return scalar(x, torch.result_type(other, x), other) if is_narrow else rounded_for(x, other)
+        return scalar(x, _result_type(other, x), other) if is_narrow else rounded_for(x, other)
 
     @functools.wraps(function)
     def call(input: Any, other: Any, **options: Any) -> Tensor:
@@ -101,9 +108,9 @@ def tensors(x: Any, y: Any) -> tuple[Tensor, Tensor]:
     """Two tensors of one dtype, for the torch functions that take no numbers."""
     x, y = promoted(x, y)
     if not isinstance(y, Tensor):
-        y = scalar(y, torch.result_type(x, y), x)
+        y = scalar(y, _result_type(x, y), x)
     elif not isinstance(x, Tensor):
-        x = scalar(x, torch.result_type(x, y), y)
+        x = scalar(x, _result_type(y, x), y)
     return promoted(x, y)
 
 

@@ -1,0 +1,104 @@
+"""A conversion leaves no long line, dead statement or orphaned comment, and constructors become torch's where exact."""
+
+import ast
+import textwrap
+
+import pytest
+
+from mstorch.transpiler.rewriting.wrapping import wrap
+
+from ..support import convert
+
+LONG = [
+    "total = function(first_argument, second_argument)",
+    "total = first_operand * second + third_operand(x)",
+    "self.part = make(width) if width > 100 else None",
+    "if is_first(argument) and is_second(argument): \n    pass",
+    "def function(first_argument, second_argument, third):\n    pass",
+    "call(first_argument, second_argument, third_one,\n     fourth)",
+    "some_long_name = some_long_function(first_argument,\n                                    second_argument)",
+    "value = function(argument)  # a remark on this line",
+    'print(f"the loss of step {step + 1} is {loss:.3f} so far")',
+    "值 = function('一二三四五六七八九十', '一二三四五六')",
+]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("statement", LONG)
+def test_only_new_lines_are_broken(statement, end):
+    kept = "kept = [the_author, has_written, this_line, so_long]\n"
+    text = f"{kept}{statement}\n".replace("\n", end)
+    first, *lines = (wrapped := wrap(kept.replace("\n", end), text, 40)).split(end)
+    assert first == kept.strip() and wrapped != text
+    assert max(map(len, lines)) <= 40 and not any("\n" in line for line in lines)
+    assert ast.dump(ast.parse(wrapped)) == ast.dump(ast.parse(text))
+
+
+def cell(init, more=""):
+    head = "import mindspore as ms\nfrom mindspore import nn, ops\nfrom mindspore.common import initializer as init\n"
+    body = textwrap.indent(f"super().__init__()\n{init}", " " * 8)
+    return convert(f"{head}class Net(nn.Cell):\n    def __init__(self, x):\n{body}\n{textwrap.dedent(more)}\n").text
+
+
+def test_what_only_served_a_removed_statement_goes_with_it():
+    text = cell(
+        "# shapes\nself.flat = ops.Reshape()  # to rows\n\n# kept\nself.add = ops.Add()\nself.x = x",
+        """
+        def step(loss, update, flag):
+            unused = 1
+            if flag:
+                done = False
+            else:
+                done = update()
+            return ops.depend(loss, done)
+        """,
+    )
+    assert [word for word in ("shapes", "rows", "done", "kept", "unused") if word in text] == ["kept", "unused"]
+    assert "    if flag:\n        pass\n    else:\n        update()\n" in text
+
+
+def test_a_long_todo_is_wrapped_and_written_once():
+    source = f"import mindspore\nmindspore.{'a' * 60}.{'b' * 25}()\n"
+    once = convert(source).text
+    assert max(map(len, once.splitlines())) <= 120 and "\n#   " in once
+    assert (convert(once).text or once) == once
+
+
+FILL = "w.set_data(init.initializer({}, w.shape))"
+
+
+@pytest.mark.parametrize(
+    ("init", "more", "kept"),
+    [
+        ("norm = nn.BatchNorm2d(2)\nnorm(x)\nself.norm = norm", "", "mst.nn.BatchNorm2d"),
+        ("self.set_train()\nself.norm = nn.BatchNorm2d(2)", "", "mst.nn.BatchNorm2d"),
+        ("self.norm = nn.BatchNorm2d(2, affine=False)", "", "mst.nn.BatchNorm2d"),
+        ("self.norm = nn.BatchNorm2d(2)", "def thaw(p):\n    p.requires_grad = True", "mst.nn.BatchNorm2d"),
+        ("self.part = make()", "def make():\n    return nn.SequentialCell([])\nalone = make()", "mst.nn.Sequential"),
+        ("part = nn.SequentialCell([])\nself.part = part\npart.append(x)", "", "mst.nn.SequentialCell"),
+        ("self.w = ms.Parameter(x)", "", "mst.parameter"),
+        ("self.w = ms.Parameter(ops.ones(2, ms.int32))", "", "mst.parameter"),
+        ("self.w = ms.Parameter(ops.ones(2), name='v')", "", "mst.parameter"),
+        ("w = x\n" + FILL.format("init.TruncatedNormal(1.0)"), "", "mst.set_data"),
+        ("w = x\n" + FILL.format("init.Constant(x)"), "", "mst.set_data"),
+        ("x.set_data(init.initializer('ones', (2, 2)))", "", "mst.set_data"),
+        ("reset(x)", f"def reset(w):\n    {FILL.format(1)}\ndef later(w):\n    reset(w)", "mst.set_data"),
+    ],
+)
+def test_a_constructor_stays_the_runtimes_where_torchs_would_differ(init, more, kept):
+    assert kept in cell(init, more)
+
+
+@pytest.mark.parametrize(
+    ("work", "is_needed"),
+    [
+        ("print(Net(1)(2))", True),
+        ("ms.grad(Net(1))", True),
+        ("def run(net):\n    return net(1)\nrun(Net(1))", True),
+        ("ms.Model(Net(1), nn.MSELoss()).train(1, [])", False),
+        ("ms.save_checkpoint(Net(1), 'a.ckpt')", False),
+    ],
+)
+def test_gradient_mode_is_turned_off_only_where_a_script_runs_cells(work, is_needed):
+    text = cell("", f'if __name__ == "__main__":\n{textwrap.indent(work, "    ")}')
+    assert ("set_grad_enabled(False)" in text, "Delete this" in text) == (is_needed, is_needed)
