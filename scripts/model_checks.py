@@ -8,6 +8,7 @@ converted by itself: its file, the files that it imports, and for mindcv a stand
 
 import argparse
 import copy
+import functools
 import importlib
 import io
 import multiprocessing
@@ -111,7 +112,7 @@ def _from_meta(build, net, assign):
 
 
 def _fused(net, inputs):
-    """Fuse each convolution whose output only a batch normalisation, and always the same, receives."""
+    """Fuse each convolution with the batch normalisation that stands next to it and gets its output."""
     twin, made, pairs = copy.deepcopy(net), {}, {}
     for name, layer in twin.named_modules():
         if type(layer).__name__ == "Conv2d":
@@ -119,14 +120,14 @@ def _fused(net, inputs):
         elif isinstance(layer, torch.nn.BatchNorm2d):
             layer.register_forward_pre_hook(lambda _, x, name=name: pairs.update({name: made.get(id(x[0]), [""])[0]}))
     twin(*inputs)
-    twin = copy.deepcopy(net)
+    twin = copy.deepcopy(net).eval()
     for norm, conv in pairs.items():
         order = [name for name, _ in net.get_submodule(norm.rpartition(".")[0]).named_children()]
         stem, _, leaf = conv.rpartition(".")
         if stem == norm.rpartition(".")[0] and leaf in order[:-1] and norm.endswith(order[order.index(leaf) + 1]):
             twin.set_submodule(conv, fuse_conv_bn_eval(twin.get_submodule(conv), twin.get_submodule(norm)))
             twin.set_submodule(norm, torch.nn.Identity())
-    return twin
+    return twin if len([*twin.parameters()]) != len([*net.parameters()]) else None
 
 
 TOOLS = {
@@ -142,7 +143,9 @@ TOOLS = {
 
 def _outcome(make, inputs, expected):
     try:
-        found = tensors_in(make()(*inputs))
+        if (model := make()) is None:
+            return "does not apply"
+        found = tensors_in(model(*inputs))
     except Exception as error:
         return f"raises {' '.join(str(error).split())[:150]}"
     errors = [(x.double() - y).norm() / y.double().norm() for x, y in zip(found, expected, strict=True)]
@@ -160,7 +163,8 @@ def _check(args, name):
     inputs = tuple(torch.randint(2, each).int() if "int" in shapes else torch.randn(each) for each in sizes.values())
     expected = tensors_in(net(*inputs))
     if args.check == "tools":
-        return {key: _outcome(lambda f=f: f(build, net, inputs), inputs, expected) for key, f in TOOLS.items()}, None
+        uses = {key: functools.partial(TOOLS[key], build, net, inputs) for key in args.tools.split(",")}
+        return {key: _outcome(use, inputs, expected) for key, use in uses.items()}, None
     standalone = Standalone("mst", is_relative=False)
     texts = {path: standalone.adopt(PurePosixPath(path), text) for path, text in texts.items()}
     package = package_for(standalone.needs)
@@ -182,6 +186,7 @@ def main():
     for folder in ("mindcv", "zoo", "work"):
         parser.add_argument(folder, type=lambda text: Path(text).resolve())
     parser.add_argument("names", nargs="*", default=[*ZOO, *SHAPES])
+    parser.add_argument("--tools", default=",".join(TOOLS))
     args, outcomes, lines = parser.parse_args(), [], []
     convert_sources({"a.py": "import mindspore"})  # so that each fork has the rules, and the compiler
     importlib.import_module("torch._dynamo")
@@ -193,7 +198,7 @@ def main():
                 found, count = {"model": f"raises {error!r}"}, None
             outcomes, lines = [*outcomes, *found.values()], [*lines, *filter(None, [count])]
             print(f"{name}: {', '.join(f'{key} {each}' for key, each in found.items())}", flush=True)
-    print(f"{outcomes.count('ok')} of {len(outcomes)} give the same outputs")
+    print(f"{outcomes.count('ok')} of {len(outcomes) - outcomes.count('does not apply')} give the same outputs")
     if lines:
         print(f"The median copy has {statistics.median(lines):.0f} lines")
 

@@ -1,7 +1,9 @@
 """Convolutions and transposed convolutions."""
 
+import ast
+
 from ..interface.mapping import Entry, alias, call, note, runtime, stock_class, variant
-from ..questions.guards import ANY, NUMBER, Guard, equals
+from ..questions.guards import ANY, NUMBER, Argument, Guard, either, equals
 
 _ONE = equals(1, (1, 1), (1, 1, 1))
 _OMIT = "stride=1, padding=0, output_padding=0, dilation=1, groups=1, bias=True"
@@ -11,11 +13,16 @@ _SIZES = "in_channels, out_channels, kernel_size, stride=stride"
 _REST = "dilation=dilation, groups=group, bias=has_bias"
 
 
+def _is_quotient(argument: Argument) -> bool:
+    """Such as `kernel_size // 2`, which is no tuple whatever its operands are."""
+    return isinstance(argument.node, ast.BinOp) and isinstance(argument.node.op, ast.FloorDiv)
+
+
 def _paddings(name: str) -> dict[str, tuple[str, dict[str, Guard]]]:
     """torch's `padding` for each pad_mode, and when it is exact. `name` is MindSpore's parameter."""
     return {
         "valid": ("", {"pad_mode": equals("valid")}),
-        "pad": (f"padding={name}, ", {"pad_mode": equals("pad"), name: NUMBER}),
+        "pad": (f"padding={name}, ", {"pad_mode": equals("pad"), name: either(NUMBER, _is_quotient)}),
         "same": ('padding="same", ', {"pad_mode": equals("same"), "stride": _ONE}),
     }
 

@@ -131,10 +131,20 @@ def _is_exact(ctx: Analysis, choice: Choice, call: ast.Call) -> bool:
     unread = arguments.keys() - {*read, *lowering.when}
     return (
         ctx.lower
-        and not ctx.facts.has_comment(call)
+        and (not ctx.facts.has_comment(call) or _keeps_layout(lowering.template, call))
         and all(_has_default(ctx, name, arguments[name], lowering.signatures) for name in unread)
         and _keeps_effects(arguments, read)
     )
+
+
+def _keeps_layout(template: str, call: ast.Call) -> bool:
+    """A container's members are copied with the comments between them."""
+    if template not in ("nn.Sequential(*cells)", "nn.ModuleList(cells)") or call.keywords or not call.args:
+        return False
+    members = call.args[0]
+    hugs = (members.lineno, members.end_lineno) == (call.lineno, call.end_lineno)
+    hangs = isinstance(members, ast.List) and bool(members.elts) and members.elts[0].lineno > members.lineno
+    return len(call.args) > 1 or (hugs and (hangs or isinstance(members, ast.ListComp)))
 
 
 def _keeps_effects(arguments: dict[str, Argument], read: Sequence[str]) -> bool:

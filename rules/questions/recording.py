@@ -11,7 +11,8 @@ from ..interface.values import Kind
 from .nodes import children, walk
 
 _GRADIENTS = re.compile(r"(ops\.)?(GradOperation|grad|jvp|value_and_grad|vjp)|nn\.TrainOneStep.*Cell")
-_NETWORK = re.compile(r"net(work)?$|^construct$")
+# A call of an attribute with such a name runs a network, or walks its weights.
+_NETWORK = re.compile(r"net(work)?$|^(construct|get_parameters|parameters_and_names|parameters_dict)$")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -67,7 +68,7 @@ def _may_compute(call: ast.Call, facts: Facts) -> bool:
         return is_untraced and not _is_in_cell(call, facts)
     if _is_in_cell(call, facts):
         return False
-    is_held = values.may_be() and (facts.self_class(callee.value) or _NETWORK.search(callee.attr))
+    is_held = (values.may_be() and facts.self_class(callee.value)) or _NETWORK.search(callee.attr)
     return bool(is_held) or (not callee.attr.startswith("__") and any(map(facts.is_cell, facts.definers(callee.attr))))
 
 

@@ -118,6 +118,7 @@ class _Filler:
                 args[-1] = args[-1].with_changes(comma=cst.Comma(whitespace_after=gap))
             elif gap and _line_break(self.node.whitespace_before_args):
                 opening = gap
+                filled = [_lined_up(each, gap) for each in filled]  # they stood behind a bracket that has gone
             args += filled
         if args:
             closing = closing if _line_break(opening) else None
@@ -154,6 +155,12 @@ class _Filler:
 
 def _is_layer(call: cst.Call) -> bool:
     return isinstance(call.func, cst.Attribute) and getattr(call.func.value, "value", None) == "nn"
+
+
+def _lined_up(arg: cst.Arg, gap: cst.ParenthesizedWhitespace) -> cst.Arg:
+    own = _line_break(arg.comma.whitespace_after) if isinstance(arg.comma, cst.Comma) else None
+    moved = own and own.with_changes(indent=gap.indent, last_line=gap.last_line)
+    return arg.with_changes(comma=cst.Comma(whitespace_after=moved)) if moved else arg
 
 
 def _spaced(comma: cst.Comma | cst.MaybeSentinel) -> cst.Comma | cst.MaybeSentinel:

@@ -24,6 +24,7 @@ _CREATES = re.compile(
     r"\.(zeros|ones|fill|full|eye|a?range|linspace|rand(n|int)?|standard.*|uniform.*|tuple_?to_?array|scalar_?to_?tensor)$",
     re.I,
 )
+_BARE_SUPER = re.compile(r"super\((\w+, self)?\)\.__init__\(\)")
 _CONSTRUCTORS = {"Tensor": "mst.tensor", "tensor": "mst.tensor", "Parameter": "mst.parameter"}
 
 
@@ -69,6 +70,17 @@ def primitive_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseEx
 def dead_primitive(origin: ast.Assign, ctx: Context) -> bool:
     """The assignment of a primitive goes once all its calls are inlined."""
     return len(origin.targets) == 1 and bool(primitive_api(ctx, origin.value)) and is_dead(ctx, origin.targets[0])
+
+
+@removal(cst.FunctionDef, at=lambda ctx: ctx.facts.named(ast.FunctionDef, "__init__".__eq__))
+def emptied_constructor(origin: ast.FunctionDef, ctx: Context) -> bool:
+    """A cell's `__init__` goes too, if it takes nothing and made nothing but such primitives."""
+    cls, (first, *others) = ctx.facts.parent(origin), origin.body
+    is_plain = isinstance(cls, ast.ClassDef) and [*map(ctx.facts.api, cls.bases)] == ["nn.Cell"]
+    if not (is_plain and others and all(isinstance(x, ast.Assign) and dead_primitive(x, ctx) for x in others)):
+        return False
+    is_bare = ast.unparse(origin.args) == "self" and not origin.decorator_list
+    return is_bare and _BARE_SUPER.fullmatch(ast.unparse(first)) is not None
 
 
 def _tier(template: str | None) -> Tier:

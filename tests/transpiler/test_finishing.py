@@ -7,7 +7,7 @@ import pytest
 
 from mstorch.transpiler.rewriting.wrapping import wrap
 
-from ..support import convert
+from ..support import ROOT, convert
 
 LONG = [
     "total = function(first_argument, second_argument)",
@@ -55,6 +55,53 @@ def test_what_only_served_a_removed_statement_goes_with_it():
     )
     assert [word for word in ("shapes", "rows", "done", "kept", "unused") if word in text] == ["kept", "unused"]
     assert "    if flag:\n        pass\n    else:\n        update()\n" in text
+
+
+def test_an_emptied_constructor_goes_and_spliced_items_stay_in_line():
+    source = """
+        from mindspore import nn, ops
+        class Empty(nn.Cell):
+            def __init__(self):
+                super().__init__()
+                self.add = ops.Add()  # sum
+
+            def construct(self, x):
+                return self.add(x, x)
+        class Net(nn.Cell):
+            def __init__(self):
+                super().__init__()
+                self.body = nn.SequentialCell(
+                    [nn.ReLU(),
+                     Empty()]
+                )
+    """
+    text = convert(source).text
+    assert "class Empty(mst.Module):\n    def forward" in text and "sum" not in text
+    assert "            nn.ReLU(),\n            Empty()\n" in text
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        "SequentialCell([  # one\n    nn.ReLU(),  # two\n    # three\n    nn.ReLU()  # four\n])",
+        "SequentialCell([\n    # one\n    nn.ReLU(),  # two\n    nn.ReLU(),  # three\n    # four\n])",
+        "SequentialCell(  # one\n    nn.ReLU(),  # two\n    nn.ReLU(),  # three\n    # four\n)",
+        "CellList([  # one\n    nn.ReLU(),  # two\n    nn.ReLU(),  # three\n    # four\n])",
+    ],
+)
+def test_a_stock_container_keeps_the_comments_among_its_members(members):
+    text = cell(f"self.body = nn.{members}")
+    assert "mst.nn" not in text and all(f"# {word}\n" in text for word in ("one", "two", "three", "four"))
+
+
+def test_the_readmes_example_is_real_output():
+    rows = (ROOT / "README.md").read_text(encoding="utf-8").split("```python\n")[1].split("```")[0].splitlines()
+    column = rows[0].rindex("class ")
+    before, after = (
+        "".join(f"{row[part].rstrip()}\n" for row in rows) for part in (slice(column), slice(column, None))
+    )
+    imports = "from mindspore import nn, ops\nfrom mindspore.common.initializer import initializer\n"
+    assert convert(imports + before).text.split()[-len(after.split()) :] == after.split()
 
 
 def test_a_long_todo_is_wrapped_and_written_once():

@@ -89,6 +89,8 @@ class Walk:
     def _remove(self, node: Any) -> Statements | _Lines:
         if isinstance(node, cst.BaseSmallStatement):
             return Statements()
+        if isinstance(node, cst.FunctionDef):  # whose comments described its idle statements
+            return _Lines(leftover=node.leading_lines, was_idle=True)
         inner = syntax.comments_in(node.with_changes(leading_lines=[]))
         return _Lines(leftover=[*node.leading_lines, *syntax.comment_lines(inner)])
 
@@ -180,6 +182,9 @@ class Walk:
             first, *others = lines.statements
             # Converting twice leaves one comment.
             todos = [each for each in todos if not _is_among(each, (*self._header, *first.leading_lines))]
+            opens_block = not body and statement is not node.body[0] and isinstance(node, cst.IndentedBlock)
+            if opens_block and not leftover and isinstance(first, cst.FunctionDef):
+                first = first.with_changes(leading_lines=[each for each in first.leading_lines if each.comment])
             if leftover or todos:
                 first = first.with_changes(leading_lines=[*_joined(leftover, first.leading_lines), *todos])
             body += [first, *others]
