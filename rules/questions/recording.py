@@ -65,8 +65,9 @@ def _may_compute(call: ast.Call, facts: Facts) -> bool:
         return True
     if not isinstance(callee, ast.Attribute):
         is_untraced = values.may_be() and not facts.is_builtin(callee, getattr(callee, "id", ""))
-        return is_untraced and not _is_in_cell(call, facts)
-    if _is_in_cell(call, facts):
+        is_forwarded = ast.unparse(call).endswith("(*args, **kwargs)")  # by a decorator, to a function that is read too
+        return is_untraced and not (is_forwarded or _is_in_cell(call, facts))
+    if _is_in_cell(call, facts) or not facts.values(callee.value).may_be(Kind.INSTANCE, Kind.OBJECT):
         return False
     is_held = (values.may_be() and facts.self_class(callee.value)) or _NETWORK.search(callee.attr)
     return bool(is_held) or (not callee.attr.startswith("__") and any(map(facts.is_cell, facts.definers(callee.attr))))

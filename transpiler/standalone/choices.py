@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
 from collections.abc import Iterator
 
+from ...rules.questions.catalog import catalog
 from ...rules.questions.members import INNER_PRIMITIVES, words
 from .closure import Closure, Rules
 from .modules import Place, RuntimeModule, module
@@ -40,6 +42,11 @@ _SHARED_MEMBERS = words("append cells extend forward insert load_state_dict name
 _HELD_BY_LAYERS = frozenset().union(*INNER_PRIMITIVES.values()) | words(
     "bn_infer bn_train conv3d_transpose expand_dims reshape shape shape_op softmax_cross_entropy squeeze fast_gelu"
 )
+# These call `getattr` on a namespace, with names that their own strings spell.
+_SPELLING = (
+    ("methods._math._reductions", "ops._math"),
+    *((name, "ops") for name in ("_compat.operators", "nn._inner", "nn._training._loss_base", "numpy._math")),
+)
 _INITIALIZERS = {Place("init._base", "_INITIALIZER_ALIAS"): ("init._fixed", "init._random")}
 _WITH_CELLS = {Place("_cell.cells", "Sequences"): ("nn._containers",)}
 _WITH_MARKS = {Place("_cell.module", "Module"): ("nn._inner",)}
@@ -64,6 +71,17 @@ def _closed(needs: Needs, rules: Rules) -> Closure:
     if Place("_base.running", "Running") in closure.defined and _may_be_parallel(needs):
         closure.add("", ["_programs"])
     return closure
+
+
+@functools.cache
+def _looked_up() -> dict[tuple[str | None, str], set[str]]:
+    def spelled(owner: RuntimeModule) -> set[str]:
+        texts = [x.value for x in ast.walk(owner.tree) if isinstance(x, ast.Constant) and isinstance(x.value, str)]
+        names = {word for text in texts if not text.endswith((".", ".\n")) for word in re.findall(r"\w+", text)}
+        return names | {f"a{name}" for name in names & {"max", "min"}}
+
+    stock = {api.removeprefix("nn.") for api in catalog().stock_classes if api.startswith("nn.")}
+    return {("_compat.stock", "nn"): stock, **{pair: spelled(module(pair[0])) for pair in _SPELLING}}
 
 
 def _may_be_parallel(needs: Needs) -> bool:
@@ -92,7 +110,7 @@ def _full_rules(needs: Needs) -> Rules:
     implied = _INITIALIZERS | _WITH_CELLS | (_WITH_RANKS if is_parallel else {})
     if needs.members & {"add_prim_attr", "recompute", "set_device", "shard"} or needs.inherited & _HELD_BY_LAYERS:
         implied |= _WITH_MARKS
-    return Rules(implied=implied, indivisible=("_sharded",), is_idle=is_idle)
+    return Rules(implied=implied, looked_up=_looked_up(), indivisible=("_sharded",), is_idle=is_idle)
 
 
 def _short_rules(needs: Needs) -> Rules:
@@ -106,7 +124,7 @@ def _short_rules(needs: Needs) -> Rules:
     names_values = any(chain[:1] == ("init",) for chain in needs.chains) or any(
         map(_NAMES_VALUES.fullmatch, needs.words)
     )
-    return Rules(_SHORT | ({} if names_values else _DEFAULT_VALUES), _INITIALIZERS, is_idle=is_idle)
+    return Rules(_SHORT | ({} if names_values else _DEFAULT_VALUES), _INITIALIZERS, _looked_up(), is_idle=is_idle)
 
 
 def _serves_marks_or_names(owner: RuntimeModule, holder: ast.AST, statement: ast.stmt) -> bool:

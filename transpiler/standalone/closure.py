@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...rules.questions.nodes import walk
@@ -17,6 +17,8 @@ class Rules:
 
     replaced: Mapping[Place, Place] = field(default_factory=dict)
     implied: Mapping[Place, Sequence[str]] = field(default_factory=dict)  # modules that fill a table on import
+    # By module and namespace: all that it can ask that namespace for.
+    looked_up: Mapping[tuple[str | None, str], Collection[str]] = field(default_factory=dict)
     indivisible: Sequence[str] = ()  # packages
     is_idle: Callable[[RuntimeModule, ast.AST, ast.stmt], bool] = lambda owner, holder, statement: False
 
@@ -47,13 +49,18 @@ class Closure:
         while self._pending:
             self._read(*self._pending.pop())
 
-    def _follow(self, place: Place | None, chain: Sequence[str]) -> None:
+    def _follow(self, place: Place | None, chain: Sequence[str], user: str | None = None) -> None:
         for name in chain:
             if place is None or place.name is not None:
                 return
             place = self._bind(module(place.module), name)
-        if place is not None and place.name is None:
+        if place is None or place.name is not None:
+            return
+        if (user, place.module) not in self.rules.looked_up:
             self._whole(place.module)
+        for name in sorted(self.rules.looked_up.get((user, place.module), ())):
+            if definition(Place(place.module, name)) or makers(Place(place.module, name), or_all=False):
+                self._bind(module(place.module), name)
 
     def _bind(self, owner: RuntimeModule, name: str) -> Place | None:
         part, found = self._part(owner.name), definition(here := Place(owner.name, name))
@@ -120,14 +127,15 @@ class Closure:
             part.skipped.update(each for each in holder.body if self.rules.is_idle(owner, holder, each))
         for node in walk(statement):
             if isinstance(node, ast.ImportFrom) and node.level:
-                self._import(owner.source_of(node), node, node is statement and not owner.is_package)
+                self._import(owner, node, node is statement and not owner.is_package)
         for first, *rest in chains(statement, part.skipped):
             if first in owner.binders or first in owner.foreign or definition(Place(owner.name, first)):
-                self._follow(Place(owner.name), [first, *rest])
+                self._follow(Place(owner.name), [first, *rest], owner.name)
 
-    def _import(self, source: str, statement: ast.ImportFrom, is_followed: bool) -> None:
+    def _import(self, owner: RuntimeModule, statement: ast.ImportFrom, is_followed: bool) -> None:
         """One that is copied as it stands. A module is needed whole, unless each use of it `is_followed`."""
+        source = owner.source_of(statement)
         for alias in statement.names:
             found = Place(source) if alias.name == "*" else self._bind(module(source), alias.name)
             if found and found.name is None and (alias.name == "*" or not is_followed):
-                self._whole(found.module)
+                self._follow(found, (), owner.name)

@@ -136,7 +136,7 @@ def definition(place: Place) -> Place | None:
     return place if owner.is_dynamic and name in (owner.listed or ()) else None
 
 
-def makers(place: Place) -> list[str]:
+def makers(place: Place, or_all: bool = True) -> list[str]:
     """The modules that may bind a name through `globals()`: those that mention it, or else all."""
 
     def dynamic(owner: RuntimeModule) -> Iterator[RuntimeModule]:
@@ -144,4 +144,5 @@ def makers(place: Place) -> list[str]:
         yield from (each for star in owner.stars for each in dynamic(module(star)))
 
     found = list(dynamic(module(place.module)))
-    return [each.name for each in [x for x in found if re.search(rf"\b{place.name}\b", x.text)] or found]
+    likely = [each for each in found if re.search(rf"\b{place.name}\b", each.text)]
+    return [each.name for each in likely or (found if or_all else ())]
