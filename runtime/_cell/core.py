@@ -132,15 +132,15 @@ class Core(torch.nn.Module):
 
     def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
         """Constants travel beside the keys, for a model that is built on the meta device."""
-        super()._save_to_state_dict(destination, prefix, keep_vars)  # type: ignore[no-untyped-call]
+        super()._save_to_state_dict(destination, prefix, keep_vars)
         for _, name, value in unlisted.places(self) if hasattr(destination, "_metadata") else ():
             if constants := unlisted.constants_in(value):
                 destination._metadata[prefix[:-1]][f"constant {name}"] = [x.detach() for x in constants]
 
-    def _load_from_state_dict(  # type: ignore[override]
+    def _load_from_state_dict(
         self, state: Any, prefix: str, metadata: Any, strict: bool, missing: list[str], *rest: Any
     ) -> None:
-        super()._load_from_state_dict(state, prefix, metadata, strict, missing, *rest)  # type: ignore[no-untyped-call]
+        super()._load_from_state_dict(state, prefix, metadata, strict, missing, *rest)
         device = next((x.device for x in tensors_in(state)), None) or current_device()
         if self.__dict__.get("device") == _META and metadata.get("assign_to_params_buffers"):
             for module in self.modules():

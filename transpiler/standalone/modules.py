@@ -98,7 +98,7 @@ class RuntimeModule:
         names += [node.asname or node.name for node in nodes if isinstance(node, ast.alias)]
         for name in names:
             self.binders[name].append(statement)
-        is_plain = isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign) and names
+        is_plain = isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign) and bool(names)
         is_plain = is_plain and not any(_REGISTERS.fullmatch(chain[0]) for chain in chains(statement))
         is_namespace = ast.unparse(statement).startswith(("globals().update(", "if TYPE_CHECKING:"))
         if not (is_plain or is_namespace):

@@ -133,10 +133,10 @@ def print_summary(report: Report, to_stderr: bool = False) -> None:
         line("Edited    ", f"{readable_name(path)} was replaced. Your version is {copy}", style="bold yellow")
     if report.set_up_file:
         line("FSDP2     ", f"{report.set_up_file} splits the weights. Your edits to it are kept.", style="bold")
-    if copy := report.copy:
+    if taken := report.copy:
         line(
             "Copied    ",
-            f"{copy.lines} lines of the runtime into {copy.folder}/, for {', '.join(copy.names)}",
+            f"{taken.lines} lines of the runtime into {taken.folder}/, for {', '.join(taken.names)}",
             style="bold",
         )
     if report.update is not None:

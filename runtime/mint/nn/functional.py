@@ -9,11 +9,11 @@ import torch
 from torch.nn import functional as _F
 
 from ..._base.unsupported import missing_names as _missing_names
+from ..._cell.modes import with_contiguous_gradient as _with_contiguous_gradient
 from ...ops._neural._activations import gelu, hardshrink, hardsigmoid, hardswish, prelu, sigmoid, softplus, softshrink
 from ...ops._neural._adaptive_pooling import adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d
 from ...ops._neural._linear import dense as linear
 from ...ops._neural._normalization import group_norm, layer_norm
-from ...ops._neural._normalization import with_contiguous_gradient as _with_contiguous_gradient
 from ...ops._neural._patches import fold, pixel_shuffle, unfold
 from ...ops._neural._sampling import grid_sample
 
