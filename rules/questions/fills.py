@@ -53,7 +53,6 @@ _FILLS = {
     "HeUniform": (*_HE, "kaiming_uniform_"),
     "XavierNormal": ("gain=1", "gain=gain", "xavier_normal_"),
     "XavierUniform": ("gain=1", "gain=gain", "xavier_uniform_"),
-    "Orthogonal": ("gain=1", "gain=gain", "orthogonal_"),
 }
 _TORCH_DEFAULTS = {"a": 0, "gain": 1, "mean": 0, "mode": "fan_in", "nonlinearity": "leaky_relu"}
 _CONDITIONS: dict[str, Callable[[Analysis, _Arguments], bool]] = {

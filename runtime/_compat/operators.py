@@ -36,7 +36,7 @@ def _with_mindspores_dtypes(python_name: str, name: str) -> _Binary:
     of_tensors = like_operator(of_tensors) if name in ("mul", "div") else of_tensors
 
     def apply(left: Any, right: Any) -> Any:
-        if isinstance(left, np.ndarray | np.generic) and isinstance(right, torch.Tensor):
+        if isinstance(left, (np.ndarray, np.generic)) and isinstance(right, torch.Tensor):
             return _as_in_numpy_1(plain, left, as_arrays(right))
         has_tensor = isinstance(left, torch.Tensor) or isinstance(right, torch.Tensor)
         is_ours = has_tensor and isinstance(left, _OPERAND) and isinstance(right, _OPERAND)
@@ -102,7 +102,7 @@ def _as_in_numpy_1(apply: _Binary, left: Any, right: Any) -> Any:
     kinds = {x.dtype.kind for x in (left, right) if isinstance(x, np.ndarray) and x.ndim}
     left, right = (
         x.item()
-        if isinstance(x, np.generic | np.ndarray) and not x.ndim and kinds and (x.dtype.kind != "f" or "f" in kinds)
+        if isinstance(x, (np.generic, np.ndarray)) and not x.ndim and kinds and (x.dtype.kind != "f" or "f" in kinds)
         else x
         for x in (left, right)
     )

@@ -86,6 +86,7 @@ def recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
             if isinstance(weight, torch.nn.Parameter) and (record := marked(weight)):
                 _explain_frozen(record.name)
         frozen = []
+    frozen = [weight for weight in frozen if not _is_stock_statistic(weight)]
     if Now.running and (running.gradient_depth or Now.running.scope is Scope.INFERENCE):
         Now.running.holds_all = True
     running.gradient_depth += 1
@@ -99,6 +100,12 @@ def recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
         running.gradient_depth -= 1
         for weight in frozen:
             weight.requires_grad_(False)
+
+
+def _is_stock_statistic(weight: torch.Tensor) -> bool:
+    """Its gradient is zero, and torch's layer refuses one that asks for any."""
+    record = None if isinstance(weight, torch.nn.Parameter) else marked(weight)
+    return record is not None and type(record.module()) is torch.nn.BatchNorm2d
 
 
 def differentiate(

@@ -127,7 +127,7 @@ def _as_index(part: Any, device: torch.device) -> Any:
         return part.item()
     if isinstance(part, list | tuple) and not leaves(part):
         return tensor(part, torch.int64, device=device)
-    if isinstance(part, list | tuple | np.ndarray):
+    if isinstance(part, (list, tuple, np.ndarray)):
         part = tensor(part, device=device)
     if isinstance(part, torch.Tensor) and not (part.dtype == torch.bool or part.is_floating_point()):
         return part.long()  # torch would take uint8 for a mask

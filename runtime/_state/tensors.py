@@ -47,8 +47,10 @@ def tensor(
         return constant(input_data, dtype, device)
     if isinstance(input_data, list | tuple):
         return _from_sequence(input_data, dtype, device)
-    if not isinstance(input_data, np.ndarray | np.generic | complex):
+    if not isinstance(input_data, (np.ndarray, np.generic, complex)):
         raise TypeError(f"Cannot make a tensor from {type(input_data).__name__}")
+    if torch.compiler.is_compiling():  # whose NumPy knows no `order`
+        return torch.as_tensor(np.array(input_data)).to(device=device, dtype=dtype)
     result = constant(array := np.array(input_data, order="C"), device=device).to(dtype=dtype)
     if result.is_meta:
         setattr(result, HOST_VALUES, torch.from_numpy(array))

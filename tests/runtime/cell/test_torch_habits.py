@@ -4,6 +4,7 @@ import copy
 import io
 import warnings
 
+import numpy as np
 import pytest
 import torch
 from torch.nn.utils import fuse_conv_bn_eval, fuse_linear_bn_eval
@@ -125,7 +126,19 @@ def test_training_in_the_mode_that_nobody_chose_is_said_once(build, use, warns):
     assert sum("model.train()" in str(each.message) for each in caught) == warns
 
 
-def test_a_number_beside_a_tensor_stays_in_one_graph():
+def test_numbers_and_arrays_stay_in_one_graph():
+    def run(x):
+        return mst.ops.maximum(x, 1.5), mst.tensor(np.ones(3))
+
     x = torch.arange(3)
-    found = torch.compile(lambda x: mst.ops.maximum(x, 1.5), backend="eager", fullgraph=True)(x)
-    torch.testing.assert_close(found, mst.ops.maximum(x, 1.5))
+    torch.testing.assert_close(torch.compile(run, backend="eager", fullgraph=True)(x), run(x))
+
+
+def test_graph_mode_gives_a_stock_norms_statistics_a_zero_gradient(build):
+    stock, x = build().stock, X[..., :3]
+    mst.set_context(mode=mst.GRAPH_MODE)
+    try:
+        mean, variance, gamma, _ = mst.grad(stock, None, list(mst.get_parameters(stock)))(x)
+    finally:
+        mst._base.context._settings.clear()
+    assert gamma.any() and not (mean.any() or variance.any())
