@@ -1,7 +1,8 @@
 """The share of calls in `forward` bodies that are plain torch: python benchmarks/plain_share.py CONVERTED_FOLDER.
 
 Calls of submodules, builtins, NumPy and the project's own functions do not count. A call of an attribute or a variable
-that holds a runtime operator counts as a runtime call.
+that holds a runtime operator counts as a runtime call. A second figure covers whole files: each call and base class that
+is named from `torch`, `nn`, `F` or `mst`.
 """
 
 import ast
@@ -44,10 +45,17 @@ def classify(call, held):
     return "torch" if root in TORCH_NAMES or (is_method and hasattr(torch.Tensor, callee.attr)) else None
 
 
+def named(tree):
+    calls = [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    bases = [base for node in ast.walk(tree) if isinstance(node, ast.ClassDef) for base in node.bases]
+    return [root for root in map(root_name, calls + bases) if root in {"mst", "nn", *TORCH_NAMES}]
+
+
 def main():
-    counts = Counter()
+    counts, roots = Counter(), []
     for path in Path(sys.argv[1]).rglob("*.py"):
-        for cls in ast.walk(ast.parse(path.read_bytes())):
+        roots += named(tree := ast.parse(path.read_bytes()))
+        for cls in ast.walk(tree):
             if isinstance(cls, ast.ClassDef):
                 bodies = [node for node in cls.body if getattr(node, "name", None) == "forward"]
                 calls = [node for body in bodies for node in ast.walk(body) if isinstance(node, ast.Call)]
@@ -56,6 +64,8 @@ def main():
     plain = counts.pop("torch")
     print(f"{plain} of {plain + counts.total()} calls are plain torch: {plain / (plain + counts.total()):.1%}")
     print(", ".join(f"{name} {count}" for name, count in counts.most_common()))
+    plain = len(roots) - roots.count("mst")
+    print(f"In whole files, {plain} of {len(roots)} named calls and base classes are torch's: {plain / len(roots):.1%}")
 
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ def twice_the_gradient(x):
 # The module at fault, then the text to replace and its replacement.
 FAULTS = {
     "layer norm epsilon": ("block.norm", ", eps=1e-07", ""),
-    "batch norm epsilon": ("stem.norm", "momentum=0.8", "eps=1e-3, momentum=0.8"),
+    "batch norm epsilon": ("stem.norm", "momentum=", "eps=1e-3, momentum="),
     "same padding": ("stem.conv", 'pad_mode="same"', 'pad_mode="pad", padding=1'),
     "padding mode": ("stem.mix", "padding=1)", 'padding=1, padding_mode="reflect")'),
     "padding that changes a shape": ("stem.mix", "padding=1)", "padding=2)"),
@@ -103,8 +103,12 @@ FAULTS = {
     "gradient of the input alone": ("stem", "self.conv(image)", "self.conv(image.detach())"),
 }
 TRAINING_FAULTS = {
-    "batch norm momentum": ("stem.norm", "momentum=0.8", "momentum=0.2"),
-    "frozen statistics": ("stem.norm", "momentum=0.8", "momentum=0.8, use_batch_statistics=False"),
+    "batch norm momentum": ("stem.norm", "momentum=1 - 0.8", "momentum=0.8"),
+    "frozen statistics": (
+        "stem.norm",
+        "nn.BatchNorm2d(width,",
+        "mst.nn.BatchNorm2d(width, use_batch_statistics=False,",
+    ),
 }
 
 
@@ -162,7 +166,7 @@ def test_tolerances_can_be_set(verify):
 
 
 def test_harmless_edits_match(verify):
-    edits = "mst.nn.BatchNorm2d(width, momentum=0.8)", "nn.BatchNorm2d(width, momentum=0.2)"
+    edits = "self.stem = Stem(width)", "self.stem = Stem(width); mst.set_name(self.stem.norm.weight, 'scale')"
     edits += "self.relu(", "F.relu(", "mst.nn.LeakyReLU(0.2)", "nn.LeakyReLU(0.2, inplace=True)"
     report = verify("training", *edits)
     assert verify("inference", *edits)["mismatches"] == report["mismatches"] == []
