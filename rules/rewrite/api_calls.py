@@ -11,18 +11,20 @@ from ..interface.sites import api_calls
 from ..interface.values import Items, Kind
 from ..questions import syntax
 from ..questions.catalog import catalog
+from ..questions.fills import is_part_of_fill, level_of
 from ..questions.lowering import choose
 from ..questions.members import RENAMED_LAYER_ATTRIBUTES
 from ..questions.primitives import inlined, is_dead, primitive_api
 from ..questions.receivers import is_called
 from ..questions.references import reference
-from ..questions.template import cell_device, instantiate
+from ..questions.template import cell_device, instantiate, keyword_argument
 
 # These take sizes and numbers, so an untraced argument of theirs is no tensor.
 _CREATES = re.compile(
     r"\.(zeros|ones|fill|full|eye|a?range|linspace|rand(n|int)?|standard.*|uniform.*|tuple_?to_?array|scalar_?to_?tensor)$",
     re.I,
 )
+_BARE_SUPER = re.compile(r"super\((\w+, self)?\)\.__init__\(\)")
 _CONSTRUCTORS = {"Tensor": "mst.tensor", "tensor": "mst.tensor", "Parameter": "mst.parameter"}
 
 
@@ -30,7 +32,8 @@ def _calls_api(ctx: Context, origin: ast.Call) -> bool:
     """Not a primitive that is made only to be called, which `primitive_call` inlines."""
     parent = ctx.facts.parent(origin)
     is_inlined = isinstance(parent, ast.Call) and is_called(ctx, origin) and inlined(ctx, parent)
-    return ctx.facts.api(origin.func) is not None and not is_inlined
+    has_own_rule = is_part_of_fill(ctx, origin) or level_of(ctx, origin)
+    return ctx.facts.api(origin.func) is not None and not is_inlined and not has_own_rule
 
 
 @rewrite(cst.Call, at=api_calls, when=_calls_api)
@@ -69,6 +72,17 @@ def dead_primitive(origin: ast.Assign, ctx: Context) -> bool:
     return len(origin.targets) == 1 and bool(primitive_api(ctx, origin.value)) and is_dead(ctx, origin.targets[0])
 
 
+@removal(cst.FunctionDef, at=lambda ctx: ctx.facts.named(ast.FunctionDef, "__init__".__eq__))
+def emptied_constructor(origin: ast.FunctionDef, ctx: Context) -> bool:
+    """A cell's `__init__` goes too, if it takes nothing and made nothing but such primitives."""
+    cls, (first, *others) = ctx.facts.parent(origin), origin.body
+    is_plain = isinstance(cls, ast.ClassDef) and [*map(ctx.facts.api, cls.bases)] == ["nn.Cell"]
+    if not (is_plain and others and all(isinstance(x, ast.Assign) and dead_primitive(x, ctx) for x in others)):
+        return False
+    is_bare = ast.unparse(origin.args) == "self" and not origin.decorator_list
+    return is_bare and _BARE_SUPER.fullmatch(ast.unparse(first)) is not None
+
+
 def _tier(template: str | None) -> Tier:
     return Tier.RUNTIME if template and template.startswith("mst.") else Tier.TORCH
 
@@ -78,10 +92,9 @@ def _on_cell_device(ctx: Context, node: cst.Call, origin: ast.Call) -> cst.Call:
     device = None if hidden or not node.args else cell_device(ctx, origin)
     if device is None:
         return node
-    equal = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
     *others, last = node.args
     last = last.with_changes(value=syntax.fit(last.value, syntax.TERNARY))
-    return node.with_changes(args=[*others, last, cst.Arg(device, cst.Name("device"), equal)])
+    return node.with_changes(args=[*others, last, keyword_argument("device", device)])
 
 
 def _makes_new(ctx: Context, origin: ast.Call) -> bool:

@@ -7,30 +7,31 @@ import libcst as cst
 from ..interface.context import Context, rewrite
 from ..interface.values import Kind
 from ..questions.nodes import is_main_guard, walk
+from ..questions.recording import computes_by_itself
 
 _GUARD = '__name__ == "__main__"'
 _THREADS = ("Thread", "ThreadPool", "ThreadPoolExecutor", "Timer", "run_in_executor", "to_thread")
-_COMMENT = "# As in MindSpore: only gradient functions record a graph."
+_COMMENT = "# As in MindSpore, only gradient functions record a graph. Delete this to use `loss.backward()`."
 
 
 def _switch(ctx: Context) -> cst.SimpleStatementLine:
-    trailing = cst.TrailingWhitespace(cst.SimpleWhitespace("  "), cst.Comment(_COMMENT))
     has_threads = any(map(ctx.facts.mentions, _THREADS))
     call = ctx.code("mst.no_grad_in_any_thread()" if has_threads else "torch.set_grad_enabled(False)")
-    return cst.SimpleStatementLine([cst.Expr(call)], trailing_whitespace=trailing)
+    return cst.SimpleStatementLine([cst.Expr(call)], [cst.EmptyLine(comment=cst.Comment(_COMMENT))])
 
 
-def _applies(ctx: Context) -> bool:
-    return ctx.facts.reaches_mindspore and not ctx.facts.uses_torch
+def _applies(ctx: Context, script: ast.Module) -> bool:
+    return ctx.facts.reaches_mindspore and not ctx.facts.uses_torch and computes_by_itself(script, ctx.facts)
 
 
 def _guards_script(ctx: Context, origin: ast.If) -> bool:
-    return isinstance(ctx.facts.parent(origin), ast.Module) and is_main_guard(origin) and _applies(ctx)
+    script = ctx.facts.parent(origin)
+    return isinstance(script, ast.Module) and is_main_guard(origin) and _applies(ctx, script)
 
 
 @rewrite(cst.If, when=_guards_script)
 def main_guard(node: cst.If, origin: ast.If, ctx: Context) -> cst.If:
-    """A script turns gradient mode off for itself, first thing under its `__main__` guard."""
+    """A script that runs cells itself turns gradient mode off, first thing under its `__main__` guard."""
     if isinstance(node.body, cst.IndentedBlock):
         return node.with_changes(body=node.body.with_changes(body=[_switch(ctx), *node.body.body]))
     assert isinstance(node.body, cst.SimpleStatementSuite)
@@ -60,8 +61,8 @@ def _is_preamble(statement: cst.BaseStatement) -> bool:
 
 
 def _lacks_guard(ctx: Context, origin: ast.Module) -> bool:
-    is_script = ctx.facts.is_script and _applies(ctx)
-    return is_script and not any(map(is_main_guard, origin.body)) and any(_does_work(ctx, each) for each in origin.body)
+    is_unguarded = ctx.facts.is_script and not any(map(is_main_guard, origin.body))
+    return is_unguarded and any(_does_work(ctx, each) for each in origin.body) and _applies(ctx, origin)
 
 
 @rewrite(cst.Module, when=_lacks_guard)
