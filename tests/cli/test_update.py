@@ -95,6 +95,14 @@ def test_a_conflict_keeps_both_sides_until_it_is_resolved():
     assert contents("out")["a.py"] == fresh()["a.py"].replace(b"torch.sin(x)", b"x.sin()")
 
 
+def test_lines_with_other_ends_in_a_windows_checkout_are_no_conflict():
+    start({"a.py": module("exp", "log")})
+    Path("out/a.py").write_bytes(Path("out/a.py").read_bytes().replace(b"\n", b"\r\n") + b"# mine\n")
+    edit("src/a.py", "ops.exp", "ops.sin")
+    assert update() == (0, {"a.py": "merged"})
+    assert Path("out/a.py").read_bytes() == (fresh()["a.py"] + b"# mine\n").replace(b"\n", b"\r\n")
+
+
 def test_what_has_no_common_lines_is_a_conflict_that_loses_nothing():
     start({"image": b"\0old", "removed.txt": "1", "data/a.txt": "1", "broken.py": module("exp")})
     shutil.rmtree("out/data")

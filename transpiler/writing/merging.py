@@ -14,10 +14,22 @@ def has_markers(text: bytes | None) -> bool:
     return bool(text and _MARKER.search(text))
 
 
+def _has_mixed_line_ends(text: bytes) -> bool:
+    return 0 < text.count(b"\r\n") < text.count(b"\n")
+
+
+def _with_usual_line_ends(text: bytes) -> bytes:
+    """A tool may have added lines with its own ends to a checkout that has the other kind."""
+    plain = text.replace(b"\r\n", b"\n")
+    return plain.replace(b"\n", b"\r\n") if 2 * text.count(b"\r\n") > text.count(b"\n") else plain
+
+
 def merged(base: bytes, mine: bytes, new: bytes, with_markers: bool = True) -> tuple[bytes, bool]:
     """The text, and whether it has a conflict. Without markers, both sides' lines simply follow one another."""
     from merge3 import Merge3
 
+    if not _has_mixed_line_ends(base):
+        mine = _with_usual_line_ends(mine)
     before, ours, theirs = (with_line_feeds(text).splitlines(keepends=True) for text in (base, mine, new))
     merge = Merge3(before, ours, theirs)
     has_conflict = any(region[0] == "conflict" for region in merge.merge_regions())

@@ -89,7 +89,7 @@ class Record:
             return None
         try:
             document = json.loads(record._file.read_bytes())
-            if (version := document["format_version"]) != FORMAT_VERSION:
+            if (version := document["format_version"]) > FORMAT_VERSION:
                 raise UsageError(f"{record._file} has format {version}, which needs a newer mstorch")
             record.choices = _choices(document["options"])
             record.entries = {_path(path): _entry(fields) for path, fields in document["files"].items()}
