@@ -10,8 +10,9 @@ import numpy as np
 import torch
 
 from .._base.running import running
+from .compiling import eagerly
 from .journal import note_write
-from .parameters import CAST_FROM, is_parameter, write
+from .parameters import CAST_FROM, is_parameter, needs_eager_write, write
 from .records import current
 from .shards import is_distributed, readable, whole
 from .tensors import as_arrays, leaves, tensor
@@ -78,6 +79,9 @@ def assign_at(x: torch.Tensor, key: Any, value: Any) -> torch.Tensor:
         _assign(updated, key, value)
         return write(x, updated)
     if is_parameter(x) or (x._base is not None and is_parameter(x._base)):
+        if needs_eager_write(x):
+            written: torch.Tensor = eagerly(assign_at, x, key, value)
+            return written
         note_write(x)
         with torch.no_grad():
             _assign(x.detach(), key, value)

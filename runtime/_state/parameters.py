@@ -20,6 +20,7 @@ from .shards import Splitting, is_distributed, is_part, is_split, local, local_l
 from .slicing import originals
 from .snapshots import snapshot
 from .tensors import Device, as_tensor, tensor
+from .traced_writes import can_write_in_graph
 
 UNNAMED = "Parameter"
 # Set on the stand-in that `to_float` shows to `forward`, so that a write reaches the real parameter.
@@ -95,9 +96,15 @@ def write(target: torch.Tensor, value: Any) -> torch.Tensor:
     return _write(current(target), value)
 
 
+def needs_eager_write(target: torch.Tensor) -> bool:
+    """Whether a compiled graph must end here, so that the old value is kept for a backward pass."""
+    if is_compiling_for_us():
+        return torch.is_grad_enabled() or is_watching()
+    return torch.compiler.is_compiling() and not can_write_in_graph(target, open_journal() is not None)
+
+
 def _write(target: torch.Tensor, value: Any) -> torch.Tensor:
-    # Only eager code can keep the old value for a backward pass.
-    if is_compiling_for_us() and (torch.is_grad_enabled() or is_watching()):
+    if needs_eager_write(target):
         written: torch.Tensor = eagerly(_write, target, value)
         return written
     if torch.compiler.is_compiling() and torch.is_grad_enabled():

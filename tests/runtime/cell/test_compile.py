@@ -143,7 +143,7 @@ def test_a_recomputed_cell_with_a_graph_break_runs_eagerly():
     assert measure(compiled, X).held // X.nbytes == 1
 
 
-@pytest.mark.parametrize("idiom", effects.IN_ONE_FUNCTION, ids=lambda idiom: idiom.__name__)
+@pytest.mark.parametrize("idiom", effects.IDIOMS, ids=lambda idiom: idiom.__name__)
 @pytest.mark.parametrize("recomputed", [False, True], ids=["kept", "recomputed"])
 def test_ordered_effects_in_one_graph(idiom, recomputed):
     net = idiom()
@@ -151,6 +151,46 @@ def test_ordered_effects_in_one_graph(idiom, recomputed):
         net.recompute()
     compiled = torch.compile(net, backend="aot_eager", fullgraph=True)
     assert_same(effects.outcome(net, compiled), OUTCOMES[idiom.__name__], TOLERANCE)
+
+
+def overwrite(net):
+    mst.ops.assign(net.p, torch.tensor([5.0, 6.0]))
+
+
+def overwrite_an_item(net):
+    mst.indexed(net.p)[0] = 5.0
+
+
+@pytest.mark.parametrize("write", [overwrite, overwrite_an_item, torch.no_grad()(overwrite)])
+def test_backward_uses_the_value_from_before_an_assignment_in_another_function(write):
+    def forward(self, x):
+        y = (x * (self.p[:] + 1)).sin()
+        write(self)
+        return y
+
+    net, x = Calling(forward, p=mst.parameter([1.0, 2.0])), torch.ones(2, requires_grad=True)
+    torch.compile(net, backend="aot_eager", fullgraph=True)(x).sum().backward()
+    factor = torch.tensor([2.0, 3.0])
+    torch.testing.assert_close(x.grad, factor * factor.cos())
+    assert net.p[0].item() == 5
+
+
+def test_a_reader_that_cannot_take_a_copy_ends_the_graph():
+    def forward(self, x):
+        y = (x * self.p.cos()).sin()
+        overwrite(self)
+        return y
+
+    def slope(compiled):
+        return mst.grad(compiled(Calling(forward, p=mst.parameter([1.0, 2.0]))))(torch.ones(2))
+
+    torch.testing.assert_close(slope(lambda net: torch.compile(net, backend="aot_eager")), slope(lambda net: net))
+    net = torch.compile(Calling(forward, p=mst.parameter([1.0, 2.0])), backend="aot_eager")
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        net(torch.ones(2, requires_grad=True)).sum().backward()
+    torch.compiler.reset()
+    with pytest.raises(torch._dynamo.exc.Unsupported):
+        slope(lambda net: torch.compile(net, backend="aot_eager", fullgraph=True))
 
 
 @pytest.mark.parametrize("idiom", [effects.ReadAssignRead, effects.WrittenByHelper, effects.WrittenByParent])
