@@ -1,11 +1,15 @@
 """Compare the wall time of two calls that take turns in one process."""
 
 import ctypes
+import itertools
 import platform
 import statistics
 import time
+import warnings
 
 import torch
+
+import mstorch.runtime as mst
 
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4
 
@@ -46,8 +50,37 @@ def in_turns(ours, theirs, seconds=0, at_least=10, clock=time.perf_counter):
     return *map(statistics.median, zip(*pairs, strict=True)), statistics.median(a / b for a, b in pairs)
 
 
-def peak_memory(run):
-    """What a call adds to the CUDA memory in use, at its peak."""
+def clock(options):
+    """On a CPU, the time of this process, which other load disturbs less."""
+    return time.perf_counter if options.device == "cuda" else time.process_time
+
+
+def set_default_device(device):
+    """The runtime leaves the CPU as no default at all. Here it is one, so that it costs what CUDA does."""
+    mst.set_context(device_target="GPU" if device == "cuda" else "CPU")
+    if device == "cpu":
+        torch.set_default_device("cpu")
+
+
+def host_waits(run):
+    """How often a call waits for the CUDA device."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        torch.cuda.set_sync_debug_mode("warn")
+        try:
+            run()
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
+    return sum("called a synchronizing" in str(each.message) for each in caught)
+
+
+def peak_memory(run, device="cuda"):
+    """What a call adds to the memory that tensors hold, at its peak."""
+    if device == "cpu":
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU], profile_memory=True) as profile:
+            run()
+        events = (each for each in profile.profiler.kineto_results.events() if each.name() == "[memory]")
+        return max(itertools.accumulate(each.nbytes() for each in sorted(events, key=lambda each: each.start_ns())))
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()
     run()

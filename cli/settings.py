@@ -25,12 +25,18 @@ _TYPES: dict[str, type] = {
     "mindspore-version": str,
     "mindspore-mode": str,
     "with-library": list,
+    "fuse": bool,
     "select": list,
     "extend-select": list,
     "ignore": list,
     "per-file-ignores": dict,
 }
-_TYPE_NAMES: dict[type, str] = {str: "a string", list: "a list of strings", dict: "a table of lists of strings"}
+_TYPE_NAMES: dict[type, str] = {
+    bool: "true or false",
+    str: "a string",
+    list: "a list of strings",
+    dict: "a table of lists of strings",
+}
 
 
 class Failure(click.ClickException):

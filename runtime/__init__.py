@@ -3,7 +3,24 @@
 Converted files import this package as `mst`. Modules that start with an underscore are private.
 """
 
-from . import _moved, amp, checks, communication, dtypes, hal, init, legacy, log, methods, mint, nn, numpy, ops, train
+from . import (
+    _moved,
+    amp,
+    checks,
+    communication,
+    dtypes,
+    fused,
+    hal,
+    init,
+    legacy,
+    log,
+    methods,
+    mint,
+    nn,
+    numpy,
+    ops,
+    train,
+)
 from ._base.algorithm import *
 from ._base.context import *
 from ._base.devices import no_grad_in_any_thread

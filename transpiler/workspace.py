@@ -34,6 +34,7 @@ class Options:
     mode: Mode | None = None
     lower: bool = True
     libraries: frozenset[str] = frozenset()  # those that a conversion takes along, so that lint need not report them
+    fuse: bool = True
 
 
 def internal_error(error: Exception, line: int = 1) -> Finding:

@@ -28,6 +28,8 @@ class ResNet(nn.Module):
 
 
 class Block(nn.Module):
+    is_tuned = False  # whether attention is fused
+
     def __init__(self, width):
         super().__init__()
         self.norm1, self.norm2 = nn.LayerNorm(width, 1e-7), nn.LayerNorm(width, 1e-7)
@@ -37,10 +39,14 @@ class Block(nn.Module):
     def forward(self, x, mask=None):
         batch, length, width = x.shape
         query, key, value = self.qkv(self.norm1(x)).reshape(batch, length, 3, 4, -1).permute(2, 0, 3, 1, 4).unbind()
-        scores = query @ key.mT * (width // 4) ** -0.5
-        if mask is not None:
-            scores = scores + mask
-        x = x + self.out((scores.softmax(-1) @ value).transpose(1, 2).reshape(x.shape))
+        if self.is_tuned:
+            mixed = F.scaled_dot_product_attention(query, key, value, mask)
+        else:
+            scores = query @ key.mT * (width // 4) ** -0.5
+            if mask is not None:
+                scores = scores + mask
+            mixed = scores.softmax(-1) @ value
+        x = x + self.out(mixed.transpose(1, 2).reshape(x.shape))
         return x + self.down(self.gelu(self.up(self.norm2(x))))
 
 

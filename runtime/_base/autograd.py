@@ -146,6 +146,21 @@ def has_global_module_hooks(besides: object = None) -> bool:
     return any(hook is not besides for hook in torch.nn.modules.module._global_forward_pre_hooks.values())
 
 
+def has_any_hook(module: torch.nn.Module) -> bool:
+    """Of its own, or for all modules."""
+    shared = torch.nn.modules.module
+    return bool(
+        (module._forward_hooks or module._forward_pre_hooks or module._backward_hooks or module._backward_pre_hooks)
+        or (shared._global_forward_hooks or shared._global_forward_pre_hooks)
+        or (shared._global_backward_hooks or shared._global_backward_pre_hooks)
+    )
+
+
+def is_transformed() -> bool:
+    """Whether this runs under `torch.func`, or with forward-mode derivatives."""
+    return torch._C._are_functorch_transforms_active() or torch.autograd.forward_ad._current_level >= 0
+
+
 def replace_next_call(module: torch.nn.Module, replacement: Callable[..., Any]) -> None:
     """`replacement` gets the usual call, hooks included, and the arguments. No copy or pickle of `module` keeps it."""
 

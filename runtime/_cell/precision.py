@@ -57,6 +57,10 @@ class _Dtypes(threading.local):
 _dtypes = _Dtypes()
 
 
+def casts_operands() -> bool:
+    return bool(_dtypes.stack)
+
+
 class _CastOperands(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}

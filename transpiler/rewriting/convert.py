@@ -26,6 +26,7 @@ from ..workspace import Checked, Options, Workspace, failure, internal_error
 from .alignment import realign
 from .deepspeed import ZERO_INIT, convert_deepspeed
 from .folding import Folded
+from .fusion import Fusion, fuse
 from .preamble import add_imports
 from .scouting import Changes, scout
 from .set_up import SetUp, free_name
@@ -46,6 +47,7 @@ class Converted:
     findings: list[Finding] = field(default_factory=list)
     uses: Counter[tuple[str, Tier]] = field(default_factory=Counter)
     set_up: SetUp = field(default_factory=SetUp)
+    fusions: list[Fusion] = field(default_factory=list)
 
     @classmethod
     def failed(cls, path: PurePosixPath, error: Exception) -> Converted:
@@ -135,12 +137,15 @@ class Conversion(Workspace):
         text = convert_deepspeed(result.text).text if result.text else found.text
         result.uses.update((api, Tier.RUNTIME if api == ZERO_INIT else Tier.UNSUPPORTED) for api in found.apis)
         findings = sorted([*result.findings, *found.findings], key=lambda each: (each.line, each.column))
-        return Converted(result.path, source, text, findings, result.uses, result.set_up)
+        return replace(result, source=source, text=text, findings=findings)
 
     def _file(self, ctx: Context, module: Module, changes: Changes, found: Checked) -> Converted:
         source = module.source
         try:
             text = self._rewrite(ctx, module, changes, found) if changes.touched else None
+            fusions: list[Fusion] = []
+            if text and self.options.fuse and self.options.lower and not ctx.facts.uses_torch:
+                text, fusions = fuse(text, module.tree)
         except cst.ParserSyntaxError as error:
             finding = Finding(
                 error.raw_line, error.raw_column + 1, Code.UNREADABLE, "uses syntax that libcst cannot parse"
@@ -151,7 +156,7 @@ class Conversion(Workspace):
         findings = [finding for each in found.values() for finding in each]
         ctx.uses.update((each.api, Tier.UNSUPPORTED) for each in findings if each.api and each.code in _UNSUPPORTED)
         findings = sorted(set(findings), key=lambda each: (each.line, each.column, each.message))
-        return Converted(source.path, source, text, findings, ctx.uses)
+        return Converted(source.path, source, text, findings, ctx.uses, fusions=fusions)
 
     def _rewrite(self, ctx: Context, module: Module, changes: Changes, found: Checked) -> str | None:
         original, folded = module.source.text, Folded(module.lines, module.tree, changes)

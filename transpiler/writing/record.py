@@ -34,6 +34,7 @@ class Choices:
     mindspore_version: str | None = None
     mindspore_mode: str | None = None
     with_library: list[str] = field(default_factory=list)  # each NAME, or NAME=PATH from the output folder
+    fuse: str | None = None  # "on" or "off"
 
 
 @dataclass(frozen=True)

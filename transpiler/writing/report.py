@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import enum
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from ...rules.interface.dialect import Dialect
 from ...rules.interface.findings import Code, Finding, Severity, Tier
 from ...rules.questions.names import public_name
+from ..rewriting.fusion import Fusion
 from ..sources.layout import readable_name
+from ..sources.notebook import is_notebook
 
 FORMAT_VERSION = 1
 Status = Literal["converted", "copied", "failed"]
@@ -51,6 +53,7 @@ class Report:
     left_out: set[PurePosixPath] = field(default_factory=set)  # failed files and folders that could not be copied
     findings: list[tuple[PurePosixPath, Finding]] = field(default_factory=list)
     edited: dict[PurePosixPath, Path] = field(default_factory=dict)  # where --force has kept each file that it replaced
+    fusions: list[tuple[PurePosixPath, Fusion]] = field(default_factory=list)
     set_up_file: PurePosixPath | None = None
     update: dict[PurePosixPath, Outcome] | None = None
     libraries: dict[str, str] = field(default_factory=dict)  # by name, the version and where each came from
@@ -85,6 +88,10 @@ class Report:
             **({"libraries": [*self.libraries]} if self.libraries else {}),
             **({"edited": edited} if edited else {}),
             **({} if self.update is None else {"update": update}),
+            "fusions": [
+                {"path": readable_name(path), **asdict(fusion), **({"line": None} if is_notebook(path) else {})}
+                for path, fusion in sorted(self.fusions, key=lambda pair: (pair[0], pair[1].line))
+            ],
             "uses": {tier.value: self.use_count(tier) for tier in Tier},
             "apis": [{"api": public_name(api), **{tier.value: self.uses[api, tier] for tier in Tier}} for api in apis],
             "findings": [

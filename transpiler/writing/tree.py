@@ -116,6 +116,7 @@ class _Writer:
         self._set_up.add(result.set_up)
         self.report.uses.update(result.uses)
         self.report.findings += [(result.path, finding) for finding in findings]
+        self.report.fusions += [(result.path, fusion) for fusion in result.fusions if data is not None]
         if data is None and any(finding.code.severity == "error" for finding in findings):
             self.report.files[result.path] = "failed"
         self._write(result.path, data, source.encoding if source else "utf-8")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import os
 import sys
@@ -56,6 +57,11 @@ def _check_report_path(report: Path, source: Path, force: bool) -> None:
 )
 @click.option("--force", is_flag=True, help="Overwrite files that exist in OUT, and keep a copy of edited ones.")
 @click.option(
+    "--fuse/--no-fuse",
+    default=None,
+    help="Put attention and norms that are spelled out on fused kernels. [default: on]",
+)
+@click.option(
     "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Worker processes. [default: one a core, up to 8]"
 )
 @click.option(
@@ -73,6 +79,7 @@ def convert(
     report: Path | None,
     update: bool,
     force: bool,
+    fuse: bool | None,
     jobs: int | None,
     mindspore_version: str | None,
     mindspore_mode: str | None,
@@ -96,11 +103,14 @@ def convert(
         raise click.UsageError("--update needs -o OUT, and takes no --force: it never drops an edit.")
     with reporting_failures():
         folder = Path(os.path.realpath(output or "."))
-        choices = chosen(folder, update, exclude, libraries, mindspore_version, mindspore_mode)
+        choices = chosen(folder, update, exclude, libraries, mindspore_version, mindspore_mode, fuse)
         file, settings = find_settings(source) or (Path(), {})
         wanted = wanted_libraries(settings.get("with-library", ()) if source.is_dir() else (), file.parent)
         wanted |= wanted_libraries(choices.with_library, folder)
         options = dialect_options(choices.mindspore_version, choices.mindspore_mode, settings)
+        options = dataclasses.replace(
+            options, fuse=choices.fuse == "on" if choices.fuse else settings.get("fuse", True)
+        )
         if report:
             _check_report_path(report, source, force)
         patterns = [*choices.exclude, *settings.get("exclude", ())]

@@ -12,7 +12,13 @@ from ...transpiler.writing.update import last_record
 
 
 def chosen(
-    output: Path, update: bool, exclude: Sequence[str], libraries: Sequence[str], version: str | None, mode: str | None
+    output: Path,
+    update: bool,
+    exclude: Sequence[str],
+    libraries: Sequence[str],
+    version: str | None,
+    mode: str | None,
+    fuse: bool | None,
 ) -> Choices:
     """In an update, patterns add to the recorded ones, and any other option replaces its recorded value."""
     earlier = last_record(output).choices if update else Choices()
@@ -25,4 +31,5 @@ def chosen(
             f"{name}={Path(os.path.relpath(place, output)).as_posix()}" if place else name
             for name, place in wanted.items()
         ],
+        earlier.fuse if fuse is None else "on" if fuse else "off",
     )

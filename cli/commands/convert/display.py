@@ -123,6 +123,8 @@ def print_summary(report: Report, to_stderr: bool = False) -> None:
     line("Dialect   ", report.dialect, reasons, style="bold")
     line("Files     ", files, style="bold")
     line("API uses  ", f"{torch} plain torch, {runtime} call the runtime, {unsupported} unsupported", style="bold")
+    if kinds := Counter(fusion.kind for _, fusion in report.fusions):
+        line("Fused     ", ", ".join(f"{count} {kind}" for kind, count in sorted(kinds.items())), style="bold")
     for library in report.libraries.values():
         line("Library   ", library, style="bold")
     if report.yielded:
