@@ -12,7 +12,7 @@ import mstorch.runtime as mst
 
 # Each model's arguments, and the shape of its batch.
 SIZES = {
-    "cpu": {"ViT": ((128, 2), (1, 3, 256, 256)), "Gpt": ((128, 2, 1024), (1, 1024))},
+    "cpu": {"ViT": ((128, 2), (2, 3, 256, 256)), "Gpt": ((128, 2, 1024), (2, 1024))},
     "cuda": {"ViT": ((512, 8), (16, 3, 256, 256)), "Gpt": ((512, 8, 1024), (16, 1024))},
 }
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import itertools
+import os
 import platform
 import statistics
 import time
@@ -11,6 +12,7 @@ import torch
 
 import mstorch.runtime as mst
 
+os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # the profiler would log each start and stop
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4
 
 

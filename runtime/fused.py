@@ -14,12 +14,12 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch.utils.weak import WeakTensorKeyDictionary
 
-from ._base.autograd import constant_when_compiled, has_any_hook, is_transformed, version_of
+from ._base.autograd import constant_when_compiled, has_any_hook, is_transformed
 from ._base.deferred import realized
 from ._base.running import running
 from ._cell.precision import casts_operands
+from ._state.masks import SHUT, Kind, kind_of
 from ._state.shards import PLAIN_TYPES, usable
 from .ops import masked_fill as _masked_fill
 
@@ -27,13 +27,6 @@ __all__ = ["layer_norm", "rms_norm", "scaled_dot_product_attention"]
 
 Tensor = torch.Tensor
 Layer = Callable[[Tensor], Tensor]
-
-# The kernel's backward pass takes each weight from its row's log-sum, which a large bias on the whole row rounds away.
-_LARGEST_ROW_BIAS = 32
-_HIGHEST_FILL = -1e4  # whose weight is zero, whatever it is added to
-# Off the CPU, looking at a mask's rows means waiting for the device. Fewer scores than this are not worth it.
-_SCORES_WORTH_A_WAIT = 1 << 24
-_seen_masks: Any = WeakTensorKeyDictionary()
 
 
 def scaled_dot_product_attention(
@@ -143,7 +136,10 @@ def _scores(query: Tensor, key: Tensor, bias: Any, scale: Any) -> Tensor:
     return scores if bias is None else scores + bias
 
 
-def _attention(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, *, scale: float) -> Tensor:
+def _attention(
+    query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, *, scale: float, is_causal: bool
+) -> Tensor:
+    bias = query.new_full((query.shape[-2], key.shape[-2]), -math.inf).triu(1) if is_causal else bias
     return torch.matmul(_scores(query, key, bias, scale).softmax(-1).to(value.dtype), value)
 
 
@@ -156,15 +152,17 @@ def _fused_attention(
         if not (_are_plain(scale) and _fits(scale, (*query.shape[:-2], 1, 1)) and scale.dtype == query.dtype):
             return None
         query, scale = query * scale, 1.0
+    is_causal = False
     if bias is not None or masked_fill is not None:
-        bias = _safe_bias(query, key, bias, masked_fill)
-        if bias is None:
+        if (found := _kernel_mask(query, key, bias, masked_fill)) is None:
             return None
+        bias, is_causal = found
     has_heads = query.ndim == 4
     operands = [x if x.stride(-1) == 1 else x.contiguous() for x in (query, key, value)]
     query, key, value = operands if has_heads else (x.unsqueeze(0) for x in operands)
-    result = F.scaled_dot_product_attention(query, key, value, bias, scale=float(scale))
-    result = _differentiable(result, functools.partial(_attention, scale=float(scale)), query, key, value, bias)
+    result = F.scaled_dot_product_attention(query, key, value, bias, is_causal=is_causal, scale=float(scale))
+    spelled = functools.partial(_attention, scale=float(scale), is_causal=is_causal)
+    result = _differentiable(result, spelled, query, key, value, bias)
     return result if has_heads else result.squeeze(0)
 
 
@@ -180,48 +178,32 @@ def _are_heads(query: Tensor, key: Tensor, value: Tensor) -> bool:
     )
 
 
-def _fits(x: Tensor, shape: tuple[int, ...]) -> bool:
-    """Whether `x` broadcasts to the shape."""
-    return x.ndim <= len(shape) and all(
-        size in (1, full) for size, full in zip(x.shape[::-1], shape[::-1], strict=False)
-    )
-
-
-def _safe_bias(query: Tensor, key: Tensor, bias: Any, masked_fill: tuple[Tensor, Any] | None) -> Tensor | None:
-    """The mask as the kernel takes it. None if a row may be wholly masked, which the kernel computes otherwise."""
+def _kernel_mask(
+    query: Tensor, key: Tensor, bias: Any, masked_fill: tuple[Tensor, Any] | None
+) -> tuple[Tensor | None, bool] | None:
+    """The kernel's `attn_mask` and `is_causal`, unless it would compute something else."""
     mask, fill = (bias, None) if masked_fill is None else masked_fill
     shape = (*query.shape[:-1], key.shape[-2])
     if torch.compiler.is_compiling() or not (_are_plain(mask) and mask.ndim and _fits(mask, shape)):
         return None
     if masked_fill is None:
-        is_usable = mask.dtype == query.dtype or (
-            mask.is_floating_point() and torch.is_autocast_enabled(mask.device.type)
-        )
+        is_cast = mask.is_floating_point() and torch.is_autocast_enabled(mask.device.type)
+        is_usable = mask.dtype == query.dtype or is_cast
     else:
-        is_usable = (
-            bias is None and mask.dtype == torch.bool and isinstance(fill, int | float) and fill <= _HIGHEST_FILL
-        )
-    if not is_usable or not _has_open_rows(mask, math.prod(shape)):
-        return None
+        is_usable = bias is None and mask.dtype == torch.bool and isinstance(fill, int | float) and fill <= SHUT
+    kind = kind_of(mask, shape) if is_usable else Kind.DOUBTFUL
+    if kind is not Kind.OPEN_ROWS:
+        return (None, True) if kind is Kind.CAUSAL else None
     if masked_fill is not None:
         mask = torch.zeros_like(mask, dtype=query.dtype).masked_fill_(mask, -math.inf)
-    return mask[(None,) * (4 - mask.ndim)].expand(-1, -1, *shape[-2:])
+    return mask[(None,) * (4 - mask.ndim)].expand(-1, -1, *shape[-2:]), False
 
 
-def _has_open_rows(mask: Tensor, scores: int) -> bool:
-    def look() -> bool:
-        if mask.dtype == torch.bool:
-            return not mask.all(-1).any()
-        return bool(mask.detach().amax(-1).abs_().max() <= _LARGEST_ROW_BIAS)
-
-    if mask.is_cpu:
-        return look()
-    if mask.is_meta or mask.is_inference() or scores < _SCORES_WORTH_A_WAIT:
-        return False
-    state = version_of(mask), mask.data_ptr()
-    if _seen_masks.get(mask, (None,))[0] != state:
-        _seen_masks[mask] = state, look()
-    return bool(_seen_masks[mask][1])
+def _fits(x: Tensor, shape: tuple[int, ...]) -> bool:
+    """Whether `x` broadcasts to the shape."""
+    return x.ndim <= len(shape) and all(
+        size in (1, full) for size, full in zip(x.shape[::-1], shape[::-1], strict=False)
+    )
 
 
 def _differentiable(result: Tensor, spelled: Callable[..., Tensor], *operands: Tensor | None) -> Tensor:

@@ -40,7 +40,7 @@ class Block(nn.Module):
         batch, length, width = x.shape
         query, key, value = self.qkv(self.norm1(x)).reshape(batch, length, 3, 4, -1).permute(2, 0, 3, 1, 4).unbind()
         if self.is_tuned:
-            mixed = F.scaled_dot_product_attention(query, key, value, mask)
+            mixed = F.scaled_dot_product_attention(query, key, value, is_causal=mask is not None)
         else:
             scores = query @ key.mT * (width // 4) ** -0.5
             if mask is not None:

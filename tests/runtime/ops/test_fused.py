@@ -61,6 +61,20 @@ def test_masks(options, is_fused, kernel):
     assert kernel.called == is_fused
 
 
+@pytest.mark.parametrize("changed", [None, (0, 0), (5, 6), (130, 3), (129, 129), (128, 129), (3, 130)], ids=str)
+@pytest.mark.parametrize("is_bias", [False, True])
+def test_only_a_mask_that_is_causal_everywhere_is_taken_for_that(changed, is_bias, kernel):
+    x = torch.randn(1, 131, 4, dtype=torch.float64, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    mask = torch.ones(131, 131, dtype=torch.bool).triu(1)
+    if changed:
+        mask[changed] ^= True
+    options = {"bias": mask.double() * -1e4} if is_bias else {"masked_fill": (mask, -1e4)}
+    scores = x @ x.mT + options["bias"] if is_bias else (x @ x.mT).masked_fill(mask, -1e4)
+    both = mst.fused.scaled_dot_product_attention(x, x, x, scale=1.0, **options), scores.softmax(-1) @ x
+    torch.testing.assert_close(*((y, *torch.autograd.grad(y.sin().sum(), x, create_graph=True)) for y in both))
+    assert (kernel.called and kernel.call_args.kwargs["is_causal"]) == (changed is None)
+
+
 @pytest.mark.parametrize("name", ["rms_norm", "layer_norm"])
 def test_norms_to_the_third_derivative(name):
     def spelled(x):

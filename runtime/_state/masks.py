@@ -1,0 +1,62 @@
+"""What an attention mask's values allow a fused kernel to do. A mask is a bias, or is true where a score is shut."""
+
+from __future__ import annotations
+
+import enum
+import math
+from typing import Any
+
+import torch
+from torch.utils.weak import WeakTensorKeyDictionary
+
+from .._base.autograd import version_of
+
+SHUT = -1e4  # a score this low gets no weight
+# The kernel's backward pass takes each weight from its row's log-sum, which a large bias on the whole row rounds away.
+_LARGEST_ROW_BIAS = 32
+# Off the CPU, a look at the values waits for the device. Fewer scores than this are not worth it.
+_SCORES_WORTH_A_WAIT = 1 << 24
+_ROWS_AT_ONCE = 128
+_seen: Any = WeakTensorKeyDictionary()
+
+
+class Kind(enum.Enum):
+    CAUSAL = enum.auto()
+    OPEN_ROWS = enum.auto()
+    DOUBTFUL = enum.auto()  # a row may be wholly masked
+
+
+def kind_of(mask: torch.Tensor, scores: tuple[int, ...]) -> Kind:
+    """`scores` is their shape. The answer never depends on earlier calls; only its cost does."""
+    if mask.is_cpu:  # where NumPy can change it unseen
+        return _look(mask, scores)
+    if mask.is_meta or mask.is_inference() or math.prod(scores) < _SCORES_WORTH_A_WAIT:
+        return Kind.DOUBTFUL
+    state = version_of(mask), mask.data_ptr(), mask.requires_grad, scores[-2:]
+    if _seen.get(mask, (None,))[0] != state:
+        _seen[mask] = state, _look(mask, scores)
+    kind: Kind = _seen[mask][1]
+    return kind
+
+
+def _look(mask: torch.Tensor, scores: tuple[int, ...]) -> Kind:
+    is_square = mask.shape[-2:] == scores[-2:] and scores[-1] == scores[-2] > _ROWS_AT_ONCE
+    if is_square and not mask.requires_grad and _is_causal(mask):
+        return Kind.CAUSAL
+    if mask.dtype == torch.bool:
+        return Kind.DOUBTFUL if mask.all(-1).any() else Kind.OPEN_ROWS
+    return Kind.OPEN_ROWS if mask.detach().amax(-1).abs_().max() <= _LARGEST_ROW_BIAS else Kind.DOUBTFUL
+
+
+def _is_causal(mask: torch.Tensor) -> bool:
+    """In bands of rows, so that most of it needs only a reduction and no copy."""
+    mask, shut = (mask.view(torch.int8).neg(), -1) if mask.dtype == torch.bool else (mask, SHUT)
+    open_parts, shut_parts = [], []
+    for start in range(0, mask.shape[-1], _ROWS_AT_ONCE):
+        end = start + _ROWS_AT_ONCE
+        left, square, right = mask[..., start:end, :].tensor_split([start, end], -1)
+        open_parts += [left, square.tril()]
+        shut_parts += [right, square.triu(1) + torch.full_like(square, shut).tril_()]
+    zeros = torch.stack([extreme for part in open_parts if part.numel() for extreme in (part.amin(), part.amax())])
+    highest = torch.stack([part.amax() for part in shut_parts if part.numel()]).max()
+    return bool(~zeros.any() & (highest <= shut))
