@@ -31,6 +31,8 @@ def main():
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--seconds", type=float, default=2, help="for each comparison")
     options = parser.parse_args()
+    turns.set_default_device(options.device)
+    torch.set_grad_enabled(False)  # as a converted script does
     turns.keep_freed_memory()
     arguments, _ = SIZES[options.device]["ViT"]
     for title, (name, settings, torch_name, torch_settings) in KINDS.items():
@@ -41,7 +43,8 @@ def main():
         copies = [mst.parameter(weight, f"w{index}") for index, weight in enumerate(weights)]
         ours = getattr(mst.nn, name)(copies, learning_rate=1e-3, **settings)
         theirs = getattr(torch.optim, torch_name)(weights, 1e-3, foreach=True, **torch_settings)
-        print(turns.row(title, turns.in_turns(functools.partial(ours, grads), theirs.step, options.seconds), 1.1))
+        steps = functools.partial(ours, grads), turns.without_modes(theirs.step)
+        print(turns.row(title, turns.in_turns(*steps, options.seconds, clock=turns.clock(options)), 1.1))
 
 
 if __name__ == "__main__":

@@ -31,10 +31,11 @@ def compare(converted, name, size, options, variant=None):
     for _ in range(2):  # a ratio means nothing unless both sides train alike
         torch.testing.assert_close(*(step() for step in steps), rtol=1e-2 if variant == "bf16" else 1e-3, atol=0)
     title = ", ".join(filter(None, [name, size == "small" and size, variant]))
-    line = turns.row(title, turns.in_turns(*steps, options.seconds), 1.10 if size == "small" else 1.03)
+    line = turns.row(title, turns.in_turns(*steps, options.seconds, clock=turns.clock(options)), 1.05 if size == "small" else 1.03)
     if options.device == "cuda":
         theirs.zero_grad()  # or the last step's gradients would not count
         line += f", peak memory {turns.peak_memory(steps[0]) / turns.peak_memory(steps[1]):.2f}"
+        line += f", {turns.host_waits(steps[0])} host waits"
     print(line, flush=True)
 
 
@@ -48,7 +49,7 @@ def main():
     on_cuda = options.device == "cuda"
     if on_cuda and not torch.cuda.is_available():
         parser.error("torch sees no CUDA device")
-    mst.set_context(device_target="GPU" if on_cuda else "CPU")
+    turns.set_default_device(options.device)
     torch.set_grad_enabled(False)  # as a converted script does
     turns.keep_freed_memory()
     converted = step_models.converted()

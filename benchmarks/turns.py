@@ -62,6 +62,7 @@ def set_default_device(device):
     mst.set_context(device_target="GPU" if device == "cuda" else "CPU")
     if device == "cpu":
         torch.set_default_device("cpu")
+    mst.explicit_devices()  # as a converted script does
 
 
 def host_waits(run):

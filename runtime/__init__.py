@@ -23,13 +23,14 @@ from . import (
 )
 from ._base.algorithm import *
 from ._base.context import *
-from ._base.devices import no_grad_in_any_thread
+from ._base.devices import current_device, no_grad_in_any_thread
 from ._base.generators import *
 from ._base.layout import *
 from ._base.lazy import submodules as _submodules
 from ._base.running import Programs as _Programs
 from ._base.running import Running as _Running
 from ._base.settings import *
+from ._base.steps import explicit_devices
 from ._base.unsupported import UnsupportedError, unsupported
 from ._cell.annotations import *
 from ._cell.blocks import *

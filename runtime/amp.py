@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from . import legacy
+from ._base.steps import step_device
 from ._base.unsupported import missing_names as _missing_names
 from ._compat.auto_precision import auto_mixed_precision, mix
 from ._state.parameters import parameter, write
@@ -75,7 +76,7 @@ class DynamicLossScaler(_ValueScaler):
             raise ValueError("`scale_factor` and `scale_window` must be positive")
         self.scale_factor = scale_factor
         self.scale_window = scale_window
-        self.counter = parameter(torch.tensor(0, dtype=torch.int32), "counter")
+        self.counter = parameter(torch.tensor(0, dtype=torch.int32, device=step_device()), "counter")
 
     def adjust(self, grads_finite: Any) -> bool:
         scale = self.scale_value.detach()

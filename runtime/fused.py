@@ -196,7 +196,9 @@ def _kernel_mask(
         return (None, True) if kind is Kind.CAUSAL else None
     if masked_fill is not None:
         mask = torch.zeros_like(mask, dtype=query.dtype).masked_fill_(mask, -math.inf)
-    return mask[(None,) * (4 - mask.ndim)].expand(-1, -1, *shape[-2:]), False
+    if mask.ndim not in (2, 4) or mask.shape[-2:] != shape[-2:]:
+        mask = mask[(None,) * (4 - mask.ndim)].expand(-1, -1, *shape[-2:])
+    return mask, False
 
 
 def _fits(x: Tensor, shape: tuple[int, ...]) -> bool:

@@ -135,7 +135,7 @@ def call(
         Tensor.astype(self, dtype)           a method
 
     The template may use the parameters, `torch`, `nn`, `F`, `mst` and builtins. `*name` splices a literal tuple.
-    A keyword `device=device` becomes the enclosing cell's device, and is dropped outside a cell.
+    A keyword `device=device` becomes the enclosing cell's device, or the default where a training step may run it.
 
     `when` holds a guard for each parameter that needs one, and `where` sees all arguments at once; `at` sees the
     call's place. A parameter that neither the template nor `when` names must have its default. `omit` lists keywords

@@ -12,6 +12,7 @@ from . import syntax
 from .catalog import catalog
 from .guards import NOT_LITERAL, Argument
 from .lowering import Choice, default_api
+from .steps import may_run_in_step, names_devices
 
 _NO_SPACE = cst.SimpleWhitespace("")
 
@@ -125,6 +126,8 @@ class _Filler:
         keyword = arg.keyword.value if arg.keyword else None
         if keyword == "device" and argument is None and isinstance(arg.value, cst.Name):
             device = cell_device(self.ctx, self.origin)
+            if device is None and names_devices(self.ctx) and may_run_in_step(self.ctx, self.origin):
+                device = self.ctx.code("mst.current_device()")
             return [arg.with_changes(value=device)] if device else []
         omit = self.choice.lowering.omit
         if argument and keyword and keyword in omit and _same_literal(argument, omit[keyword]):

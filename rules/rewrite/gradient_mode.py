@@ -7,17 +7,25 @@ import libcst as cst
 from ..interface.context import Context, rewrite
 from ..interface.values import Kind
 from ..questions.nodes import is_main_guard, walk
+from ..questions.steps import names_devices
 
 _GUARD = '__name__ == "__main__"'
 _THREADS = ("Thread", "ThreadPool", "ThreadPoolExecutor", "Timer", "run_in_executor", "to_thread")
 _COMMENT = "# As in MindSpore: only gradient functions record a graph."
+_DEVICES_COMMENT = "# Faster steps: a tensor that is made in one needs its `device=`."
 
 
-def _switch(ctx: Context) -> cst.SimpleStatementLine:
-    trailing = cst.TrailingWhitespace(cst.SimpleWhitespace("  "), cst.Comment(_COMMENT))
+def _switches(ctx: Context) -> list[cst.SimpleStatementLine]:
     has_threads = any(map(ctx.facts.mentions, _THREADS))
-    call = ctx.code("mst.no_grad_in_any_thread()" if has_threads else "torch.set_grad_enabled(False)")
-    return cst.SimpleStatementLine([cst.Expr(call)], trailing_whitespace=trailing)
+    calls = {"mst.no_grad_in_any_thread()" if has_threads else "torch.set_grad_enabled(False)": _COMMENT}
+    calls |= {"mst.explicit_devices()": _DEVICES_COMMENT} if names_devices(ctx) else {}
+    return [
+        cst.SimpleStatementLine(
+            [cst.Expr(ctx.code(call))],
+            trailing_whitespace=cst.TrailingWhitespace(cst.SimpleWhitespace("  "), cst.Comment(comment)),
+        )
+        for call, comment in calls.items()
+    ]
 
 
 def _applies(ctx: Context) -> bool:
@@ -32,10 +40,10 @@ def _guards_script(ctx: Context, origin: ast.If) -> bool:
 def main_guard(node: cst.If, origin: ast.If, ctx: Context) -> cst.If:
     """A script turns gradient mode off for itself, first thing under its `__main__` guard."""
     if isinstance(node.body, cst.IndentedBlock):
-        return node.with_changes(body=node.body.with_changes(body=[_switch(ctx), *node.body.body]))
+        return node.with_changes(body=node.body.with_changes(body=[*_switches(ctx), *node.body.body]))
     assert isinstance(node.body, cst.SimpleStatementSuite)
     line = cst.SimpleStatementLine(node.body.body, trailing_whitespace=node.body.trailing_whitespace)
-    return node.with_changes(body=cst.IndentedBlock([_switch(ctx), line]))
+    return node.with_changes(body=cst.IndentedBlock([*_switches(ctx), line]))
 
 
 def _does_work(ctx: Context, statement: ast.stmt) -> bool:
@@ -69,5 +77,5 @@ def unguarded_script(node: cst.Module, origin: ast.Module, ctx: Context) -> cst.
     """A script without a guard gets one after its imports."""
     body = list(node.body)
     index = max((i + 1 for i, statement in enumerate(body) if _is_preamble(statement)), default=0)
-    body.insert(index, cst.If(ctx.parse(_GUARD), cst.IndentedBlock([_switch(ctx)]), leading_lines=[cst.EmptyLine()]))
+    body.insert(index, cst.If(ctx.parse(_GUARD), cst.IndentedBlock(_switches(ctx)), leading_lines=[cst.EmptyLine()]))
     return node.with_changes(body=body)

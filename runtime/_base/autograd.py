@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
 import torch
+from torch.utils._device import DeviceContext
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -140,6 +141,27 @@ def _saved_names(node_type: type) -> list[str]:
 def function_modes() -> list[Any]:
     """This thread's torch function modes, outermost first. The default device is the outermost."""
     return list(torch.overrides._get_current_function_mode_stack())
+
+
+def has_device_mode() -> bool:
+    return any(isinstance(mode, DeviceContext) for mode in function_modes())
+
+
+def take_default_device() -> Any:
+    """Remove the mode of `torch.set_default_device` and return it, if it is the only mode and holds real values."""
+    if torch._C._len_torch_function_stack() != 1:
+        return None
+    mode = torch._C._get_function_stack_at(0)
+    is_default = mode is getattr(torch._GLOBAL_DEVICE_CONTEXT, "device_context", None)
+    return torch._C._pop_torch_function_stack() if is_default and mode.device.type != "meta" else None
+
+
+def put_back_default_device(mode: Any) -> None:
+    """Beneath the modes that have come since, unless the program has set another default."""
+    if mode is getattr(torch._GLOBAL_DEVICE_CONTEXT, "device_context", None):
+        others = [torch._C._pop_torch_function_stack() for _ in range(torch._C._len_torch_function_stack())]
+        for each in (mode, *reversed(others)):
+            torch._C._push_on_torch_function_stack(each)
 
 
 def has_global_module_hooks(besides: object = None) -> bool:

@@ -16,6 +16,7 @@ import torch
 
 from .autograd import function_modes
 from .launchers import TORCHRUN, current_launch
+from .steps import step_device
 
 OVERRIDE = "MSTORCH_DEVICE"
 ACCELERATORS = ("Ascend", "GPU", "Davinci")
@@ -86,7 +87,7 @@ def use_device(device: torch.device) -> None:
     global _choice
     if device.type == "cuda":
         torch.cuda.set_device(device)
-    if device != torch.empty(0).device:
+    if device != (step_device() or torch.empty(0).device):
         vars(_this_thread).clear()
         # Any default device costs a little on every torch call, so the CPU is left as no default at all.
         torch.set_default_device(None if device.type == "cpu" else device)
@@ -114,7 +115,8 @@ def no_grad_in_any_thread() -> None:
 
 
 def current_device() -> torch.device:
-    device = torch.empty(0).device
+    """The default device, also during a step that has taken it away."""
+    device = step_device() or torch.empty(0).device
     if _choice is None or device.type != "cpu" or function_modes():
         return device
     return _chosen_device() or device  # in a thread that was running before the choice

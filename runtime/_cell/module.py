@@ -15,6 +15,7 @@ from .._base.devices import current_device
 from .._base.origin import RUNTIME
 from .._base.programs import call_cell
 from .._base.running import running
+from .._base.steps import default_device_back
 from .._state.keys import with_torch_keys
 from .._state.parameters import ParameterTuple, set_data
 from .._state.records import authored_name, claim, is_new, marked, record_of
@@ -41,7 +42,8 @@ def _counted(init: Callable[..., None]) -> Callable[..., None]:
             return init(*args, **kwargs)
         _building.depth += 1
         try:
-            return init(*args, **kwargs)
+            with default_device_back():
+                return init(*args, **kwargs)
         finally:
             _building.depth -= 1
 

@@ -16,6 +16,7 @@ from .._base.autograd import cut_older_than, next_node_number
 from .._base.context import is_graph_mode
 from .._base.programs import begins_program, run_program
 from .._base.running import Running, running
+from .._base.steps import as_step
 from .._base.unsupported import reject
 from .._cell.cells import trainable_params
 from .._cell.marks import Mutable
@@ -125,6 +126,20 @@ def differentiate(
         return found
     if begins_program():
         return _as_program(function, args, kwargs, positions, weights, has_aux, sens)
+    return as_step(_differentiate, function, args, kwargs, positions, weights, has_aux, sens, reduction, in_eager_code)
+
+
+def _differentiate(
+    function: Callable[..., Any],
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+    positions: Sequence[int],
+    weights: Sequence[torch.Tensor],
+    has_aux: bool,
+    sens: Any,
+    reduction: Reduction | None,
+    in_eager_code: bool,
+) -> Derivatives:
     nested, ambient = running.gradient_depth > 0, torch.is_grad_enabled()
     # A gradient penalty in a module that PyTorch code trains must stay differentiable for its `backward()`.
     keep_graph = ambient and (nested or not weights)

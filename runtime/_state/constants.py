@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ import torch
 
 from .._base.devices import current_device
 from .._base.running import running
+from .._base.steps import step_device
 
-# Pinned memory is cached for good, so weights and batches do not pass through it.
+# Pinned memory is cached for good, so weights do not pass through it. Batches use the same blocks again.
 _MOST_PINNED_ELEMENTS = 1 << 16
 
 
@@ -20,7 +22,7 @@ def constant(data: Any, dtype: torch.dtype | None = None, device: torch.device |
     is_traced = torch.compiler.is_compiling() or running.guard is not None  # a tracer must see the values
     target = None if is_traced else current_device() if device is None else torch.device(device)
     if target is None or target.type == "cpu":
-        result: torch.Tensor = make(data, dtype=dtype, device=device)
+        result: torch.Tensor = make(data, dtype=dtype, device=device or step_device())
         return result
     host: torch.Tensor = make(data, dtype=dtype, device="cpu")
     if host.ndim == 0:
@@ -29,3 +31,21 @@ def constant(data: Any, dtype: torch.dtype | None = None, device: torch.device |
     if target.type == "cuda" and 0 < host.numel() <= _MOST_PINNED_ELEMENTS:
         return host.pin_memory().to(target, non_blocking=True)
     return host.to(target)
+
+
+def batch_on_device(array: np.ndarray[Any, Any]) -> torch.Tensor:
+    """On CUDA the copy runs on a stream of its own, beside the earlier steps that the device is still working on."""
+    array, device = array if array.flags.c_contiguous else array.copy(), current_device()
+    if device.type != "cuda" or array.size <= _MOST_PINNED_ELEMENTS or running.guard is not None:
+        return constant(array)
+    copying, computing = _copying_stream(device), torch.cuda.current_stream(device)
+    with torch.cuda.stream(copying):
+        batch = torch.as_tensor(array, device="cpu").pin_memory().to(device, non_blocking=True)
+    computing.wait_stream(copying)
+    batch.record_stream(computing)
+    return batch
+
+
+@functools.cache
+def _copying_stream(device: torch.device) -> torch.cuda.Stream:
+    return torch.cuda.Stream(device)  # type: ignore[no-untyped-call]

@@ -45,7 +45,8 @@ def _look(mask: torch.Tensor, scores: tuple[int, ...]) -> Kind:
         return Kind.CAUSAL
     if mask.dtype == torch.bool:
         return Kind.DOUBTFUL if mask.all(-1).any() else Kind.OPEN_ROWS
-    return Kind.OPEN_ROWS if mask.detach().amax(-1).abs_().max() <= _LARGEST_ROW_BIAS else Kind.DOUBTFUL
+    largest = torch.linalg.vector_norm(mask.amax(-1), math.inf).item()
+    return Kind.OPEN_ROWS if largest <= _LARGEST_ROW_BIAS else Kind.DOUBTFUL
 
 
 def _is_causal(mask: torch.Tensor) -> bool:

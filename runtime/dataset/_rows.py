@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from .._state.tensors import as_arrays, from_numpy
+from .._state.constants import batch_on_device
+from .._state.tensors import as_arrays
 
 Array = np.ndarray[Any, Any]
 Row = tuple[Any, ...]
@@ -96,4 +97,4 @@ def delivered(cell: Any, output_numpy: bool) -> Any:
     if isinstance(cell, dict):
         return {key: delivered(item, output_numpy) for key, item in cell.items()}
     array = cell if isinstance(cell, np.ndarray) else as_cell(cell)
-    return array if output_numpy or array.dtype.kind in "SU" else from_numpy(array)
+    return array if output_numpy or array.dtype.kind in "SU" else batch_on_device(array)

@@ -141,10 +141,10 @@ def initializer(
     init, device = _resolve(init), current_device()
     cls = type(init)
     if device.type == "meta":
-        return torch.empty(size, dtype=dtype)
+        return torch.empty(size, dtype=dtype, device=device)
     if cls._initialize is not TorchInitializer._initialize or cls.__call__ is not Initializer.__call__:
         array = np.zeros(size, np.float32 if dtype == torch.bfloat16 else dtype_to_nptype(dtype))
         init(array)
-        return torch.empty(size, dtype=dtype).copy_(torch.from_numpy(array))
+        return torch.empty(size, dtype=dtype, device=device).copy_(torch.from_numpy(array))
     assert isinstance(init, TorchInitializer)
     return init.new(size, dtype, device)

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from .._base.devices import current_device
 from .._base.generators import on_device
+from .._base.steps import step_device
 from .._base.unsupported import reject
 from ..ops._math._operands import from_torch, named, same_as
 
@@ -21,7 +22,7 @@ def _placed(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
         if isinstance(device, str):
             if device.lower() not in ("cpu", "ascend", "npu"):
                 reject(f"mint.{function.__name__}(device={device!r})")
-            device = "cpu" if device.lower() == "cpu" else torch.get_default_device()
+            device = "cpu" if device.lower() == "cpu" else current_device()
         if "generator" in kwargs:
             kwargs["generator"] = on_device(kwargs["generator"], torch.device(device or current_device()))
         return function(*args, **kwargs) if device is None else function(*args, device=device, **kwargs)
@@ -44,31 +45,31 @@ _Size = int | Sequence[int]
 
 
 def zeros(size: _Size, *, dtype: torch.dtype | None = None) -> Tensor:
-    return torch.zeros(size, dtype=dtype)
+    return torch.zeros(size, dtype=dtype, device=step_device())
 
 
 def ones(size: _Size, *, dtype: torch.dtype | None = None) -> Tensor:
-    return torch.ones(size, dtype=dtype)
+    return torch.ones(size, dtype=dtype, device=step_device())
 
 
 def full(size: Sequence[int], fill_value: float | Tensor, *, dtype: torch.dtype | None = None) -> Tensor:
     if isinstance(fill_value, Tensor):
         return fill_value.expand(size).to(dtype=dtype, copy=True)
-    return torch.full(size, fill_value, dtype=dtype)
+    return torch.full(size, fill_value, dtype=dtype, device=step_device())
 
 
 def arange(start: float = 0, end: float | None = None, step: float = 1, *, dtype: torch.dtype | None = None) -> Tensor:
     if end is None:
         start, end = 0, start
-    return torch.arange(start, end, step, dtype=dtype)
+    return torch.arange(start, end, step, dtype=dtype, device=step_device())
 
 
 def eye(n: int, m: int | None = None, dtype: torch.dtype | None = None) -> Tensor:
-    return torch.eye(n, n if m is None else m, dtype=dtype)
+    return torch.eye(n, n if m is None else m, dtype=dtype, device=step_device())
 
 
 def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, generator: Any = None) -> Tensor:
     generator = on_device(generator, current_device())
     if isinstance(mean, Tensor) or isinstance(std, Tensor):
         return torch.normal(mean, std, generator=generator)
-    return torch.empty(size).normal_(mean, std, generator=generator)
+    return torch.empty(size, device=step_device()).normal_(mean, std, generator=generator)

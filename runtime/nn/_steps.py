@@ -13,6 +13,7 @@ from .._base import settings
 from .._base.autograd import has_global_module_hooks
 from .._base.context import get_context
 from .._base.running import running
+from .._base.steps import as_step
 from .._base.unsupported import reject
 from .._cell.cells import set_grad
 from .._cell.module import Module
@@ -24,6 +25,7 @@ from .._state.parameters import name_of, parameter, set_data
 from .._state.tensors import map_tensors, tensor
 from ..ops._control._debug import overflow_flags
 from ..ops._control._layout import reduce_over_ranks
+from ._training._updater import Updater
 
 __all__ = ["DistributedGradReducer", "TrainOneStepCell", "TrainOneStepWithLossScaleCell"]
 
@@ -90,6 +92,9 @@ class TrainOneStepCell(Module):
         )
 
     def forward(self, *inputs: Any) -> Any:
+        return as_step(self._plain_step, inputs)
+
+    def _plain_step(self, inputs: tuple[Any, ...]) -> Any:
         found = self._differentiate(inputs, None if self.sens == 1 else self.sens)
         reducer = self.grad_reducer
         grads = found.weights if type(reducer) is torch.nn.Identity else reducer(found.weights)
@@ -101,7 +106,7 @@ class TrainOneStepCell(Module):
     def _differentiate(self, inputs: tuple[Any, ...], sens: Any) -> Derivatives:
         """For gradients that go straight to the reducer."""
         device = self.device
-        inputs = map_tensors(lambda x: x.to(device), inputs)
+        inputs = map_tensors(lambda x: x if x.device == device else x.to(device), inputs)
         reducer = self.grad_reducer
         is_unreduced = type(reducer) is torch.nn.Identity or torch.compiler.is_compiling()
         reduction = None if is_unreduced else reduction_by(reducer, self.weights)
@@ -127,11 +132,18 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         self.gpu_target = get_context("device_target") == "GPU"
 
     def forward(self, *inputs: Any) -> Any:
+        return as_step(self._scaled_step, inputs)
+
+    def _scaled_step(self, inputs: tuple[Any, ...]) -> Any:
         scale = self.scale_sense.detach().clone()
         found = self._differentiate(inputs, scale.reshape(()))
-        grads = [grad * scale.reshape(()).reciprocal().to(grad.dtype) for grad in self.grad_reducer(found.weights)]
+        inverse = scale.reshape(()).reciprocal()
+        grads = [grad * inverse.to(grad.dtype) for grad in self.grad_reducer(found.weights)]
         overflow = self.get_overflow_status(None, grads)
-        if not self.process_loss_scale(overflow):
+        is_skipped = self.process_loss_scale(overflow)
+        if isinstance(self.optimizer, Updater):
+            self.optimizer._update_unless(tuple(grads), is_skipped)
+        elif not is_skipped:
             self.optimizer(tuple(grads))
         return found.output, overflow, self.scale_sense
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from .._base.steps import step_device
 from .._state.tensors import Device, leaves, tensor
 from ..ops import _arrays as ops
 from ..ops._arrays._arguments import Sizes, as_ints, as_number
@@ -119,7 +120,10 @@ def logspace(
 
 def _above_diagonal(rows: int, columns: int | None) -> torch.Tensor:
     """How far each element of a matrix lies above its diagonal."""
-    return torch.arange(rows if columns is None else columns) - torch.arange(rows)[:, None]
+    return (
+        torch.arange(rows if columns is None else columns, device=step_device())
+        - torch.arange(rows, device=step_device())[:, None]
+    )
 
 
 def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = torch.float32) -> torch.Tensor:

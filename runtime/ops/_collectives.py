@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._base.steps import step_device
 from ..communication import _differentiable as collective
 from ..communication import comm_func
 from ..communication._groups import (
@@ -135,7 +136,7 @@ class AlltoAllV(Collective):
 class Barrier(Collective):
     def forward(self) -> Tensor:
         collective.barrier(self.group)
-        return torch.zeros(1)
+        return torch.zeros(1, device=step_device())
 
 
 class Send(Collective):
@@ -166,7 +167,9 @@ class Receive(Collective):
     def forward(self, x: Tensor | None = None) -> Tensor:
         """`x` only ties the result to the graph: the gradient is sent back when that of `x` is asked for."""
         route = self.src_rank, self.sr_tag, self.group, self.group_back
-        return collective.receive(torch.empty(0) if x is None else x, self.shape, self.dtype, *route)
+        return collective.receive(
+            torch.empty(0, device=step_device()) if x is None else x, self.shape, self.dtype, *route
+        )
 
 
 def inner_comm_isend_op(input: Tensor, dst: int, group: str, tag: int) -> tuple[Tensor, Any]:
@@ -174,5 +177,5 @@ def inner_comm_isend_op(input: Tensor, dst: int, group: str, tag: int) -> tuple[
 
 
 def inner_comm_irecv_op(tag: int, src: int, shape: Sequence[int], group: str, dtype: torch.dtype) -> tuple[Tensor, Any]:
-    like = torch.empty(tuple(shape), dtype=dtype)
+    like = torch.empty(tuple(shape), dtype=dtype, device=step_device())
     return comm_func.irecv(like, get_world_rank_from_group_rank(group, src), group, tag)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..._base.devices import current_device
 from ..._state.parameters import clone_parameter, is_parameter
 from ..._state.records import current
 from ..._state.shards import whole
@@ -42,7 +43,7 @@ def _torch_device(target: Any) -> Any:
     """MindSpore's name for an accelerator means the device that the program computes on."""
     if not isinstance(target, str):
         return target
-    return torch.get_default_device() if target.partition(":")[0] in ("Ascend", "GPU") else target.lower()
+    return current_device() if target.partition(":")[0] in ("Ascend", "GPU") else target.lower()
 
 
 @tensor_method

@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 
 from ... import ops
+from ..._base.steps import step_device
 from ..._cell.module import Module
 from ..._state.parameters import set_name
 from ...ops._neural._normalization import with_contiguous_gradient
@@ -44,7 +45,7 @@ class _MovingNorm(torch.nn.modules.batchnorm._NormBase, Module):
         gamma, beta, mean, variance = inits
         self.register_buffer("running_mean", initial(mean, (num_features,), dtype))
         self.register_buffer("running_var", initial(variance, (num_features,), dtype))
-        self.register_buffer("num_batches_tracked", torch.tensor(0))
+        self.register_buffer("num_batches_tracked", torch.tensor(0, device=step_device()))
         self.weight = new_weight(gamma, (num_features,), dtype, trainable=affine)
         self.bias = new_weight(beta, (num_features,), dtype, trainable=affine)
         set_name(self.running_mean, "mean")  # until a parent renames them after their attributes

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
 
 from ..._state.parameters import ParameterTuple
+from ...ops._control import _fused_rules
 from ...ops._control import _update_rules as rules
 from ...ops._control._layout import norms
 from ...ops._primitive import Primitive
@@ -27,9 +28,14 @@ class _TwoMoments(RuleOptimizer):
     def _begin_step(self) -> dict[str, Any]:
         return {"beta1": self.beta1, "beta2": self.beta2, "eps": self.eps}
 
+    def _adam_kernel(self) -> Callable[..., None] | None:
+        are_numbers = type(self.beta1) is type(self.beta2) is type(self.eps) is float
+        return _fused_rules.adam if are_numbers and self.beta1 < 1 and self.beta2 < 1 else None
+
 
 class Adam(_TwoMoments):
     _rule = rules.adam
+    _counters = ("global_step", "beta1_power", "beta2_power")
     _initial_power: float | tuple[float] = 1
 
     def __init__(
@@ -62,6 +68,9 @@ class Adam(_TwoMoments):
 
     def _slots(self) -> Sequence[ParameterTuple]:
         return [self.moment1, self.moment2, *([self.vhat] if self.use_amsgrad else [])]
+
+    def _kernel(self) -> Callable[..., None] | None:
+        return None if self.use_amsgrad or self.use_nesterov else self._adam_kernel()
 
     def _begin_step(self) -> dict[str, Any]:
         return super()._begin_step() | {
@@ -104,6 +113,9 @@ class AdamWeightDecay(_TwoMoments):
 
     def _slots(self) -> Sequence[ParameterTuple]:
         return [self.moments1, self.moments2]
+
+    def _kernel(self) -> Callable[..., None] | None:
+        return self._adam_kernel()
 
 
 class Lamb(_TwoMoments):

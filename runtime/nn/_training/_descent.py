@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ import torch
 from ..._base.autograd import assert_on_device, version_of
 from ..._state.parameters import ParameterTuple, name_of, parameter
 from ..._state.shards import local
+from ...ops._control import _fused_rules
 from ...ops._control import _update_rules as rules
 from ...ops._control._layout import aligned, norms, spread_like
 from ._optimizer import Optimizer
@@ -43,6 +45,10 @@ class Momentum(RuleOptimizer):
     def _begin_step(self) -> dict[str, Any]:
         return {"decay": self.momentum, "nesterov": self.use_nesterov}
 
+    def _kernel(self) -> Callable[..., None] | None:
+        momentum = _fused_rules.on_host(self.momentum)
+        return functools.partial(_fused_rules.sgd, momentum=momentum) if momentum and momentum > 0 else None
+
 
 class SGD(RuleOptimizer):
     _rule = rules.sgd
@@ -75,6 +81,17 @@ class SGD(RuleOptimizer):
 
     def _begin_step(self) -> dict[str, Any]:
         return {"decay": self.momentum, "dampening": self.dampening, "nesterov": self.nesterov}
+
+    def _kernel(self) -> Callable[..., None] | None:
+        is_plain = not self.dampening and _stamp(self.momentum) == self._as_given
+        if not is_plain or (self._given_momentum and not self._has_stepped):
+            return None
+        momentum = _fused_rules.on_host(self.momentum) if self._given_momentum else 0.0
+        is_known = momentum is not None and bool(momentum) == bool(self._given_momentum)
+        return functools.partial(_fused_rules.sgd, momentum=momentum) if is_known else None
+
+    def _used_slots(self) -> Sequence[ParameterTuple]:
+        return [self.accum] if self._given_momentum else []
 
     def _plan_step(self) -> tuple[Callable[..., None], Sequence[ParameterTuple], dict[str, Any]]:
         """Until something writes to `momentum`, its value is known without the device, and most passes can go."""

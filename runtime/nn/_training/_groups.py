@@ -14,6 +14,7 @@ from ..._cell.module import Module
 from ..._state.parameters import parameter
 from ..._state.records import current
 from ..._state.tensors import tensor
+from ...ops._control._fused_rules import given_as
 from ._schedules import LearningRateSchedule
 
 _GROUP_KEYS = {"params", "lr", "weight_decay", "grad_centralization"}
@@ -72,7 +73,9 @@ def make_decay(value: Any, loss_scale: float, device: torch.device) -> tuple[Any
         raise TypeError(f"`weight_decay` must be a number or a cell, not {type(value).__name__}")
     if not float(value) >= 0:
         raise ValueError(f"`weight_decay` must not be negative: {value}")
-    return torch.tensor(float(value) * loss_scale, dtype=torch.float32, device=device), float(value) > 0
+    decay = torch.tensor(float(value) * loss_scale, dtype=torch.float32, device=device)
+    given_as(decay, float(value) * loss_scale)
+    return decay, float(value) > 0
 
 
 def checked_parameters(items: Iterable[Any]) -> list[Tensor]:

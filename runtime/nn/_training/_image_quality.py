@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..._base.steps import step_device
 from ..._cell.module import Module
 from .._containers import CellList
 
@@ -25,7 +26,7 @@ class _GaussianWindow(Module):
 
     def __init__(self, size: int, sigma: float) -> None:
         super().__init__()
-        offsets = torch.arange(size, dtype=torch.float32) - (size - 1) // 2
+        offsets = torch.arange(size, dtype=torch.float32, device=step_device()) - (size - 1) // 2
         profile = torch.softmax(-offsets.square() / (2 * sigma**2), 0)
         self.weight = torch.nn.Parameter(torch.outer(profile, profile)[None, None], requires_grad=False)
 
@@ -73,7 +74,7 @@ class MSSSIM(_Similarity):
         super().__init__(max_val, k1, k2)
         self.filter_size, self.filter_sigma = filter_size, filter_sigma
         self.multi_convs_list = CellList([_GaussianWindow(filter_size, filter_sigma) for _ in power_factors])
-        self.weight_tensor = torch.tensor(power_factors, dtype=torch.float32)
+        self.weight_tensor = torch.tensor(power_factors, dtype=torch.float32, device=step_device())
 
     def forward(self, img1: Tensor, img2: Tensor) -> Tensor:
         x, y = _in_float(img1, img2)

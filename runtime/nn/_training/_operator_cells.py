@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..._base.steps import step_device
 from ..._cell.module import Module
 from ...ops._math._operands import Axis, dims
 
@@ -37,7 +38,7 @@ class ImageGradients(Module):
 class L1Regularizer(Module):
     def __init__(self, scale: float) -> None:
         super().__init__()
-        self.scale = torch.tensor(scale, dtype=torch.float32)
+        self.scale = torch.tensor(scale, dtype=torch.float32, device=step_device())
 
     def forward(self, weights: Tensor) -> Tensor:
         return self.scale * weights.abs().sum()
@@ -72,7 +73,9 @@ class Range(Module):
     def __init__(self, start: float, limit: float | None = None, delta: float = 1) -> None:
         super().__init__()
         steps = np.arange(start, limit, delta)
-        self.result_tensor = torch.tensor(steps, dtype=torch.float32 if steps.dtype.kind == "f" else torch.int32)
+        self.result_tensor = torch.tensor(
+            steps, dtype=torch.float32 if steps.dtype.kind == "f" else torch.int32, device=step_device()
+        )
 
     def forward(self) -> Tensor:
         return self.result_tensor

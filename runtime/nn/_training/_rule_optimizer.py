@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
+from ..._base.autograd import has_any_hook
+from ..._base.running import running
 from ..._cell.module import alias
 from ..._state import mixing
 from ..._state.parameters import ParameterTuple, parameter
 from ..._state.records import all_current
-from ...ops._control._update_rules import Tensors, run_rule
+from ..._state.shards import Splitting
+from ...ops._control._fused_rules import can_fuse, given_as, on_host
+from ...ops._control._update_rules import Tensors, run_rule, scalar
 from ._optimizer import Optimizer, batches
 from ._updater import Gradients
 
@@ -34,12 +39,18 @@ def single_precision(value: float) -> float:
     return float(np.float32(value))
 
 
+class _Fused(NamedTuple):
+    kernel: Callable[..., None]
+    slots: list[Tensors]
+
+
 class RuleOptimizer(Optimizer):
     """A subclass names its update rule, and the slots and settings that the rule takes."""
 
     params = alias("parameters")
     _rule: Callable[..., None]
     _rule_applies_decay = False
+    _counters: tuple[str, ...] = ("global_step",)  # what a step changes besides weights and slots
 
     def _slots(self) -> Sequence[ParameterTuple]:
         raise NotImplementedError
@@ -52,7 +63,45 @@ class RuleOptimizer(Optimizer):
         return {}
 
     def _state(self, value: Any, name: str) -> torch.nn.Parameter:
-        return parameter(torch.tensor(value, dtype=torch.float32, device=self.device), name)
+        state = parameter(torch.tensor(value, dtype=torch.float32, device=self.device), name)
+        given_as(state, value)
+        return state
+
+    def _kernel(self) -> Callable[..., None] | None:
+        """What computes the next step's rule in one pass, if anything does. Asking changes nothing."""
+        return None
+
+    def _fused(self, params: Tensors, gradients: Tensors) -> _Fused | None:
+        if self._is_sharded or Splitting.access or running.in_program or (kernel := self._kernel()) is None:
+            return None
+        if self._rule_applies_decay and self.exec_weight_decay:
+            decays = {id(each): each for each in self._each(self.weight_decay)}.values()
+            if self.dynamic_weight_decay or None in map(on_host, decays):
+                return None
+        slots = [all_current(slot) for slot in self._used_slots()]
+        return _Fused(kernel, slots) if can_fuse(params, gradients, slots) else None
+
+    def _used_slots(self) -> Sequence[ParameterTuple]:
+        return self._slots()
+
+    def _update_unless(self, gradients: Gradients, overflow: Any) -> None:
+        """With a fused kernel the device skips the update by itself, and the host need not wait to learn of it."""
+        is_stock = type(self).forward is RuleOptimizer.forward and "forward" not in vars(self)
+        if (
+            is_stock
+            and isinstance(overflow, torch.Tensor)
+            and not (has_any_hook(self) or torch.compiler.is_compiling())
+        ):
+            params = self._current_parameters()
+            if fused := self._fused(params, self._checked(gradients)):
+                counters, skip = [getattr(self, name) for name in self._counters], overflow.reshape(()).bool()
+                with torch.no_grad():
+                    before = [counter.clone() for counter in counters]
+                    self._update(params, gradients, _Fused(functools.partial(fused.kernel, skip=skip.float()), fused.slots))
+                    for counter, old in zip(counters, before, strict=True):
+                        counter.copy_(torch.where(skip, old, counter))
+                return
+        super()._update_unless(gradients, overflow)
 
     def _count_step(self) -> None:
         self.global_step.add_(self.global_step_increase_tensor)
@@ -66,6 +115,10 @@ class RuleOptimizer(Optimizer):
         is_built_in = type(self).forward is RuleOptimizer.forward  # a subclass's may have had them sharded since
         params = (self._of_this_call if is_built_in else None) or self._current_parameters()
         gradients = self._checked(gradients)
+        self._update(params, gradients, self._fused(params, gradients))
+        return (True,) * len(params)
+
+    def _update(self, params: Tensors, gradients: Gradients, fused: _Fused | None) -> None:
         if not self._rule_applies_decay:
             gradients = self.decay_weight(gradients)
         decays = self._decays() if self._rule_applies_decay and self.exec_weight_decay else None
@@ -74,12 +127,16 @@ class RuleOptimizer(Optimizer):
         self._count_step()
         with mixing.suspended():
             rule, slots, settings = self._plan_step()
-            columns = [params, list(gradients), *(all_current(x) if self._is_sharded else list(x) for x in slots)]
+            held = fused.slots if fused else (all_current(x) if self._is_sharded else list(x) for x in slots)
+            columns = [params, list(gradients), *held]
             for lr, decay, (batch, grads, *state) in self._batches(rates, decays, columns):
                 if self._rule_applies_decay:
                     settings["weight_decay"] = decay
-                run_rule(rule, batch, grads, state, lr=lr, **settings, **self._batch_settings(batch))
-        return (True,) * len(params)
+                if fused:
+                    scalars = {name: scalar(value) for name, value in settings.items()}
+                    fused.kernel(batch, grads, *state, lr=scalar(lr), **scalars | {"weight_decay": decay})
+                else:
+                    run_rule(rule, batch, grads, state, lr=lr, **settings, **self._batch_settings(batch))
 
     def _batches(self, rates: Any, decays: Any, columns: list[Tensors]) -> list[tuple[Any, Any, list[Tensors]]]:
         """The rows of the columns, gathered by their rate and decay."""

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..._base.steps import as_step
 from ..._cell.module import Module
 from ..._fsdp import access
 from ..._fsdp.between import updating
@@ -44,6 +45,9 @@ class Updater(Module):
         """Let a subclass mix its own plain tensors with sharded parameters."""
         if torch.compiler.is_compiling():  # a `jit` training step; which object each parameter is cannot be traced
             return eagerly(self, *args, **kwargs)
+        return as_step(self._call, args, kwargs)
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         state = self.__dict__
         params = self._current_parameters()
         grads = args[0] if args and isinstance(args[0], tuple | list) else ()
@@ -61,6 +65,10 @@ class Updater(Module):
                 return super().__call__(*args, **kwargs)
         finally:
             state["_of_this_call"] = None
+
+    def _update_unless(self, gradients: Gradients, overflow: Any) -> None:
+        if not overflow:
+            self(gradients)
 
     def _current_parameters(self) -> list[Tensor]:
         """The parameters as they are now, with the optimizer's state moved and sharded to match."""

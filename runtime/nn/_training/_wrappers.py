@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..._base.steps import step_device
 from ..._cell.cells import trainable_params
 from ..._cell.module import Module
 from ..._grad.gradients import GradOperation, Weights
@@ -129,8 +130,10 @@ class DynamicLossScaleUpdateCell(_LossScaleCell):
         super().__init__(loss_scale_value)
         self.scale_factor = scale_factor
         self.scale_window = scale_window
-        self.cur_iter = parameter(torch.tensor(1, dtype=torch.int32), "current_iterator_step")
-        self.last_overflow_iter = parameter(torch.tensor(0, dtype=torch.int32), "last_overflow_iterator_step")
+        self.cur_iter = parameter(torch.tensor(1, dtype=torch.int32, device=step_device()), "current_iterator_step")
+        self.last_overflow_iter = parameter(
+            torch.tensor(0, dtype=torch.int32, device=step_device()), "last_overflow_iterator_step"
+        )
 
     @torch.no_grad()
     def forward(self, loss_scale: Tensor, overflow: Any) -> Any:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from ..._base.steps import step_device
 from ..._state.tensors import Device
 from .._primitive import Primitive, primitive
 from ._arguments import Scalar, Sizes, as_dtype, as_ints, as_number
@@ -20,11 +21,11 @@ __all__ = [
 
 
 def zeros(size: Sizes, dtype: torch.dtype | None = None) -> torch.Tensor:
-    return torch.zeros(as_ints(size), dtype=dtype)
+    return torch.zeros(as_ints(size), dtype=dtype, device=step_device())
 
 
 def ones(shape: Sizes, dtype: torch.dtype | None = None) -> torch.Tensor:
-    return torch.ones(as_ints(shape), dtype=dtype)
+    return torch.ones(as_ints(shape), dtype=dtype, device=step_device())
 
 
 def zeros_like(input: torch.Tensor, *, dtype: torch.dtype | None = None) -> torch.Tensor:
@@ -53,7 +54,7 @@ def full_like(input: torch.Tensor, fill_value: Scalar, *, dtype: torch.dtype | N
 
 
 def eye(n: int, m: int | None = None, dtype: torch.dtype | None = None) -> torch.Tensor:
-    return torch.eye(n, n if m is None else m, dtype=dtype)
+    return torch.eye(n, n if m is None else m, dtype=dtype, device=step_device())
 
 
 def scalar_to_tensor(input_x: Scalar, dtype: torch.dtype = torch.float32) -> torch.Tensor:
@@ -69,7 +70,7 @@ def tuple_to_array(input_x: Sequence[float]) -> torch.Tensor:
 
 
 def device_among(*values: object) -> Device:
-    return next((value.device for value in values if isinstance(value, torch.Tensor)), None)
+    return next((value.device for value in values if isinstance(value, torch.Tensor)), step_device())
 
 
 def arange(

@@ -7,6 +7,8 @@ import zlib
 
 import torch
 
+from ..._base.devices import current_device
+from ..._base.steps import step_device
 from ..._state.journal import note_draw
 from ..._state.tensors import Device
 from ._arguments import Sizes, as_ints
@@ -40,12 +42,12 @@ class Stream:
     def _source(self, device: Device) -> Device:
         """Where the next draw is made."""
         if self._generator is None:
-            return device
+            return device or step_device()
         note_draw(self._generator)
         return "cpu"
 
     def _deliver(self, drawn: torch.Tensor, device: Device) -> torch.Tensor:
-        return drawn if self._generator is None else drawn.to(device or torch.get_default_device())
+        return drawn if self._generator is None else drawn.to(device or current_device())
 
 
 _GLOBAL = Stream()

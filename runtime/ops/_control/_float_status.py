@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import torch
 
 from ..._base.origin import warn_at_caller
+from ..._base.steps import step_device
 from ..._grad.gradients import observers
 from ..._state.parameters import write
 from ..._state.tensors import leaves
@@ -44,7 +45,7 @@ class _FloatStatus(Primitive):
 
 class NPUAllocFloatStatus(_FloatStatus):
     def forward(self) -> torch.Tensor:
-        status = torch.zeros(_STATUS_LENGTH, dtype=torch.float32)
+        status = torch.zeros(_STATUS_LENGTH, dtype=torch.float32, device=step_device())
         _Flag.readers[id(status)] = status
         return status
 

@@ -35,7 +35,7 @@ def run_rule(
     scalars = {name: scalar(value) for name, value in settings.items()}
     if Splitting.access:
         params = Splitting.access.to_update(params)
-    if _are_ready(params, grads, slots):
+    if are_ready(params, grads, slots):
         rule(params, grads, *slots, **scalars)
         return
     if any(map(is_part, params)):
@@ -53,7 +53,7 @@ def run_rule(
                 x.copy_(result)
 
 
-def _are_ready(params: Tensors, grads: Tensors, slots: Sequence[Tensors]) -> bool:
+def are_ready(params: Tensors, grads: Tensors, slots: Sequence[Tensors]) -> bool:
     """The usual case, found without a Python call for each tensor."""
     tensors = [*params, *grads, *itertools.chain(*slots)]
     return (

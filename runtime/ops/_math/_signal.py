@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+from ..._base.steps import step_device
 from .._primitive import Primitive, primitive
 from ._operands import from_torch
 from ._unary import conj, imag
@@ -56,7 +57,7 @@ class FFTWithSize(Primitive):
 
 
 def _window(make: Callable[..., Tensor], dtype: torch.dtype | None, *args: float) -> Tensor:
-    return make(*args, dtype=torch.float64).to(dtype or torch.float32)
+    return make(*args, dtype=torch.float64, device=step_device()).to(dtype or torch.float32)
 
 
 def hann_window(window_length: int, periodic: bool = True, *, dtype: torch.dtype | None = None) -> Tensor:
