@@ -70,6 +70,7 @@ bench: $(VENV)/ready
 	$(BIN)/python benchmarks/plan_time.py
 	$(BIN)/python benchmarks/plan_time.py --large
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/step_time.py
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/fused_step_time.py
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/optimizer_time.py
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/attention_time.py
 	$(BIN)/mstorch run --device cpu --nproc 2 benchmarks/parallel_step_time.py

@@ -11,27 +11,29 @@ from step_models import by_hand
 import mstorch.runtime as mst
 
 
-def compare(converted, name, size, options, variant=None):
+def compare(converted, name, size, options, variants=()):
     arguments, shape = step_models.SIZES[size][name]
     batch = [torch.as_tensor(array) for array in step_models.batch(shape)]
     ours, theirs = getattr(converted, name)(*arguments), getattr(by_hand, name)(*arguments)
     theirs.load_state_dict(ours.state_dict())
-    if variant == "compiled":
+    if "compiled" in variants:
         torch.compiler.reset()
         mst.compile_blocks(ours)  # what `mstorch run --compile` does
         for block in theirs.blocks:
             block.compile()
-    own_step = [converted.WrittenStep] if variant == "own step cell" else []
+    own_step = [converted.WrittenStep] if "own step cell" in variants else []
     steps = [
         functools.partial(converted.training_step(ours, *own_step), *batch),
         turns.without_modes(functools.partial(by_hand.training_step(theirs), *batch)),
     ]
-    if variant == "bf16":
+    if "bf16" in variants:
         steps = [torch.autocast(options.device, torch.bfloat16)(step) for step in steps]
     for _ in range(2):  # a ratio means nothing unless both sides train alike
-        torch.testing.assert_close(*(step() for step in steps), rtol=1e-2 if variant == "bf16" else 1e-3, atol=0)
-    title = ", ".join(filter(None, [name, size == "small" and size, variant]))
-    line = turns.row(title, turns.in_turns(*steps, options.seconds, clock=turns.clock(options)), 1.05 if size == "small" else 1.03)
+        torch.testing.assert_close(*(step() for step in steps), rtol=1e-2 if "bf16" in variants else 1e-3, atol=0)
+    title = ", ".join(filter(None, [name, size == "small" and size, *variants]))
+    line = turns.row(
+        title, turns.in_turns(*steps, options.seconds, clock=turns.clock(options)), 1.05 if size == "small" else 1.03
+    )
     if options.device == "cuda":
         theirs.zero_grad()  # or the last step's gradients would not count
         line += f", peak memory {turns.peak_memory(steps[0]) / turns.peak_memory(steps[1]):.2f}"
@@ -53,11 +55,12 @@ def main():
     torch.set_grad_enabled(False)  # as a converted script does
     turns.keep_freed_memory()
     converted = step_models.converted()
-    asked = {"bf16": options.bf16, "compiled": options.compile}
-    variants = ["own step cell", *(variant for variant, is_asked in asked.items() if is_asked or on_cuda)]
-    for size, variant in [(options.device, None), ("small", None), *((options.device, each) for each in variants)]:
+    dtypes = [[], ["bf16"]] if options.bf16 or on_cuda else [[]]
+    modes = [[], ["compiled"]] if options.compile or on_cuda else [[]]
+    rows = [(size, dtype + mode) for mode in modes for dtype in dtypes for size in (options.device, "small")]
+    for size, variants in [*rows, (options.device, ["own step cell"])]:
         for name in step_models.SIZES[size]:
-            compare(converted, name, size, options, variant)
+            compare(converted, name, size, options, variants)
 
 
 if __name__ == "__main__":

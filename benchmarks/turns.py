@@ -93,4 +93,4 @@ def peak_memory(run, device="cuda"):
 def row(title, figures, aim):
     ours, theirs, ratio = figures
     verdict = "holds" if round(ratio, 2) <= aim else "MISSED"
-    return f"{title:26} {ours * 1e3:8.2f} ms / {theirs * 1e3:8.2f} ms = {ratio:.2f} (target {aim}, {verdict})"
+    return f"{title:30} {ours * 1e3:8.2f} ms / {theirs * 1e3:8.2f} ms = {ratio:.2f} (target {aim}, {verdict})"

@@ -174,7 +174,7 @@ def _are_heads(query: Tensor, key: Tensor, value: Tensor) -> bool:
         and (shape[:-2], shape[-1]) == (key.shape[:-2], key.shape[-1])
         and 0 not in (*shape, key.shape[-2])
         and query.is_floating_point()
-        and (query.dtype == key.dtype == value.dtype or torch.is_autocast_enabled(query.device.type))
+        and (query.dtype == key.dtype == value.dtype or _is_autocast(query))
     )
 
 
@@ -187,7 +187,7 @@ def _kernel_mask(
     if torch.compiler.is_compiling() or not (_are_plain(mask) and mask.ndim and _fits(mask, shape)):
         return None
     if masked_fill is None:
-        is_cast = mask.is_floating_point() and torch.is_autocast_enabled(mask.device.type)
+        is_cast = mask.is_floating_point() and _is_autocast(mask)
         is_usable = mask.dtype == query.dtype or is_cast
     else:
         is_usable = bias is None and mask.dtype == torch.bool and isinstance(fill, int | float) and fill <= SHUT
@@ -199,6 +199,10 @@ def _kernel_mask(
     if mask.ndim not in (2, 4) or mask.shape[-2:] != shape[-2:]:
         mask = mask[(None,) * (4 - mask.ndim)].expand(-1, -1, *shape[-2:])
     return mask, False
+
+
+def _is_autocast(x: Tensor) -> bool:
+    return (x.is_cpu or x.is_cuda) and torch.is_autocast_enabled(x.device.type)
 
 
 def _fits(x: Tensor, shape: tuple[int, ...]) -> bool:

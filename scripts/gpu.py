@@ -59,6 +59,7 @@ def steps(device: str, cards: int) -> list[Step]:
         Step("The other GPU tests", 200, tests(others, "tests/test_programs.py::test_one_process -k demo")),
         Step("Three kinds of parallelism on eight ranks", 90, ranks("three_axes")),
         Step("Optimizer time", 60, ["benchmarks/optimizer_time.py", *timing]),
+        Step("Fused attention at 1,024 tokens", 240, ["benchmarks/fused_step_time.py", *timing]),
         Step("Step time", 200, ["benchmarks/step_time.py", *timing]),
     ]
 

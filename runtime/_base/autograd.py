@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
 import torch
-from torch.utils._device import DeviceContext
+from torch.utils._device import DeviceContext, _device_constructors
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -145,6 +145,10 @@ def function_modes() -> list[Any]:
 
 def has_device_mode() -> bool:
     return any(isinstance(mode, DeviceContext) for mode in function_modes())
+
+
+def takes_default_device(function: object) -> bool:
+    return function in _device_constructors()  # type: ignore[no-untyped-call]
 
 
 def take_default_device() -> Any:

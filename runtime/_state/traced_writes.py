@@ -1,6 +1,6 @@
 """Assignments inside a graph that the user compiles. The private names of torch's tracer are all here.
 
-The backward graph may compute `p + 1` again from `p` instead of saving it, even if the forward graph has overwritten `p`.
+The backward graph may compute `p + 1` again instead of saving it, even if the forward graph has overwritten `p`.
 """
 
 from __future__ import annotations
@@ -14,11 +14,12 @@ import torch
 from .._base.autograd import constant_when_compiled
 
 # These change no operand, so they can read a copy. Any other call might, as `batch_norm` does.
-_ONLY_READS = frozenset(
-    "add sub mul div truediv floordiv pow neg abs exp log sqrt rsqrt square sum mean max min maximum minimum clamp "
-    "lerp where cat stack getitem matmul mm bmm linear conv1d conv2d conv3d clone to float half bfloat16 "
-    "eq ne lt le gt ge zeros_like ones_like".split()
-)
+_READERS = """
+    add sub mul div truediv floordiv pow neg abs exp log sqrt rsqrt square sum mean max min maximum minimum clamp
+    lerp where cat stack getitem matmul mm bmm linear conv1d conv2d conv3d clone to float half bfloat16
+    eq ne lt le gt ge zeros_like ones_like
+"""
+_ONLY_READS = frozenset(_READERS.split())
 
 
 class _Answer(threading.local):

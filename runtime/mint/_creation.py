@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._base.autograd import takes_default_device
 from .._base.devices import current_device
 from .._base.generators import on_device
 from .._base.steps import step_device
@@ -17,6 +18,7 @@ from ..ops._math._operands import from_torch, named, same_as
 
 def _placed(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """Read MindSpore's device names."""
+    is_factory = takes_default_device(function)
 
     def make(*args: Any, device: Any = None, **kwargs: Any) -> Tensor:
         if isinstance(device, str):
@@ -25,6 +27,7 @@ def _placed(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
             device = "cpu" if device.lower() == "cpu" else current_device()
         if "generator" in kwargs:
             kwargs["generator"] = on_device(kwargs["generator"], torch.device(device or current_device()))
+        device = step_device() if device is None and is_factory else device
         return function(*args, **kwargs) if device is None else function(*args, device=device, **kwargs)
 
     return named(make, function.__name__, __name__)

@@ -83,12 +83,12 @@ class SGD(RuleOptimizer):
         return {"decay": self.momentum, "dampening": self.dampening, "nesterov": self.nesterov}
 
     def _kernel(self) -> Callable[..., None] | None:
-        is_plain = not self.dampening and _stamp(self.momentum) == self._as_given
-        if not is_plain or (self._given_momentum and not self._has_stepped):
-            return None
-        momentum = _fused_rules.on_host(self.momentum) if self._given_momentum else 0.0
-        is_known = momentum is not None and bool(momentum) == bool(self._given_momentum)
-        return functools.partial(_fused_rules.sgd, momentum=momentum) if is_known else None
+        momentum = _fused_rules.on_host(self.momentum)
+        if self._given_momentum:
+            is_usual = momentum and self._has_stepped and not self.dampening and _stamp(self.momentum) == self._as_given
+        else:
+            is_usual = momentum == 0
+        return functools.partial(_fused_rules.sgd, momentum=momentum) if is_usual else None
 
     def _used_slots(self) -> Sequence[ParameterTuple]:
         return [self.accum] if self._given_momentum else []

@@ -97,7 +97,9 @@ class RuleOptimizer(Optimizer):
                 counters, skip = [getattr(self, name) for name in self._counters], overflow.reshape(()).bool()
                 with torch.no_grad():
                     before = [counter.clone() for counter in counters]
-                    self._update(params, gradients, _Fused(functools.partial(fused.kernel, skip=skip.float()), fused.slots))
+                    self._update(
+                        params, gradients, _Fused(functools.partial(fused.kernel, skip=skip.float()), fused.slots)
+                    )
                     for counter, old in zip(counters, before, strict=True):
                         counter.copy_(torch.where(skip, old, counter))
                 return
@@ -125,18 +127,18 @@ class RuleOptimizer(Optimizer):
         gradients = self.scale_grad(self.gradients_centralization(gradients))
         rates = self.get_lr()
         self._count_step()
+        if fused:
+            settings = {name: scalar(value) for name, value in self._begin_step().items()}
+            for lr, decay, lists in self._batches(rates, decays, [params, list(gradients), *fused.slots]):
+                fused.kernel(*lists, lr=scalar(lr), weight_decay=decay, **settings)
+            return
         with mixing.suspended():
             rule, slots, settings = self._plan_step()
-            held = fused.slots if fused else (all_current(x) if self._is_sharded else list(x) for x in slots)
-            columns = [params, list(gradients), *held]
+            columns = [params, list(gradients), *(all_current(x) if self._is_sharded else list(x) for x in slots)]
             for lr, decay, (batch, grads, *state) in self._batches(rates, decays, columns):
                 if self._rule_applies_decay:
                     settings["weight_decay"] = decay
-                if fused:
-                    scalars = {name: scalar(value) for name, value in settings.items()}
-                    fused.kernel(batch, grads, *state, lr=scalar(lr), **scalars | {"weight_decay": decay})
-                else:
-                    run_rule(rule, batch, grads, state, lr=lr, **settings, **self._batch_settings(batch))
+                run_rule(rule, batch, grads, state, lr=lr, **settings, **self._batch_settings(batch))
 
     def _batches(self, rates: Any, decays: Any, columns: list[Tensors]) -> list[tuple[Any, Any, list[Tensors]]]:
         """The rows of the columns, gathered by their rate and decay."""

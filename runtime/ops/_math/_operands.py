@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
+from ..._base.autograd import takes_default_device
+from ..._base.steps import step_device
 from ..._state.tensors import as_tensor, leaves, map_tensors
 
 Operand = Tensor | float
@@ -32,6 +34,8 @@ def from_torch(module: str, names: str, owner: object = torch) -> dict[str, Call
     """torch's functions of these names, for `module` to export. `inspect.signature` refuses the builtins themselves."""
 
     def forwarding(function: Callable[..., Any]) -> Callable[..., Any]:
+        if takes_default_device(function):
+            return lambda *args, device=None, **kwargs: function(*args, device=device or step_device(), **kwargs)
         return lambda *args, **kwargs: function(*args, **kwargs)
 
     return {name: named(forwarding(function), name, module) for name, function in same_as(owner, names).items()}

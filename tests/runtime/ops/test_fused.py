@@ -18,7 +18,7 @@ def attend(x, **options):
     return mst.fused.scaled_dot_product_attention(x, x * K, V, scale=0.5, **options)
 
 
-def formula(x, bias=0, masked_fill=(torch.tensor(False), 0)):
+def formula(x, bias=0, masked_fill=(CAUSAL & False, 0)):
     return (x @ (x * K).mT * 0.5 + bias).masked_fill(*masked_fill).softmax(-1) @ V
 
 

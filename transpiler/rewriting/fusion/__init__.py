@@ -40,7 +40,9 @@ def fuse(text: str, source: ast.Module) -> tuple[str, list[Fusion]]:
     imports, editor, found = _imports(tree), Editor(lines), []
     runtime = next((name for name, path in imports.items() if path == _RUNTIME), None)
     for name, function, owner in _functions(tree) if runtime else ():
-        if _MAY_END_A_PATTERN.search("".join(lines[function.lineno - 1 : function.end_lineno])) and not _writes(function):
+        if _MAY_END_A_PATTERN.search("".join(lines[function.lineno - 1 : function.end_lineno])) and not _writes(
+            function
+        ):
             for call in _fuse_in(function, owner, imports, editor, f"{runtime}.fused"):
                 found.append(Fusion(call.function.replace("scaled_dot_product_", ""), *_in_source(name, source)))
     return editor.text() if found else text, found
