@@ -22,7 +22,7 @@ MAPPINGS = [
         for lowering in (
             call(cast, to=f"{x}.to(dtype)", when={x: TENSOR}),
             call(cast, to=f"torch.tensor({x}, dtype=dtype, device=device)", when={x: NUMBER}),
-            call(cast, to=f"torch.as_tensor({x}, dtype=dtype, device=device)"),
+            call(cast, to=f"torch.as_tensor({x}, dtype=dtype)"),
         )
     ),
     call("ops.identity(input_x)", to="input_x"),
