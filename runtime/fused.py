@@ -238,7 +238,7 @@ class _AnyOrder(torch.autograd.Function):
         if not torch.is_grad_enabled():
             return gradient, None, *(None for _ in are_wanted)
         # Each gets a node of its own, since one operand may be another, or be computed from it.
-        operands = [None if x is None else x.view_as(x).to(gradient.dtype) for x in ctx.saved_tensors]
+        operands: list[Any] = [None if x is None else x.view_as(x).to(gradient.dtype) for x in ctx.saved_tensors]
         wanted = [x for x, is_wanted in zip(operands, are_wanted, strict=True) if is_wanted]
         found = iter(torch.autograd.grad(ctx.spelled(*operands), wanted, gradient, create_graph=True))
         return None, None, *(next(found) if is_wanted else None for is_wanted in are_wanted)

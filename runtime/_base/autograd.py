@@ -148,7 +148,7 @@ def has_device_mode() -> bool:
 
 
 def takes_default_device(function: object) -> bool:
-    return function in _device_constructors()  # type: ignore[no-untyped-call]
+    return function in _device_constructors()
 
 
 def take_default_device() -> Any:

@@ -71,4 +71,4 @@ def _placed(module: torch.nn.Module, name: str, value: Any) -> torch.Tensor | No
     return torch.nn.Parameter(moved, value.requires_grad) if isinstance(value, torch.nn.Parameter) else moved
 
 
-_REGISTRATIONS = (register_module_parameter_registration_hook, register_module_buffer_registration_hook)
+_REGISTRATIONS: Any = (register_module_parameter_registration_hook, register_module_buffer_registration_hook)

@@ -48,4 +48,4 @@ def batch_on_device(array: np.ndarray[Any, Any]) -> torch.Tensor:
 
 @functools.cache
 def _copying_stream(device: torch.device) -> torch.cuda.Stream:
-    return torch.cuda.Stream(device)  # type: ignore[no-untyped-call]
+    return torch.cuda.Stream(device)

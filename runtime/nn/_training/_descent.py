@@ -88,7 +88,7 @@ class SGD(RuleOptimizer):
             is_usual = momentum and self._has_stepped and not self.dampening and _stamp(self.momentum) == self._as_given
         else:
             is_usual = momentum == 0
-        return functools.partial(_fused_rules.sgd, momentum=momentum) if is_usual else None
+        return functools.partial(_fused_rules.sgd, momentum=momentum or 0.0) if is_usual else None
 
     def _used_slots(self) -> Sequence[ParameterTuple]:
         return [self.accum] if self._given_momentum else []
