@@ -28,6 +28,8 @@ __all__ = ["layer_norm", "rms_norm", "scaled_dot_product_attention"]
 Tensor = torch.Tensor
 Layer = Callable[[Tensor], Tensor]
 
+_STOCK_CALL = torch.nn.Module.__call__
+
 
 def scaled_dot_product_attention(
     query: Tensor,
@@ -113,7 +115,9 @@ def _computes_as(cls: Any, stock: Any) -> bool:
 
 
 def _is_unobserved(layer: Any, stock: type) -> bool:
-    return _computes_as(type(layer), stock) and "forward" not in layer.__dict__ and not has_any_hook(layer)
+    """`mstorch verify` watches through `__call__`."""
+    is_stock = _computes_as(type(layer), stock) and type(layer).__call__ is _STOCK_CALL
+    return is_stock and "forward" not in layer.__dict__ and not has_any_hook(layer)
 
 
 def _is_last_softmax(layer: Any, query: Tensor) -> bool:

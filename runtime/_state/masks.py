@@ -14,7 +14,8 @@ from .._base.autograd import version_of
 SHUT = -1e4  # a score this low gets no weight
 # The kernel's backward pass takes each weight from its row's log-sum, which a large bias on the whole row rounds away.
 _LARGEST_ROW_BIAS = 32
-# Off the CPU, a look at the values waits for the device. Fewer scores than this are not worth it.
+# For fewer scores, a look at the mask costs more than the kernel saves. Off the CPU it waits for the device.
+_SCORES_WORTH_A_LOOK = 1 << 10
 _SCORES_WORTH_A_WAIT = 1 << 24
 _ROWS_AT_ONCE = 128
 _seen: Any = WeakTensorKeyDictionary()
@@ -29,7 +30,7 @@ class Kind(enum.Enum):
 def kind_of(mask: torch.Tensor, scores: tuple[int, ...]) -> Kind:
     """`scores` is their shape. The answer never depends on earlier calls; only its cost does."""
     if mask.is_cpu:  # where NumPy can change it unseen
-        return _look(mask, scores)
+        return _look(mask, scores) if math.prod(scores) >= _SCORES_WORTH_A_LOOK else Kind.DOUBTFUL
     if mask.is_meta or mask.is_inference() or math.prod(scores) < _SCORES_WORTH_A_WAIT:
         return Kind.DOUBTFUL
     state = version_of(mask), mask.data_ptr(), mask.requires_grad, scores[-2:]

@@ -8,6 +8,10 @@ import torch
 import torch.nn.functional as F
 
 import mstorch.runtime as mst
+from mstorch.runtime._state import masks
+
+from ...support import FIXTURES, converted_tree, read_tree, run_in_process, write_tree
+from ...test_programs import check
 
 Q, K, V = torch.randn(3, 2, 2, 3, 4, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
 CAUSAL = torch.ones(3, 3, dtype=torch.bool).triu(1)
@@ -35,7 +39,8 @@ def derivatives(function):
 
 
 @pytest.fixture
-def kernel():
+def kernel(monkeypatch):
+    monkeypatch.setattr(masks, "_SCORES_WORTH_A_LOOK", 0)
     with mock.patch.object(F, "scaled_dot_product_attention", wraps=F.scaled_dot_product_attention) as spy:
         yield spy
 
@@ -100,11 +105,22 @@ def test_layers_are_called_whenever_that_could_show(kernel):
     assert kernel.called
 
 
-def test_recomputed_and_compiled():
+def test_the_kernel_gives_mindspores_values_under_masks(kernel, tmp_path):
+    program = FIXTURES / "programs" / "spelled_out.py"
+    check(program, run_in_process(write_tree(tmp_path, converted_tree(read_tree(program))) / "main.py"))
+    assert any(call.args[3] is not None for call in kernel.call_args_list)
+
+
+def test_recomputed(kernel):
     softmax = mst.nn.Softmax()
     recomputed = lambda x: mst.recompute(attend, x, softmax=softmax, masked_fill=(CAUSAL, -1e9))  # noqa: E731
     expected = mst.grad(lambda x: formula(x, masked_fill=(CAUSAL, -1e9)))(Q)
     torch.testing.assert_close(mst.grad(recomputed)(Q), expected)
+    assert kernel.call_count == 2
+
+
+def test_in_one_graph():
+    softmax = mst.nn.Softmax()
 
     def both(x):
         return mst.fused.layer_norm(attend(x, softmax=softmax) + attend(x, bias=bias(PADDED, -1e30)), eps=0.1).sin()
