@@ -25,6 +25,7 @@ _TYPES: dict[str, type] = {
     "mindspore-version": str,
     "mindspore-mode": str,
     "with-library": list,
+    "fuse": bool,
     "select": list,
     "extend-select": list,
     "ignore": list,
@@ -32,7 +33,12 @@ _TYPES: dict[str, type] = {
 }
 _STYLE_FILES = (".ruff.toml", "ruff.toml", "pyproject.toml", ".flake8", "setup.cfg", "tox.ini", ".pylintrc")
 _LINE_LENGTH = re.compile(rb"^\s*(?:max[-_])?line[-_]length\s*[=:]\s*([4-9]\d|\d{3})\b", re.MULTILINE)
-_TYPE_NAMES: dict[type, str] = {str: "a string", list: "a list of strings", dict: "a table of lists of strings"}
+_TYPE_NAMES: dict[type, str] = {
+    bool: "true or false",
+    str: "a string",
+    list: "a list of strings",
+    dict: "a table of lists of strings",
+}
 
 
 class Failure(click.ClickException):

@@ -37,6 +37,7 @@ class Options:
     lower: bool = True
     libraries: frozenset[str] = frozenset()  # those that a conversion takes along, so that lint need not report them
     line_length: int = 120
+    fuse: bool = True
 
 
 def internal_error(error: Exception, line: int = 1) -> Finding:

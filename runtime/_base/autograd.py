@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
 import torch
+from torch.utils._device import DeviceContext, _device_constructors
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -142,8 +143,48 @@ def function_modes() -> list[Any]:
     return list(torch.overrides._get_current_function_mode_stack())
 
 
+def has_device_mode() -> bool:
+    return any(isinstance(mode, DeviceContext) for mode in function_modes())
+
+
+def takes_default_device(function: object) -> bool:
+    return function in _device_constructors()
+
+
+def take_default_device() -> Any:
+    """Remove the mode of `torch.set_default_device` and return it, if it is the only mode and holds real values."""
+    if torch._C._len_torch_function_stack() != 1:
+        return None
+    mode = torch._C._get_function_stack_at(0)
+    is_default = mode is getattr(torch._GLOBAL_DEVICE_CONTEXT, "device_context", None)
+    return torch._C._pop_torch_function_stack() if is_default and mode.device.type != "meta" else None
+
+
+def put_back_default_device(mode: Any) -> None:
+    """Beneath the modes that have come since, unless the program has set another default."""
+    if mode is getattr(torch._GLOBAL_DEVICE_CONTEXT, "device_context", None):
+        others = [torch._C._pop_torch_function_stack() for _ in range(torch._C._len_torch_function_stack())]
+        for each in (mode, *reversed(others)):
+            torch._C._push_on_torch_function_stack(each)
+
+
 def has_global_module_hooks(besides: object = None) -> bool:
     return any(hook is not besides for hook in torch.nn.modules.module._global_forward_pre_hooks.values())
+
+
+def has_any_hook(module: torch.nn.Module) -> bool:
+    """Of its own, or for all modules."""
+    shared = torch.nn.modules.module
+    return bool(
+        (module._forward_hooks or module._forward_pre_hooks or module._backward_hooks or module._backward_pre_hooks)
+        or (shared._global_forward_hooks or shared._global_forward_pre_hooks)
+        or (shared._global_backward_hooks or shared._global_backward_pre_hooks)
+    )
+
+
+def is_transformed() -> bool:
+    """Whether this runs under `torch.func`, or with forward-mode derivatives."""
+    return torch._C._are_functorch_transforms_active() or torch.autograd.forward_ad._current_level >= 0
 
 
 def replace_next_call(module: torch.nn.Module, replacement: Callable[..., Any]) -> None:

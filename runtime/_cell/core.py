@@ -13,6 +13,7 @@ import torch
 from .._base.devices import current_device
 from .._base.origin import RUNTIME
 from .._base.running import running
+from .._base.steps import default_device_back
 from .._state.parameters import set_data
 from .._state.tensors import tensors_in
 from . import unlisted
@@ -36,7 +37,8 @@ def _counted(init: Callable[..., None]) -> Callable[..., None]:
             return init(*args, **kwargs)
         building.depth += 1
         try:
-            return init(*args, **kwargs)
+            with default_device_back():
+                return init(*args, **kwargs)
         finally:
             building.depth -= 1
 

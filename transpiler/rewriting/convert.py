@@ -26,6 +26,7 @@ from ..workspace import Checked, Options, Workspace, failure, internal_error
 from .alignment import realign
 from .deepspeed import ZERO_INIT, convert_deepspeed
 from .folding import Folded
+from .fusion import Fusion, fuse
 from .leftovers import without_leftovers
 from .networks import Network, networks_in
 from .preamble import add_imports
@@ -50,6 +51,7 @@ class Converted:
     uses: Counter[tuple[str, Tier]] = field(default_factory=Counter)
     set_up: SetUp = field(default_factory=SetUp)
     networks: list[Network] = field(default_factory=list)
+    fusions: list[Fusion] = field(default_factory=list)
 
     @classmethod
     def failed(cls, path: PurePosixPath, error: Exception) -> Converted:
@@ -172,6 +174,9 @@ class Conversion(Workspace):
         source = module.source
         try:
             text = self._rewrite(ctx, module, changes, found) if changes.touched else None
+            fusions: list[Fusion] = []
+            if text and self.options.fuse and self.options.lower and not ctx.facts.uses_torch:
+                text, fusions = fuse(text, module.tree)
         except cst.ParserSyntaxError as error:
             finding = Finding(
                 error.raw_line, error.raw_column + 1, Code.UNREADABLE, "uses syntax that libcst cannot parse"
@@ -182,7 +187,7 @@ class Conversion(Workspace):
         findings = [finding for each in found.values() for finding in each]
         ctx.uses.update((each.api, Tier.UNSUPPORTED) for each in findings if each.api and each.code in _UNSUPPORTED)
         findings = sorted(set(findings), key=lambda each: (each.line, each.column, each.message))
-        return Converted(source.path, source, text, findings, ctx.uses)
+        return Converted(source.path, source, text, findings, ctx.uses, fusions=fusions)
 
     def _rewrite(self, ctx: Context, module: Module, changes: Changes, found: Checked) -> str | None:
         original, folded = module.source.text, Folded(module.lines, module.tree, changes)

@@ -35,6 +35,7 @@ class Choices:
     mindspore_mode: str | None = None
     with_library: list[str] = field(default_factory=list)  # each NAME, or NAME=PATH from the output folder
     standalone: bool = False
+    fuse: str | None = None  # "on" or "off"
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class Record:
             return None
         try:
             document = json.loads(record._file.read_bytes())
-            if (version := document["format_version"]) != FORMAT_VERSION:
+            if (version := document["format_version"]) > FORMAT_VERSION:
                 raise UsageError(f"{record._file} has format {version}, which needs a newer mstorch")
             record.choices = _choices(document["options"])
             record.entries = {_path(path): _entry(fields) for path, fields in document["files"].items()}

@@ -19,6 +19,7 @@ def chosen(
     version: str | None,
     mode: str | None,
     standalone: bool,
+    fuse: bool | None,
 ) -> Choices:
     """In an update, patterns add to the recorded ones, and any other option replaces its recorded value."""
     earlier = last_record(output).choices if update else Choices()
@@ -32,4 +33,5 @@ def chosen(
             for name, place in wanted.items()
         ],
         standalone or earlier.standalone,
+        earlier.fuse if fuse is None else "on" if fuse else "off",
     )
