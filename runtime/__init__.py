@@ -3,12 +3,13 @@
 Converted files import this package as `mst`. Modules that start with an underscore are private.
 """
 
-from . import _moved, amp, checks, communication, dtypes, hal, init, legacy, log, methods, mint, nn, numpy, ops, train
+from . import _moved, amp, checks, communication, dtypes, hal, init, legacy, log, methods, nn, numpy, ops, train
 from ._base.algorithm import *
 from ._base.context import *
 from ._base.devices import no_grad_in_any_thread
 from ._base.generators import *
 from ._base.layout import *
+from ._base.lazy import members as _members
 from ._base.lazy import submodules as _submodules
 from ._base.running import Programs as _Programs
 from ._base.running import Running as _Running
@@ -17,8 +18,10 @@ from ._base.unsupported import UnsupportedError, unsupported
 from ._cell.annotations import *
 from ._cell.blocks import *
 from ._cell.cells import *
+from ._cell.inquiries import *
 from ._cell.marks import *
 from ._cell.module import Module
+from ._cell.saved_tensors import register_saved_tensors_hooks, saved_tensors_hooks
 from ._checkpoint import *
 from ._compat import operators
 from ._compat.errors import *
@@ -54,6 +57,11 @@ def _programs() -> _Programs:
 
 
 _Running.programs = _programs
-__getattr__ = _submodules(__name__, "mindspore", "dataset", "experimental", "mindrecord", "profiler")
+_NAMESPACES = _submodules(__name__, "mindspore", "dataset", "experimental", "mindrecord", "mint", "profiler")
+_RARE = {
+    "._compat.utilities": "from_dlpack frombuffer get_level get_py_obj_dtype ms_memory_recycle no_inline to_dlpack",
+    "._grad.transforms": "get_grad jacfwd jacrev vmap",
+}
+__getattr__ = _members(__name__, _NAMESPACES, _RARE)
 _moved.serve_old_pickles()
 _moved.name_classes_publicly()

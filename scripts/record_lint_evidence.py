@@ -59,7 +59,8 @@ probe("MST409", "gradient")(lambda example: rounded(ms.grad(example["Net"]())(op
 probe("MST410", "calling it")(lambda example: rounded(example["Net"]()(ops.ones(2))))
 probe("MST413", "calling it")(lambda example: rounded(example["halve"](ops.ones(2))))
 probe("MST602", "type of `block`")(lambda example: type(example["block"]).__name__)
-probe("MST805", "all weights are 0")(lambda example: bool((example["dense"].weight == 0).all()))
+for code in ("MST805", "MST807"):
+    probe(code, "all weights are 0")(lambda example: bool((example["dense"].weight == 0).all()))
 probe("MST806", "what 8 by 8 becomes")(lambda example: example["pool"](ops.ones((1, 1, 8, 8))).shape[2:])
 
 

@@ -8,6 +8,7 @@ _FAMILIES = "BFloat Bool Complex Float Int Number Type UInt"
 _DTYPE_ALIASES = {
     "half": "float16", "single": "float32", "double": "float64", "byte": "int8", "short": "int16", "intc": "int32",
     "intp": "int64", "ubyte": "uint8", "int": "int32", "long": "int64", "float": "float32", "bool": "bool_",
+    "cfloat": "complex64", "cdouble": "complex128", "ushort": "uint16", "uintc": "uint32", "uintp": "uint64",
 }  # fmt: skip
 
 

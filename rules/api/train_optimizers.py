@@ -26,7 +26,7 @@ MAPPINGS = [
     ),
     runtime("ops", "Adam AdamWeightDecay ApplyMomentum clip_by_norm clip_by_global_norm FloatStatus"),
     runtime("ops", "AdamW FusedAdaFactor"),
-    runtime("mint.optim", "Adam AdamW SGD"),
+    runtime("mint.optim", "Adam AdamW FusedAdamW SGD"),
     runtime(
         "experimental.optim",
         "Optimizer ASGD Adadelta Adagrad Adam AdamW Adamax NAdam RAdam RMSprop Rprop SGD SpeedAdamW",
@@ -75,7 +75,7 @@ MAPPINGS = [
         "As in MindSpore, `mu`, `eta` and `mu_product` are not saved in a checkpoint.",
     ),
     note(
-        "mint.optim.Adam mint.optim.AdamW mint.optim.SGD",
+        "mint.optim.Adam mint.optim.AdamW mint.optim.FusedAdamW mint.optim.SGD",
         "The state's names are checked against MindSpore, and the updates against a formula.",
     ),
     note("mint.optim.SGD", "It follows a scheduler. MindSpore's keeps the learning rate that it was built with."),

@@ -62,13 +62,14 @@ _TRANSPARENT = {
     "experimental.optim": "adadelta adagrad adam adamax adamw asgd nadam optimizer radam rmsprop rprop sgd",
     "mindrecord": "filereader filewriter",
     "mint.distributed": "distributed",
+    "mint.nn": "activation basic conv layer normalization padding pooling",
     "mint.optim": "adam adamw sgd",
     "nn": """
         activation ada_grad adadelta adafactor adam adamax asgd basic cell cell_wrapper combined container conv dense
         dynamic_lr embedding ftrl grad_reducer image lamb lars layer lazyadam learning_rate_schedule loss loss_scale
         math momentum normalization optim optimizer padding pooling proximal_ada_grad rmsprop rnn_cells rnns rprop sgd
-        wrap""",
-    "ops": "auto_generate base composite function functional gen_ops_def gen_ops_prim operations primitive",
+        timedistributed wrap""",
+    "ops": "auto_generate base composite function functional gen_ops_def gen_ops_prim operations primitive vmap_func",
     "train": """
         accuracy callback confusion_matrix dataset_helper fbeta loss loss_scale_manager metric metrics model precision
         recall serialization summary summary_record topk""",
@@ -79,18 +80,28 @@ _OPERATOR_MODULE = re.compile(r"(array|clip|comm|control|debug|image|linalg|math
 
 # Names of `train` that other namespaces export too.
 _MANAGERS = "DynamicLossScaleManager FixedLossScaleManager LossScaleManager"
+_METRICS = """
+    Accuracy BleuScore ConfusionMatrix ConfusionMatrixMetric CosineSimilarity Dice F1 Fbeta HausdorffDistance Loss MAE
+    MSE MeanSurfaceDistance Metric OcclusionSensitivity Perplexity Precision ROC Recall RootMeanSquareDistance
+    Top1CategoricalAccuracy Top5CategoricalAccuracy TopKCategoricalAccuracy auc get_metric_fn names rearrange_inputs"""
 _ALSO_FROM_TRAIN = {
-    "": f"""{_MANAGERS} Callback CheckpointConfig DatasetHelper EarlyStopping History LambdaCallback
+    "": f"""{_MANAGERS} {_METRICS} Callback CheckpointConfig DatasetHelper EarlyStopping History LambdaCallback
         LearningRateScheduler LossMonitor Model ModelCheckpoint ReduceLROnPlateau RunContext SummaryCollector
         SummaryRecord TimeMonitor connect_network_with_dataset data_sink""",
     "amp.": _MANAGERS,
-    "nn.": """Accuracy ConfusionMatrix ConfusionMatrixMetric Dice F1 Fbeta Loss MAE MSE Metric Perplexity Precision
-        Recall Top1CategoricalAccuracy Top5CategoricalAccuracy TopKCategoricalAccuracy
-        get_metric_fn rearrange_inputs""",
+    "nn.": f"{_METRICS} get_metrics",
+}
+_ALSO_AT_THE_TOP = {
+    "mindrecord": "FileReader FileWriter",
+    "runtime": """Event Stream StreamCtx current_stream default_stream empty_cache max_memory_allocated
+        max_memory_reserved memory_allocated memory_reserved reset_peak_memory_stats set_cpu_affinity set_cur_stream
+        set_kernel_launch_group synchronize""",
 }
 _MOVED = {
     **{owner + name: f"train.{name}" for owner, names in _ALSO_FROM_TRAIN.items() for name in names.split()},
     **dict.fromkeys(["profiler.Profiler", "profiler.profiling.Profiler"], "Profiler"),
+    **{name: f"{owner}.{name}" for owner, names in _ALSO_AT_THE_TOP.items() for name in names.split()},
+    **{f"utils.{module}{name}": name for module in ("", "dlpack.") for name in ("from_dlpack", "to_dlpack")},
     "train.context": ROOT,
     "train.export": "export",
     "build_train_network": "amp.build_train_network",

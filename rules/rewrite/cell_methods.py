@@ -14,8 +14,12 @@ from ..questions.members import MODULE_ONLY_NAMES, UNSUPPORTED_CELL_MEMBERS
 from ..questions.receivers import is_cell, is_own_cell, is_super, may_be_stock_layer
 from ..questions.template import instantiate
 
-# A top-level function of MindSpore has this name already.
-_FUNCTION_NAMES = {"recompute": "recompute_cell"}
+# MindSpore or Python has a function of this name already.
+_FUNCTION_NAMES = {
+    "compile": "compile_cell",
+    "recompute": "recompute_cell",
+    "register_saved_tensors_hooks": "register_cell_saved_tensors_hooks",
+}
 
 
 def _lowering(ctx: Context, method: ast.Attribute, call: ast.Call) -> Choice | None:
@@ -27,6 +31,8 @@ def _function(ctx: Context, method: ast.Attribute, call: ast.Call) -> str | None
     """The runtime's function for a method that is not lowered, unless it stays a method."""
     if ctx.dialect.mode == "graph" and _sets_precision(method.attr, call) and not is_super(ctx, method.value):
         return f"legacy.{method.attr}"
+    if method.attr == "compile":  # torch's method has another meaning
+        return _FUNCTION_NAMES["compile"]
     stays = is_own_cell(ctx, method.value) or method.attr == "shard"  # a layer that may be sharded is never a stock one
     return None if stays else _FUNCTION_NAMES.get(method.attr, method.attr)
 
@@ -36,6 +42,8 @@ def _differs(ctx: Context, origin: ast.Call) -> bool:
     if not isinstance(method, ast.Attribute) or ctx.facts.api(method) is not None:
         return False
     if not (is_own_cell(ctx, method.value) or may_be_stock_layer(ctx, method.value)):
+        return False
+    if method.attr == "compile" and not reads_cell_member(ctx, method):
         return False
     if _lowering(ctx, method, origin) or _function(ctx, method, origin):
         return True

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 import libcst as cst
 
@@ -9,6 +10,9 @@ from ..interface.values import Items, Kind, Values
 from ..questions import syntax
 from ..questions.catalog import catalog
 from ..questions.receivers import built_in_cells, is_message, may_be_stock_layer
+
+# No stock layer has these bases.
+_BASE = re.compile(r"(mint\.)?nn\.(_\w+|LossBase|RNNCellBase)")
 
 
 def _holds_layer_class(values: Values) -> bool:
@@ -25,7 +29,7 @@ def _is_spelled_out(ctx: Context, classes: ast.expr) -> bool:
         return all(_is_spelled_out(ctx, item) for item in classes.elts)
     values = ctx.facts.values(classes)
     if (api := ctx.facts.api(classes)) is not None:
-        return catalog().canonical(api) != "nn.LossBase"  # the stock losses have no such base
+        return not _BASE.fullmatch(catalog().canonical(api))
     return not (values.may_be() or _holds_layer_class(values))
 
 

@@ -75,6 +75,7 @@ class Running(threading.local):
     def __init__(self) -> None:
         # None also inside a program, if one process runs it whole. torch 2.11's compiler would read a class's default.
         self.guard: Guard | None = None
+        self.is_vectorised = False  # inside `torch.vmap`
 
 
 running = Running()
@@ -83,3 +84,8 @@ running = Running()
 def is_tracing() -> bool:
     """Whether the program is running on fake tensors, only to show its operators."""
     return running.guard is not None and running.guard.is_tracing
+
+
+def may_need_gradient(x: torch.Tensor) -> bool:
+    """Inside `torch.vmap` a tensor does not show that it requires one."""
+    return x.requires_grad or (running.is_vectorised and torch.is_grad_enabled())

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch.utils.hooks import RemovableHandle
 
+from .._base.running import may_need_gradient
 from .._state.tensors import map_tensors, tensors_in
 
 Gradients = tuple[torch.Tensor | None, ...]
@@ -36,7 +37,7 @@ class _Passing(torch.autograd.Function):
 
 
 def _needs_gradient(value: Any) -> bool:
-    return torch.is_grad_enabled() and any(x.requires_grad for x in tensors_in(value))
+    return torch.is_grad_enabled() and any(map(may_need_gradient, tensors_in(value)))
 
 
 def _passed(value: Any, see: Hook, *, copies: bool) -> Any:

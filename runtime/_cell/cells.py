@@ -6,6 +6,7 @@ Stock layers lack these methods, so converted code calls the functions where it 
 from __future__ import annotations
 
 import functools
+import inspect
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, ValuesView
 from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
@@ -44,6 +45,7 @@ _Cell = torch.nn.Module
 METHODS: dict[str, Callable[..., Any]] = {}
 HELD = "_mstorch_held"
 RUNNING = "_mstorch_running"
+FLAGS, INPUTS = "_mstorch_flags", "_mstorch_inputs"
 _FLOAT_FLAGS = {"fp16": torch.float16, "fp32": torch.float32, "bf16": torch.bfloat16}
 _PARALLEL_RECOMPUTE_HINTS = {"mp_comm_recompute", "parallel_optimizer_comm_recompute", "recompute_slice_activation"}
 
@@ -112,6 +114,7 @@ def rename_parameters(cell: _Cell, prefix: str, recurse: bool = True) -> None:
 
 class Sequences:
     cell_class: ClassVar[type[Any]]  # `nn.SequentialCell`, which is built on this module
+    class_of: ClassVar[Callable[[_Cell], type]]  # `cell_type`, likewise
 
 
 def keep_running(cell: _Cell) -> None:
@@ -243,7 +246,14 @@ def _hint(name: str) -> Callable[..., Any]:
     return _method(accept)
 
 
-set_comm_fusion, set_inputs, set_jit_config = map(_hint, ("set_comm_fusion", "set_inputs", "set_jit_config"))
+@_method
+def set_inputs(cell: _Cell, /, *inputs: Any, **kwargs: Any) -> None:
+    """Kept only for `get_inputs`. Any shape may follow."""
+    names = list(inspect.signature(type(cell).forward).parameters)[1:] if kwargs else ()
+    cell.__dict__[INPUTS] = inputs or tuple(kwargs.get(name) for name in names)
+
+
+set_comm_fusion, set_jit_config = map(_hint, ("set_comm_fusion", "set_jit_config"))
 set_auto_parallel, set_broadcast_flag = map(_hint, ("set_auto_parallel", "set_broadcast_flag"))
 set_data_parallel = _hint("set_data_parallel")
 METHODS["shard"] = shard_cell
@@ -260,6 +270,7 @@ def infer_param_pipeline_stage(cell: _Cell) -> list[torch.Tensor]:
 @_method
 def add_flags(cell: _Cell, /, **flags: Any) -> _Cell:
     cell.__dict__.update(flags)
+    cell.__dict__.setdefault(FLAGS, {}).update(flags)
     for flag, dtype in _FLOAT_FLAGS.items():
         if flags.get(flag) and not isinstance(cell, torch.nn.ModuleList | torch.nn.ModuleDict):
             forward_options(cell).dtype = dtype

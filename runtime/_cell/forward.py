@@ -146,12 +146,12 @@ class _Bprop(torch.autograd.Function):
         if len(grads) == 2 and isinstance(grads[1], dict):
             by_weight = {id(current(weight)): grad for weight, grad in grads[1].items()}
             grads = tuple(grads[0]) if isinstance(grads[0], tuple | list) else (grads[0],)
-        if len(grads) != len(call.args):
+        if len(grads) < len(call.args):  # MindSpore drops any beyond them
             name = type(call.module).__name__
             raise TypeError(f"{name}.bprop returned {len(grads)} gradients for {len(call.args)} inputs")
         input_grads = [
             grad if isinstance(grad, torch.Tensor) and x.is_floating_point() else None
-            for arg, arg_grad in zip(call.args, grads, strict=True)
+            for arg, arg_grad in zip(call.args, grads, strict=False)
             for x, grad in zip(leaves(arg), leaves(arg_grad) + [None] * len(leaves(arg)), strict=False)
             if isinstance(x, torch.Tensor)
         ]

@@ -12,11 +12,13 @@ import torch
 from .._base.unsupported import reject
 from .._cell import cells
 from .._state.parameters import write
+from .._state.records import authored_name
 
 SETTINGS = {
     "alpha", "axis", "dilation", "eps", "epsilon", "has_bias", "kernel_size", "momentum", "pad_mode", "padding",
     "stride",
 }  # fmt: skip
+_EXTRA = "_extra_state"
 LATER_SETTINGS = "_mstorch_later_settings"
 # These layers hand their settings to a primitive when they are built, and never read them again.
 _BUILT_FOR_GOOD = ("AvgPool", "BatchNorm", "Conv", "Dense", "ELU", "LayerNorm", "LogSoftmax", "MaxPool", "Softmax")
@@ -28,30 +30,66 @@ class IncompatibleKeys(NamedTuple):
     unexpected_keys: list[str]
 
 
+def _own_state(module: torch.nn.Module) -> dict[str, torch.Tensor]:
+    own = dict(cells.named_parameters(module, recurse=False))
+    for name, buffer in module.named_buffers(recurse=False):
+        is_listed = name in module._non_persistent_buffers_set or name.endswith("batches_tracked")
+        if not (is_listed or any(buffer is each for each in own.values())):
+            own[name] = buffer
+    return own
+
+
+def _overrides(module: torch.nn.Module, method: str) -> bool:
+    return getattr(type(module), method) is not getattr(torch.nn.Module, method)
+
+
+def _children(module: torch.nn.Module, prefix: str) -> list[tuple[torch.nn.Module, str]]:
+    return [(each, f"{prefix}{authored_name(name)}.") for name, each in module._modules.items() if each is not None]
+
+
 def _state_dict(cell: torch.nn.Module, *, destination: Any = None, prefix: str = "", keep_vars: bool = False) -> Any:
     """`keep_vars` changes nothing in MindSpore either, which always gives the parameters themselves."""
-    state, weights = OrderedDict() if destination is None else destination, dict(cells.named_parameters(cell))
-    for path, module in cells.cells_and_names(cell):
-        own = dict(cells.named_parameters(module, path, recurse=False))
-        for name, buffer in module.named_buffers(path, recurse=False):
-            is_listed = name.rpartition(".")[2] in module._non_persistent_buffers_set or name.endswith(
-                "batches_tracked"
-            )
-            own |= {} if is_listed or any(buffer is each for each in weights.values()) else {name: buffer}
-        state.update((prefix + name, value) for name, value in own.items())
+    state = OrderedDict() if destination is None else destination
+    for hook in cell._state_dict_pre_hooks.values():
+        hook(cell, prefix, keep_vars)
+    state.update((prefix + name, value) for name, value in _own_state(cell).items())
+    if _overrides(cell, "get_extra_state"):
+        state[prefix + _EXTRA] = cell.get_extra_state()
+    for child, path in _children(cell, prefix):
+        _state_dict(child, destination=state, prefix=path, keep_vars=keep_vars)
+    for hook in cell._state_dict_hooks.values():
+        hook(cell, state, prefix, {})
     return state
 
 
+def _load(
+    module: torch.nn.Module, state: dict[str, Any], prefix: str, keys: IncompatibleKeys, faults: list[str]
+) -> None:
+    for hook in module._load_state_dict_pre_hooks.values():
+        hook(state, prefix, {}, True, *keys, faults)
+    own, children = _own_state(module), _children(module, prefix)
+    expected = [prefix + name for name in [*own, *[_EXTRA] * _overrides(module, "set_extra_state")]]
+    keys.missing_keys.extend(key for key in expected if key not in state)
+    paths = tuple(path for _, path in children)
+    keys.unexpected_keys.extend(key for key in state if key not in expected and not key.startswith(paths))
+    for key in (key for key in expected if key in state):
+        if (target := own.get(key.removeprefix(prefix))) is None:
+            module.set_extra_state(state[key])
+        elif target.numel() == state[key].numel():
+            write(target, state[key].reshape(target.shape))
+        else:
+            faults.append(f"{key} has another shape")
+    for child, path in children:
+        _load(child, {key: value for key, value in state.items() if key.startswith(path)}, path, keys, faults)
+    for hook in module._load_state_dict_post_hooks.values():
+        hook(module, keys)
+
+
 def _load_state_dict(cell: torch.nn.Module, state_dict: Mapping[str, Any], strict: bool = True) -> IncompatibleKeys:
-    own = _state_dict(cell)
-    keys = IncompatibleKeys(
-        [key for key in own if key not in state_dict], [key for key in state_dict if key not in own]
-    )
-    misfits = [key for key in own if key in state_dict and own[key].numel() != state_dict[key].numel()]
-    if misfits or (strict and any(keys)):
-        raise RuntimeError(f"Cannot load the state of {type(cell).__name__}: {keys}, of another shape: {misfits}")
-    for key in own.keys() & state_dict.keys():
-        write(own[key], state_dict[key].reshape(own[key].shape))
+    keys, faults = IncompatibleKeys([], []), list[str]()
+    _load(cell, dict(state_dict), "", keys, faults)
+    if faults or (strict and any(keys)):
+        raise RuntimeError(f"Cannot load the state of {type(cell).__name__}: {'; '.join([str(keys), *faults])}")
     return keys
 
 

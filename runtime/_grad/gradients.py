@@ -80,6 +80,8 @@ def _explain_overwritten(name: str | None) -> None:
 @contextlib.contextmanager
 def recording(weights: Sequence[torch.Tensor]) -> Iterator[None]:
     """Turn gradients on. A frozen weight that was asked for gets one only in graph mode."""
+    if running.is_vectorised:
+        raise NotImplementedError("`vmap` runs this sample by sample")
     frozen = [weight for weight in weights if not weight.requires_grad and weight.is_floating_point()]
     if frozen and not _nesting.in_graph:
         for weight in frozen:
@@ -260,20 +262,26 @@ def as_list(value: Any) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, tuple | list) else [value]
 
 
+def _taken_sens(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, tuple[Any, ...]]:
+    return (kwargs.pop("sens"), args) if "sens" in kwargs else (args[-1], args[:-1])
+
+
 def value_and_grad(
     fn: Callable[..., Any],
     grad_position: Positions = 0,
     weights: Weights = None,
     has_aux: bool = False,
     return_ids: bool = False,
+    sens_param: bool = False,
 ) -> Callable[..., tuple[Any, Any]]:
     if grad_position is None and weights is None:
         raise ValueError("`grad_position` and `weights` cannot both be None")
     asked, weight_list = as_list(grad_position), as_list(weights)
 
     def run(reduction: Reduction | None, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        sens, args = _taken_sens(args, kwargs) if sens_param else (None, args)
         positions = [index for index in asked if not _is_constant(args[index])]
-        found = differentiate(fn, args, kwargs, positions, weight_list, has_aux=has_aux, reduction=reduction)
+        found = differentiate(fn, args, kwargs, positions, weight_list, has_aux=has_aux, sens=sens, reduction=reduction)
         of_inputs: Any = found.inputs
         of_weights: Any = found.weights
         if return_ids:
@@ -297,8 +305,9 @@ def grad(
     weights: Weights = None,
     has_aux: bool = False,
     return_ids: bool = False,
+    sens_param: bool = False,
 ) -> Callable[..., Any]:
-    inner, reducible = vars(value_and_grad(fn, grad_position, weights, has_aux, return_ids))[_PARTS]
+    inner, reducible = vars(value_and_grad(fn, grad_position, weights, has_aux, return_ids, sens_param))[_PARTS]
 
     def run(reduction: Reduction | None, /, *args: Any, **kwargs: Any) -> Any:
         output, grads = inner(reduction, *args, **kwargs)
@@ -356,9 +365,7 @@ class GradOperation:
         wanted = as_list(weights) if self.get_by_list else []
 
         def run(reduction: Reduction | None, /, *args: Any, **kwargs: Any) -> Any:
-            sens = None
-            if self.sens_param:
-                sens, args = (kwargs.pop("sens"), args) if "sens" in kwargs else (args[-1], args[:-1])
+            sens, args = _taken_sens(args, kwargs) if self.sens_param else (None, args)
             is_input = (torch.Tensor, Mutable) if _is_compiled() else torch.Tensor
             tensors = [index for index, arg in enumerate(args) if isinstance(arg, is_input)]
             positions = tensors if self.get_all else [] if self.get_by_list else tensors[:1]

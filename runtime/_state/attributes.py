@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import torch
 from torch.overrides import TorchFunctionMode
 
+from .._base.running import may_need_gradient
 from .._base.unsupported import reject
 from .indexing import assign_at, select_at
 from .parameters import is_parameter
@@ -50,7 +51,7 @@ def register_hook(value: Any, /, *args: Any, **kwargs: Any) -> Any:
         return value.register_hook(*args, **kwargs)
     (hook,) = (*args, *kwargs.values())  # tensors and parameters have different names for it
     beside = functools.partial(_beside_gradient, hook)
-    if value.requires_grad:
+    if may_need_gradient(value):
         return value.register_hook(beside)
     if not (isinstance(value, torch.nn.Parameter) and value.is_floating_point()):
         return torch.utils.hooks.RemovableHandle(OrderedDict())  # no gradient will come; MindSpore lets that pass

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from .._base.running import running
+from .._base.running import may_need_gradient, running
 from .journal import note_write
 from .parameters import CAST_FROM, is_parameter, write
 from .records import current
@@ -82,7 +82,7 @@ def assign_at(x: torch.Tensor, key: Any, value: Any) -> torch.Tensor:
         with torch.no_grad():
             _assign(x.detach(), key, value)
     else:
-        if x.requires_grad and torch.is_grad_enabled():  # the backward pass may need the old values
+        if may_need_gradient(x) and torch.is_grad_enabled():  # the backward pass may need the old values
             note_write(x, also_if_computed=True)
         _assign(x, key, value)
     return x

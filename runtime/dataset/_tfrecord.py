@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 import os
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
@@ -77,7 +76,8 @@ def _integers(data: bytes) -> Array:
     return np.bitwise_or.reduceat((groups & 0x7F).astype(np.int64) << 7 * places, starts)
 
 
-def _cell(feature: Feature, column: Column, name: str) -> Array:
+def _cell(feature: Feature, column: Column, name: str, pads: bool) -> Array:
+    """MindSpore pads byte strings to the longest, with spaces, only where it has no schema."""
     kind, items = feature
     if column.dtype.kind not in {_BYTES: "Uiu", _FLOATS: "f", _INTEGERS: "iu"}[kind]:
         raise ValueError(f"{name!r} holds {_NATURAL_TYPES[kind]}, but the schema says {column.dtype}")
@@ -85,11 +85,8 @@ def _cell(feature: Feature, column: Column, name: str) -> Array:
     if column.dtype.kind == "U":
         values = [item.decode() for item in items]
     elif kind == _BYTES:
-        shape = column.shape or ()
-        width = math.prod(shape[1:]) if len(shape) > 1 and shape[0] == -1 else 0
-        if len(set(map(len, items))) > 1 or (width and any(len(item) != width for item in items)):
-            reject("A TFRecord feature whose byte strings need padding")
-        values = np.frombuffer(b"".join(items), np.uint8)
+        width = max(map(len, items), default=0) if pads else 0
+        values = np.frombuffer(b"".join(item.ljust(width) for item in items), np.uint8)
     else:
         values = np.frombuffer(b"".join(items), "<f4") if kind == _FLOATS else _integers(b"".join(items))
     return np.asarray(values).astype(column.dtype).reshape(-1 if column.shape is None else column.shape)
@@ -147,7 +144,7 @@ class TFRecordDataset(FileSource):
         features = _features(_record(file))
         if missing := [name for name in self._columns if name not in features]:
             raise ValueError(f"it has no feature {missing[0]!r}")
-        return tuple(_cell(features[name], column, name) for name, column in self._columns.items())
+        return tuple(_cell(features[name], column, name, not self.schema) for name, column in self._columns.items())
 
 
 def _record_length(file: BinaryIO) -> int:

@@ -43,6 +43,8 @@ class Initializer:
 class TorchInitializer(Initializer):
     """Fills a tensor where it lives, and keeps its settings as attributes."""
 
+    _passes_over_tensors = False  # MindSpore calls `fill`, which gives a new tensor
+
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         vars(self).update(kwargs)
@@ -56,6 +58,10 @@ class TorchInitializer(Initializer):
         )  # whatever the dtype, as in MindSpore
 
     def _initialize(self, arr: Array) -> None:
+        if isinstance(arr, torch.Tensor):
+            if self._passes_over_tensors:
+                return
+            raise TypeError(f"{type(self).__name__} fills an array, not a tensor; use `set_data(initializer(...))`")
         x = torch.empty(tuple(arr.shape), dtype=torch.float64, device="cpu")
         self._fill(x)
         arr[...] = x.numpy()
@@ -63,6 +69,7 @@ class TorchInitializer(Initializer):
 
 class Constant(TorchInitializer):
     value: Any
+    _passes_over_tensors = True
 
     def __init__(self, value: Any) -> None:
         super().__init__(value=value)

@@ -9,6 +9,7 @@ from ._base import TorchInitializer, _register, full
 
 class _Level(TorchInitializer):
     _value: int
+    _passes_over_tensors = True
 
     def new(self, size: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> torch.Tensor:
         return full(self._value, size, dtype, device)

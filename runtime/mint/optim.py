@@ -10,7 +10,7 @@ from ..experimental.optim._descent import AnySGD
 from ..experimental.optim._optimizer import Group, Plan
 from ..ops._control import _update_rules as rules
 
-__all__ = ["SGD", "Adam", "AdamW"]
+__all__ = ["SGD", "Adam", "AdamW", "FusedAdamW"]
 
 
 class Adam(AnyAdam):
@@ -19,6 +19,9 @@ class Adam(AnyAdam):
 
 class AdamW(AnyAdamW):
     _float_start = -1
+
+
+class FusedAdamW(AdamW): ...
 
 
 class SGD(AnySGD):

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping
 from collections.abc import Set as AbstractSet
 from typing import Any
 
-from .._base.unsupported import reject
 from . import _classification as classes
 from . import _metric as averages
 from ._metric import Metric
 from ._rates import ConfusionMatrixMetric
 
-__all__ = ["get_metric_fn", "get_metrics"]
+__all__ = ["get_metric_fn", "get_metrics", "names"]
 
 _BY_NAME: dict[str, Callable[..., Metric]] = {
     "acc": classes.Accuracy,
@@ -31,12 +31,24 @@ _BY_NAME: dict[str, Callable[..., Metric]] = {
     "top_5_accuracy": classes.Top5CategoricalAccuracy,
     "topk": classes.TopKCategoricalAccuracy,
 }
+# These are imported on first use.
+_RARE = {
+    "auc": "auc", "bleu_score": "BleuScore", "cosine_similarity": "CosineSimilarity",
+    "hausdorff_distance": "HausdorffDistance", "mean_surface_distance": "MeanSurfaceDistance",
+    "occlusion_sensitivity": "OcclusionSensitivity", "roc": "ROC",
+    "root_mean_square_distance": "RootMeanSquareDistance",
+}  # fmt: skip
+
+
+def names() -> list[str]:
+    return sorted([*_BY_NAME, *_RARE])
 
 
 def get_metric_fn(name: str, *args: Any, **kwargs: Any) -> Metric:
-    if name not in _BY_NAME:
-        reject(f"The metric {name!r} (there are {', '.join(_BY_NAME)})")
-    return _BY_NAME[name](*args, **kwargs)
+    if name not in names():
+        raise KeyError(f"No metric is named {name!r}; the names are {', '.join(names())}")
+    make: Callable[..., Metric] = _BY_NAME.get(name) or getattr(sys.modules[str(__package__)], _RARE[name])
+    return make(*args, **kwargs)
 
 
 def named_metrics(metrics: Mapping[str, Metric] | AbstractSet[str] | None) -> dict[str, Metric]:

@@ -129,7 +129,7 @@ class Classes:
                             yield function
 
     def _differentiated(self) -> Iterator[Function]:
-        for name in ("grad", "value_and_grad"):
+        for name in ("grad", "value_and_grad", "jacfwd", "jacrev", "vmap"):
             for node in (*self.project.names.get(name, ()), *self.project.attributes.get(name, ())):
                 call = self.project.parents[node]
                 if isinstance(call, ast.Call) and call.args and self.symbols.api(call.func):

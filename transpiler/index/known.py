@@ -129,7 +129,7 @@ def _table(rows: Iterable[tuple[Values, str]]) -> dict[str, Values]:
 
 # Other functions of `ops`, `numpy` and `mint` give tensors, and other classes give instances.
 _API_RESULTS = _table([
-    (TENSOR, "Tensor tensor from_numpy common.initializer.initializer"),
+    (TENSOR, "Tensor tensor from_numpy get_grad common.initializer.initializer"),
     (PARAMETER, "Parameter"),
     (DATASET, "dataset.zip"),
     (container(Kind.TUPLE, PARAMETER), "ParameterTuple"),
@@ -143,7 +143,7 @@ _API_RESULTS = _table([
         ops.Broadcast() ops.NeighborExchange() communication.comm_func.batch_isend_irecv
         ops.Meshgrid() ops.unbind ops.HyperMap() ops.Map() mint.split mint.chunk numpy.split"""),
     (Values.of(Kind.OBJECT, "gradient"), """grad value_and_grad ops.GradOperation() ops.grad_all ops.grad_all_with_sens
-        ops.grad_by_list ops.grad_by_list_with_sens"""),
+        ops.grad_by_list ops.grad_by_list_with_sens jacfwd jacrev vmap"""),
     (NONE, "ops.Print() ops.print_"),
     (TENSOR, "gradient()"),
     (UNKNOWN, "ops.partial ops.constexpr ops.add_flags ops.MultitypeFuncGraph() ops.prim_attr_register"),

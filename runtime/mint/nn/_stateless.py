@@ -5,14 +5,18 @@ from __future__ import annotations
 import torch
 
 from ..._cell.module import Module
+from ...nn._layers._pooling import MaxUnpool2d
 from . import functional
 
 __all__ = [
-    "ELU", "GELU", "GLU", "SELU", "AdaptiveAvgPool1d", "AdaptiveAvgPool2d", "AdaptiveAvgPool3d", "AvgPool2d",
-    "BCEWithLogitsLoss", "ConstantPad1d", "ConstantPad2d", "CrossEntropyLoss", "Dropout", "Dropout2d", "Flatten",
-    "Hardsigmoid", "Hardswish", "Identity", "L1Loss", "LogSigmoid", "LogSoftmax", "MSELoss", "MaxPool2d", "Mish",
-    "PixelShuffle", "ReLU", "ReLU6", "ReflectionPad2d", "ReplicationPad2d", "SiLU", "Sigmoid", "Softmax", "Tanh",
-    "Unfold", "Upsample", "ZeroPad2d",
+    "ELU", "GELU", "GLU", "SELU", "AdaptiveAvgPool1d", "AdaptiveAvgPool2d", "AdaptiveAvgPool3d", "AdaptiveMaxPool1d",
+    "AdaptiveMaxPool2d", "AvgPool1d", "AvgPool2d", "AvgPool3d", "BCEWithLogitsLoss", "ConstantPad1d", "ConstantPad2d",
+    "ConstantPad3d", "CrossEntropyLoss", "Dropout", "Dropout2d", "Flatten", "Fold", "Hardshrink", "Hardsigmoid",
+    "Hardswish", "Hardtanh", "Identity", "L1Loss", "LogSigmoid", "LogSoftmax", "MSELoss", "MaxPool2d", "MaxUnpool2d",
+    "Mish", "PixelShuffle", "ReLU", "ReLU6", "ReflectionPad1d", "ReflectionPad2d", "ReflectionPad3d",
+    "ReplicationPad1d", "ReplicationPad2d", "ReplicationPad3d", "SiLU", "Sigmoid", "Softmax", "Softshrink", "Tanh",
+    "Threshold", "Unfold", "Upsample", "UpsamplingBilinear2d", "UpsamplingNearest2d", "ZeroPad1d", "ZeroPad2d",
+    "ZeroPad3d",
 ]  # fmt: skip
 
 
@@ -106,6 +110,60 @@ class Upsample(torch.nn.Upsample, Module): ...
 
 
 class ZeroPad2d(torch.nn.ZeroPad2d, Module): ...
+
+
+class AdaptiveMaxPool1d(torch.nn.AdaptiveMaxPool1d, Module): ...
+
+
+class AdaptiveMaxPool2d(torch.nn.AdaptiveMaxPool2d, Module): ...
+
+
+class AvgPool1d(torch.nn.AvgPool1d, Module): ...
+
+
+class AvgPool3d(torch.nn.AvgPool3d, Module): ...
+
+
+class ConstantPad3d(torch.nn.ConstantPad3d, Module): ...
+
+
+class Fold(torch.nn.Fold, Module): ...
+
+
+class Hardshrink(torch.nn.Hardshrink, Module): ...
+
+
+class Hardtanh(torch.nn.Hardtanh, Module): ...
+
+
+class ReflectionPad1d(torch.nn.ReflectionPad1d, Module): ...
+
+
+class ReflectionPad3d(torch.nn.ReflectionPad3d, Module): ...
+
+
+class ReplicationPad1d(torch.nn.ReplicationPad1d, Module): ...
+
+
+class ReplicationPad3d(torch.nn.ReplicationPad3d, Module): ...
+
+
+class Softshrink(torch.nn.Softshrink, Module): ...
+
+
+class Threshold(torch.nn.Threshold, Module): ...
+
+
+class UpsamplingBilinear2d(torch.nn.UpsamplingBilinear2d, Module): ...
+
+
+class UpsamplingNearest2d(torch.nn.UpsamplingNearest2d, Module): ...
+
+
+class ZeroPad1d(torch.nn.ZeroPad1d, Module): ...
+
+
+class ZeroPad3d(torch.nn.ZeroPad3d, Module): ...
 
 
 class Softmax(torch.nn.Softmax, Module):

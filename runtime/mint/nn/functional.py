@@ -10,7 +10,7 @@ from torch.nn import functional as _F
 
 from ..._base.unsupported import missing_names as _missing_names
 from ...ops._neural._activations import gelu, hardshrink, hardsigmoid, hardswish, prelu, sigmoid, softplus, softshrink
-from ...ops._neural._adaptive_pooling import adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d
+from ...ops._neural._adaptive_pooling import adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d, max_unpool2d
 from ...ops._neural._linear import dense as linear
 from ...ops._neural._normalization import group_norm, layer_norm
 from ...ops._neural._normalization import with_contiguous_gradient as _with_contiguous_gradient
@@ -18,13 +18,15 @@ from ...ops._neural._patches import fold, pixel_shuffle, unfold
 from ...ops._neural._sampling import grid_sample
 
 __all__ = [
-    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "avg_pool1d", "avg_pool2d", "batch_norm",
-    "binary_cross_entropy", "binary_cross_entropy_with_logits", "conv1d", "conv2d", "conv3d", "conv_transpose2d",
-    "cross_entropy", "dropout", "dropout2d", "elu", "embedding", "flatten", "fold", "gelu", "glu", "grid_sample",
-    "group_norm", "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "interpolate", "l1_loss", "layer_norm",
-    "leaky_relu", "linear", "log_softmax", "logsigmoid", "max_pool2d", "mish", "mse_loss", "nll_loss", "normalize",
-    "one_hot", "pad", "pixel_shuffle", "prelu", "relu", "relu6", "selu", "sigmoid", "silu", "smooth_l1_loss", "softmax",
-    "softplus", "softshrink", "tanh", "threshold", "unfold",
+    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d", "adaptive_max_pool2d",
+    "avg_pool1d", "avg_pool2d", "avg_pool3d", "batch_norm", "binary_cross_entropy", "binary_cross_entropy_with_logits",
+    "conv1d", "conv2d", "conv3d", "conv_transpose2d", "cosine_embedding_loss", "cross_entropy", "dropout", "dropout2d",
+    "elu", "elu_", "embedding", "flatten", "fold", "gelu", "glu", "grid_sample", "group_norm", "hardshrink",
+    "hardsigmoid", "hardswish", "hardtanh", "hardtanh_", "interpolate", "kl_div", "l1_loss", "layer_norm", "leaky_relu",
+    "linear", "log_softmax", "logsigmoid", "max_pool2d", "max_unpool2d", "mish", "mse_loss", "nll_loss", "normalize",
+    "one_hot", "pad", "pixel_shuffle", "prelu", "relu", "relu6", "relu_", "selu", "sigmoid", "sigmoid_", "silu",
+    "smooth_l1_loss", "soft_margin_loss", "softmax", "softplus", "softshrink", "tanh", "threshold", "threshold_",
+    "unfold", "upsample",
 ]  # fmt: skip
 
 _Optional = torch.Tensor | None
@@ -35,6 +37,8 @@ dropout, dropout2d, embedding, interpolate = _F.dropout, _F.dropout2d, _F.embedd
 elu, glu, hardtanh, leaky_relu, mish = _F.elu, _F.glu, _F.hardtanh, _F.leaky_relu, _F.mish
 max_pool2d, normalize, pad, threshold = _F.max_pool2d, _F.normalize, _F.pad, _F.threshold
 relu, relu6, selu, silu, tanh = _F.relu, _F.relu6, _F.selu, _F.silu, _F.tanh
+adaptive_max_pool1d, adaptive_max_pool2d = _F.adaptive_max_pool1d, _F.adaptive_max_pool2d
+elu_, hardtanh_, relu_, sigmoid_, threshold_ = _F.elu_, _F.hardtanh_, torch.relu_, torch.sigmoid_, torch.threshold_
 
 
 def _convolution(kernel: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
@@ -80,6 +84,30 @@ def avg_pool2d(
     return _F.avg_pool2d(
         input, kernel_size, stride or kernel_size, padding, ceil_mode, count_include_pad, divisor_override
     )
+
+
+def avg_pool3d(
+    input: torch.Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+    divisor_override: int | None = None,
+) -> torch.Tensor:
+    return _F.avg_pool3d(
+        input, kernel_size, stride or kernel_size, padding, ceil_mode, count_include_pad, divisor_override
+    )
+
+
+def upsample(
+    input: torch.Tensor,
+    size: Any = None,
+    scale_factor: Any = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+) -> torch.Tensor:
+    return _F.interpolate(input, size, scale_factor, mode, align_corners)
 
 
 def logsigmoid(input: torch.Tensor) -> torch.Tensor:
@@ -169,6 +197,24 @@ def smooth_l1_loss(
     input: torch.Tensor, target: torch.Tensor, reduction: str = "mean", beta: float = 1.0
 ) -> torch.Tensor:
     return _F.smooth_l1_loss(input, target, reduction=reduction, beta=beta)
+
+
+def soft_margin_loss(input: torch.Tensor, target: torch.Tensor, reduction: str = "mean") -> torch.Tensor:
+    return _F.soft_margin_loss(input, target.detach().to(input.dtype), reduction=reduction)
+
+
+def kl_div(
+    input: torch.Tensor, target: torch.Tensor, reduction: str = "mean", log_target: bool = False
+) -> torch.Tensor:
+    if reduction == "mean":  # over all elements, of which torch warns
+        return _F.kl_div(input, target, reduction="none", log_target=log_target).mean()
+    return _F.kl_div(input, target, reduction=reduction, log_target=log_target)
+
+
+def cosine_embedding_loss(
+    input1: torch.Tensor, input2: torch.Tensor, target: torch.Tensor, margin: float = 0.0, reduction: str = "mean"
+) -> torch.Tensor:
+    return _F.cosine_embedding_loss(input1, input2, target, margin, reduction=reduction)
 
 
 __getattr__ = _missing_names("mindspore.mint.nn.functional")

@@ -6,6 +6,7 @@ from ._ctc import *
 from ._debug import *
 from ._float_status import *
 from ._functional import *
+from ._gradient_hooks import *
 from ._loss_primitives import *
 from ._losses import *
 from ._updates import *

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import torch
 import torch.nn.functional as F
 
+from ..._base.running import may_need_gradient
 from ..._base.unsupported import reject
 from .._primitive import Primitive, primitive
 
@@ -27,12 +28,12 @@ def relu(input: torch.Tensor, inplace: bool = False) -> torch.Tensor:
 
 def relu6(x: torch.Tensor) -> torch.Tensor:
     """Unlike torch's, this passes the gradient at exactly 6."""
-    return x.relu().clamp(max=6) if x.requires_grad else F.relu6(x)
+    return x.relu().clamp(max=6) if may_need_gradient(x) else F.relu6(x)
 
 
 def leaky_relu(input: torch.Tensor, alpha: float = 0.2) -> torch.Tensor:
     """At exactly 0 the gradient is the mean of the two slopes, where torch takes the left one."""
-    if input.is_floating_point() and not input.requires_grad:
+    if input.is_floating_point() and not may_need_gradient(input):
         return F.leaky_relu(input, alpha)
     return (torch.minimum if alpha > 1 else torch.maximum)(input, input * input.new_full((), alpha))
 
@@ -87,7 +88,7 @@ def mish(x: torch.Tensor) -> torch.Tensor:
 
 def hardswish(input: torch.Tensor) -> torch.Tensor:
     """At exactly -3 and 3 the gradient is the parabola's, where torch takes the straight part's."""
-    return input * (input + 3).clamp(0, 6) / 6 if input.requires_grad else F.hardswish(input)
+    return input * (input + 3).clamp(0, 6) / 6 if may_need_gradient(input) else F.hardswish(input)
 
 
 def hardsigmoid(input: torch.Tensor) -> torch.Tensor:

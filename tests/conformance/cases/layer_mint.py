@@ -1,6 +1,7 @@
 """`mint.nn` and `mint.nn.functional`. Few have a CPU kernel, so most are checked against their formulas."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ..case import case, floats, given, layer
 
 ROWS, SIGNAL, IMAGE, VOLUME = floats(3, 4), floats(2, 2, 4), floats(2, 2, 2, 4), floats(2, 2, 1, 2, 2)
 LABELS, SHARES = given([0, 2, 1], "int32"), floats(3, 4, low=0.1, high=0.9)
+SIGNS = given([1, -1, -1], "int32")
 
 
 def softplus(x):
@@ -77,6 +79,11 @@ def picked(x, y):
     return -x[np.arange(len(y)), y]
 
 
+def cosine_loss(x, y, z):
+    cosines = (x * y).sum(1) / np.linalg.norm(x, axis=1) / np.linalg.norm(y, axis=1)
+    return np.where(z > 0, 1 - cosines, (cosines + 0.5).clip(0)).sum()
+
+
 # The layer, the function, the input, and the formula where MindSpore cannot run them on a CPU.
 FORMS = [
     ("ReLU()", "relu(x)", ROWS, None),
@@ -105,25 +112,44 @@ FORMS = [
     ("ReLU6()", "relu6(x)", floats(6, high=9.0), lambda x: x.clip(0, 6)),
     ("LogSigmoid()", "logsigmoid(x)", ROWS, lambda x: -softplus(-x)),
     ("LogSoftmax(1)", "log_softmax(x, 1)", ROWS, log_softmax),
-    (None, "hardtanh(x)", ROWS, lambda x: x.clip(-1, 1)),
+    ("Hardtanh()", "hardtanh(x)", ROWS, lambda x: x.clip(-1, 1)),
     (None, "leaky_relu(x)", ROWS, lambda x: np.maximum(x, 0.01 * x)),
     (None, "softplus(x)", ROWS, softplus),
-    (None, "threshold(x, 0.5, 2)", ROWS, lambda x: np.where(x > 0.5, x, 2)),
+    ("Threshold(0.5, 2)", "threshold(x, 0.5, 2)", ROWS, lambda x: np.where(x > 0.5, x, 2)),
     (None, "normalize(x)", ROWS, lambda x: x / np.linalg.norm(x, axis=1, keepdims=True)),
     ("Dropout2d()", "dropout2d(x, 0.3, False)", IMAGE, lambda x: x),
     ("AdaptiveAvgPool1d(1)", "adaptive_avg_pool1d(x, 1)", SIGNAL, spatial_mean),
     ("AdaptiveAvgPool2d(1)", "adaptive_avg_pool2d(x, 1)", IMAGE, spatial_mean),
     ("AdaptiveAvgPool3d(1)", "adaptive_avg_pool3d(x, 1)", VOLUME, spatial_mean),
-    (None, "avg_pool1d(x, 2)", SIGNAL, lambda x: (x[..., ::2] + x[..., 1::2]) / 2),
+    ("AvgPool1d(2)", "avg_pool1d(x, 2)", SIGNAL, lambda x: (x[..., ::2] + x[..., 1::2]) / 2),
     ("AvgPool2d(2)", "avg_pool2d(x, 2)", IMAGE, lambda x: windows(x).mean(-1)),
     ("MaxPool2d(2)", "max_pool2d(x, 2)", IMAGE, lambda x: windows(x).max(-1)),
     ("Unfold(2, stride=2)", "unfold(x, 2, stride=2)", IMAGE, unfold),
-    (None, "fold(x, (1, 4), 1)", SIGNAL, lambda x: x[:, :, None]),
+    ("Fold((1, 4), 1)", "fold(x, (1, 4), 1)", SIGNAL, lambda x: x[:, :, None]),
     ("ConstantPad1d(1, 0.5)", "pad(x, (1, 1), value=0.5)", SIGNAL, lambda x: padded(x, 1, constant_values=0.5)),
     ("ConstantPad2d(1, 0.5)", None, IMAGE, lambda x: padded(x, 2, constant_values=0.5)),
     ("ZeroPad2d(1)", None, IMAGE, lambda x: padded(x, 2)),
     ("ReflectionPad2d(1)", None, IMAGE, lambda x: padded(x, 2, mode="reflect")),
     ("ReplicationPad2d(1)", None, IMAGE, lambda x: padded(x, 2, mode="edge")),
+    ("ConstantPad3d(1, 0.5)", None, VOLUME, lambda x: padded(x, 3, constant_values=0.5)),
+    *((f"ZeroPad{n}d(1)", None, x, partial(padded, count=n)) for n, x in ((1, SIGNAL), (3, VOLUME))),
+    *(
+        (f"{name}Pad{n}d(1)", None, x, partial(padded, count=n, mode=mode))
+        for name, mode in (("Reflection", "reflect"), ("Replication", "edge"))
+        for n, x in ((1, SIGNAL), (3, floats(1, 1, 2, 2, 2)))
+    ),
+    ("AdaptiveMaxPool1d(1)", "adaptive_max_pool1d(x, 1)", SIGNAL, lambda x: x.max(-1, keepdims=True)),
+    ("AdaptiveMaxPool2d((1, 2))", "adaptive_max_pool2d(x, (1, 2))", IMAGE, lambda x: windows(x).max(-1)),
+    ("AvgPool3d((1, 2, 2))", "avg_pool3d(x, (1, 2, 2))", VOLUME, spatial_mean),
+    ("UpsamplingNearest2d(None, 2.0)", "upsample(x, (4, 8))", IMAGE, lambda x: x.repeat(2, 2).repeat(2, 3)),
+    ("UpsamplingBilinear2d((3, 4))", None, IMAGE, lambda x: np.insert(x, 1, x.mean(2), 2)),
+    ("Hardshrink(0.7)", None, ROWS, None),
+    ("Softshrink(0.7)", None, ROWS, None),
+    (None, "relu_(x * 1)", ROWS, lambda x: x.clip(0)),
+    (None, "sigmoid_(x * 1)", ROWS, lambda x: np.exp(-softplus(-x))),
+    (None, "elu_(x * 1, 0.5)", ROWS, lambda x: elu(x, 0.5)),
+    (None, "hardtanh_(x * 1, -0.5)", ROWS, lambda x: x.clip(-0.5, 1)),
+    (None, "threshold_(x * 1, 0.5, 2)", ROWS, lambda x: np.where(x > 0.5, x, 2)),
     ("Conv1d(2, 3, 4)", None, SIGNAL, biased(convolved)),
     ("Conv2d(2, 3, (2, 4))", None, IMAGE, biased(convolved)),
     ("Conv3d(2, 3, (1, 2, 2))", None, VOLUME, biased(convolved)),
@@ -139,11 +165,21 @@ PAIRED_FORMS = [
     ("MSELoss('none')", "mse_loss(x, y, 'none')", ROWS, SHARES, lambda x, y: (x - y) ** 2),
     ("BCEWithLogitsLoss()", "binary_cross_entropy_with_logits(x, y)", ROWS, SHARES, None),
     (None, "binary_cross_entropy(x, ops.stop_gradient(y))", SHARES, SHARES, None),
-    (None, "smooth_l1_loss(x, y, 'sum', 0.2)", ROWS, SHARES, None),
-    (None, "nll_loss(x, y)", ROWS, LABELS, None),
+    ("SmoothL1Loss('sum', 0.2)", "smooth_l1_loss(x, y, 'sum', 0.2)", ROWS, SHARES, None),
+    ("NLLLoss()", "nll_loss(x, y)", ROWS, LABELS, None),
     (
         "CrossEntropyLoss(None, 1)", "cross_entropy(x, y, None, 1)", ROWS, LABELS,
         lambda x, y: picked(log_softmax(x), y)[y != 1].mean(),
+    ),
+    ("KLDivLoss()", "kl_div(x, y)", ROWS, SHARES, lambda x, y: (y * (np.log(y) - x)).mean()),
+    (
+        "KLDivLoss('batchmean', True)", "kl_div(x, y, 'batchmean', True)", ROWS, SHARES,
+        lambda x, y: (np.exp(y) * (y - x)).sum() / 3,
+    ),
+    ("SoftMarginLoss()", "soft_margin_loss(x, y)", floats(3), SIGNS, lambda x, y: softplus(-x * y.astype(x.dtype)).mean()),
+    (
+        "MaxUnpool2d(2)", "max_unpool2d(x, y, 2)", floats(1, 1, 1, 2), given([[[[4, 3]]]], "int64"),
+        lambda x, y: (x.ravel() @ np.eye(8, dtype=x.dtype)[y.ravel()]).reshape(1, 1, 2, 4),
     ),
     (None, "embedding(y, x)", ROWS, LABELS, lambda x, y: x[y]),
     (None, "conv1d(x, y)", SIGNAL, SIGNAL, lambda x, y: convolved(x, y)),
@@ -151,6 +187,8 @@ PAIRED_FORMS = [
     (None, "conv3d(x, y)", VOLUME, VOLUME, lambda x, y: convolved(x, y)),
     (None, "conv_transpose2d(x, y)", floats(1, 2, 1, 1), IMAGE, lambda x, y: spread(x, y)),
 ]  # fmt: skip
+
+EXTENDED = ("AvgPool", "Dropout", "Embedding", "L1Loss", "LayerNorm", "LogSoftmax", "MaxPool", "PReLU")
 
 CASES = [
     *(layer(f"mint.nn.{code}", *inputs, numpy=numpy) for code, _, *inputs, numpy in FORMS + PAIRED_FORMS if code),
@@ -166,6 +204,16 @@ CASES = [
         op="mint.nn.BatchNorm2d(3, affine=False, track_running_stats=False)",
         x=floats(1, 3, 2, 2),
         numpy=lambda x: [batch_norm(x).reshape(1, 3, 4).transpose(0, 2, 1)] * 2,
+    ),
+    layer("mint.nn.CosineEmbeddingLoss(-0.5, 'sum')", ROWS, SHARES, SIGNS, numpy=cosine_loss),
+    case(
+        "mint.nn.functional.cosine_embedding_loss(x, y, z, -0.5, 'sum')", x=ROWS, y=SHARES, z=SIGNS, numpy=cosine_loss
+    ),
+    case("mint.nn.BCELoss(ops.stop_gradient(y * 2), 'sum')(x, ops.stop_gradient(y))", x=SHARES, y=SHARES),
+    *(
+        layer(f"nn.{code.replace('(', 'Ext(', 1)}", *inputs, numpy=numpy)
+        for code, _, *inputs, numpy in FORMS + PAIRED_FORMS
+        if code and code.startswith(EXTENDED)
     ),
     case("[param.name for param in self.op.get_parameters()]", op="mint.nn.BatchNorm2d(2)"),
 ]

@@ -134,6 +134,7 @@ CASES = [
     by_formula(f"optim.Adam(p, {ADAM}, amsgrad=True)", lambda w, g: adam(w, g, amsgrad=True, is_eps_early=True)),
     by_formula(f"SpeedAdamW(p, {ADAM}, 0.2)", lambda w, g: adam(w, g, 0.2)),
     by_formula(f"mint.optim.AdamW(p, {ADAM}, 0.2, True, maximize=True)", lambda w, g: adam(w, g, 0.2, True, True, -1)),
+    by_formula(f"mint.optim.FusedAdamW(p, {ADAM}, 0.2, True)", lambda w, g: adam(w, g, 0.2, True, True)),
     by_formula(f"mint.optim.Adam(p, {ADAM}, 0.2, True)", lambda w, g: adam(w, g, 0.2, False, True)),
     by_formula("mint.optim.SGD(p, 0.1, 0.9, 0.3, 0.1)", sgd),
     case(
