@@ -13,6 +13,10 @@ _VERSION_BOUND = "AdjustHue Affine RandomAffine RandomColorAdjust RandomRotation
 
 MAPPINGS = [
     runtime("dataset", "Cifar10Dataset Cifar100Dataset FashionMnistDataset ImageFolderDataset MnistDataset PKSampler"),
+    runtime("dataset", "CocoDataset ManifestDataset VOCDataset CelebADataset CityscapesDataset FlickrDataset"),
+    runtime("dataset", "EMnistDataset KMnistDataset STL10Dataset SVHNDataset"),
+    note("dataset.CocoDataset dataset.VOCDataset", "`extra_metadata` is refused."),
+    note("dataset.CityscapesDataset", "The task `polygon` is refused."),
     note("dataset.Cifar10Dataset dataset.Cifar100Dataset", "Files may hold any number of images."),
     runtime(_VISION, f"{_EVERYWHERE} {_ON_ARRAYS} {_IN_PYTHON} Border Inter ToNumpy Affine Posterize Solarize"),
     runtime(_VISION, "AdjustBrightness AdjustContrast AdjustHue AdjustSaturation AdjustSharpness"),

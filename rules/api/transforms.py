@@ -16,7 +16,7 @@ MAPPINGS = [
     ),
     runtime("", "from_dlpack frombuffer get_level get_py_obj_dtype ms_memory_recycle no_inline to_dlpack"),
     *(alias(name, f"ops.{name}") for name in ("constexpr", "is_tensor")),
-    *(alias(f"ops.{name}_ext", f"mint.nn.functional.{name}") for name in ("nll_loss", "softplus")),
+    *(alias(f"ops.{name}_ext", f"mint.nn.functional.{name}") for name in ("glu", "nll_loss", "softplus")),
     note("get_py_obj_dtype", "Only for numbers."),
     note("no_inline", "A hint for MindSpore's compiler, which cannot change a value."),
     note(

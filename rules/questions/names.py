@@ -18,7 +18,9 @@ RUNTIME_NAMESPACES = {
     "communication": "communication",
     "communication.comm_func": "communication.comm_func",
     "dataset": "dataset",
+    "dataset.audio": "dataset.audio",
     "dataset.config": "dataset.config",
+    "dataset.text": "dataset.text",
     "dataset.transforms": "dataset.transforms",
     "dataset.transforms.c_transforms": "dataset.transforms.c_transforms",
     "dataset.transforms.py_transforms": "dataset.transforms.py_transforms",
@@ -54,6 +56,7 @@ _TRANSPARENT = {
     "dataset": """
         cache_client core datasets datasets_standard_format datasets_text datasets_user_defined datasets_vision engine
         iterators samplers""",
+    "dataset.audio": "transforms utils",
     "dataset.text": "transforms utils",
     "dataset.transforms": "transforms",
     "dataset.vision": "transforms utils",

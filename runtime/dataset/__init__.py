@@ -1,5 +1,6 @@
 """`mindspore.dataset`, on `torch.utils.data`."""
 
+from .._base.lazy import members as _members
 from .._base.lazy import submodules as _submodules
 from . import config, transforms
 from ._batching import *
@@ -19,4 +20,10 @@ from ._sources import *
 from ._tfrecord import *
 from .config import get_seed, set_seed
 
-__getattr__ = _submodules(__name__, "mindspore.dataset", "legacy", "vision")
+_RARE = {
+    "._annotated": "CocoDataset ManifestDataset VOCDataset",
+    "._collections": """CelebADataset CityscapesDataset EMnistDataset FlickrDataset KMnistDataset STL10Dataset
+        SVHNDataset""",
+    "._tables": "AGNewsDataset AmazonReviewDataset CSVDataset DBpediaDataset IMDBDataset YahooAnswersDataset",
+}
+__getattr__ = _members(__name__, _submodules(__name__, "mindspore.dataset", "audio", "legacy", "text", "vision"), _RARE)

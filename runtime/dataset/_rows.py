@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,11 @@ PadInfo = Mapping[str, tuple[Sequence[int | None] | None, Any] | None]
 
 def listed(value: Any) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+def text_lines(path: str | Path, keep_empty: bool = False) -> list[str]:
+    lines = Path(path).read_text("utf-8-sig").removesuffix("\n").split("\n")
+    return lines if keep_empty else [line for line in lines if line.strip()]
 
 
 def positions(wanted: Sequence[str], columns: Sequence[str]) -> list[int]:

@@ -144,6 +144,6 @@ CASES = [
     case("ms.frombuffer(bytearray(range(8)), dtype=ms.int16, count=2, offset=2)", host=True),
     case("ms.from_dlpack(ms.to_dlpack(x))", x=X, grad=False, host=True, numpy=lambda x: x),
     case("ms.cfloat, ms.cdouble, ms.ushort, ms.uintc, ms.uintp"),
-    case("ops.auto_generate.softplus_ext(x, 2)", x=X, grad=False),
+    case("ops.auto_generate.softplus_ext(x, 2), ops.function.nn_func.glu_ext(x)", x=X, grad=False),
     case("ops.function.nn_func.nll_loss_ext(y, Tensor([2, 0]))", y=Y),
 ]
