@@ -50,6 +50,9 @@ class Facts(Protocol):
     def api(self, node: ast.AST, /) -> str | None:
         """The MindSpore API that this name or dotted name stands for, however it was imported."""
 
+    def api_uses(self, api: str, /) -> Sequence[ast.AST]:
+        """Wherever the project names an API, given by its canonical name."""
+
     def imported_api(self, alias: ast.alias, /) -> ImportedApi | None: ...
 
     def is_taken(self, name: str, *, unless_imported_as: str) -> bool:
@@ -84,6 +87,9 @@ class Facts(Protocol):
 
     def outside_bases(self, cls: ast.ClassDef, /) -> Collection[str | None]:
         """The MindSpore classes that `cls` and its relatives derive from. None is a base that was not found."""
+
+    def hierarchy(self, cls: ast.ClassDef, /) -> Collection[ast.ClassDef]:
+        """Its relatives, and theirs in turn."""
 
     def relatives(self, cls: ast.ClassDef, /) -> Collection[ast.ClassDef]:
         """The classes that can share an instance with `cls`."""
