@@ -3,13 +3,15 @@
 Converted files import this package as `mst`. Modules that start with an underscore are private.
 """
 
+from typing import TYPE_CHECKING
+
 from . import _moved, amp, checks, communication, dtypes, hal, init, legacy, log, methods, nn, numpy, ops, train
 from ._base.algorithm import *
 from ._base.context import *
 from ._base.devices import no_grad_in_any_thread
 from ._base.generators import *
 from ._base.layout import *
-from ._base.lazy import members as _members
+from ._base.lazy import further as _further_names
 from ._base.lazy import submodules as _submodules
 from ._base.running import Programs as _Programs
 from ._base.running import Running as _Running
@@ -49,6 +51,9 @@ from ._zero import *
 from .dtypes import *
 from .ops import ones, zeros
 
+if TYPE_CHECKING:
+    from ._further import *
+
 
 def _programs() -> _Programs:
     from ._sharded import entry
@@ -58,10 +63,6 @@ def _programs() -> _Programs:
 
 _Running.programs = _programs
 _NAMESPACES = _submodules(__name__, "mindspore", "dataset", "experimental", "mindrecord", "mint", "profiler")
-_RARE = {
-    "._compat.utilities": "from_dlpack frombuffer get_level get_py_obj_dtype ms_memory_recycle no_inline to_dlpack",
-    "._grad.transforms": "get_grad jacfwd jacrev vmap",
-}
-__getattr__ = _members(__name__, _NAMESPACES, _RARE)
+__getattr__ = _further_names(__name__, _NAMESPACES)
 _moved.serve_old_pickles()
 _moved.name_classes_publicly()

@@ -56,7 +56,7 @@ class TorchSide(Side):
         weight.data.copy_(torch.as_tensor(array).reshape(weight.shape))
 
     def set_training(self, module: Any, mode: bool) -> None:
-        module.train(mode)
+        mst.set_train(module, mode)
 
     def forward(self, inputs: Sequence[Any]) -> list[Any]:
         """Call the model with a graph behind it. It gets copies, since it may write to its inputs."""

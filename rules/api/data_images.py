@@ -20,6 +20,7 @@ MAPPINGS = [
     note("dataset.Cifar10Dataset dataset.Cifar100Dataset", "Files may hold any number of images."),
     runtime(_VISION, f"{_EVERYWHERE} {_ON_ARRAYS} {_IN_PYTHON} Border Inter ToNumpy Affine Posterize Solarize"),
     runtime(_VISION, "AdjustBrightness AdjustContrast AdjustHue AdjustSaturation AdjustSharpness"),
+    runtime(_VISION, "ConvertColor ConvertMode"),
     runtime(f"{_VISION}.c_transforms", f"{_EVERYWHERE} {_ON_ARRAYS}"),
     runtime(f"{_VISION}.py_transforms", f"{_EVERYWHERE} {_IN_PYTHON} Cutout"),
     *(

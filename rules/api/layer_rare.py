@@ -10,7 +10,5 @@ MAPPINGS = [
     runtime("train", "HausdorffDistance MeanSurfaceDistance RootMeanSquareDistance"),
     note("nn.IGamma", "torch has no gradient for `a`, and raises if it is asked for."),
     note("nn.SampledSoftmaxLoss", "`reduction` has no effect, as in MindSpore."),
-    note(
-        "train.ROC", "Gives each class the curve of its own column. MindSpore mixes the columns of a non-square input."
-    ),
+    note("train.ROC", "Each class has the curve of its own column. MindSpore mixes those of a non-square input."),
 ]

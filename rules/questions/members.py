@@ -49,9 +49,9 @@ PARAMETER_SETTINGS = words("""
 
 UNSUPPORTED_CELL_MEMBERS = words("""
     cast_inputs cell_init_args compile_cache compile_phase create_time enable_backward_hook exist_names exist_objs
-    get_func_graph_proto get_mixed_precision_type global_cells jit_config_dict parallel_parameter_merge_net_dict
-    parallel_parameter_name_list phase_cache register_parameter_forward_hook set_boost set_mixed_precision_type
-    run_construct set_param_ps total_instance_count
+    generate_scope get_func_graph_proto get_mixed_precision_type get_scope global_cells jit_config_dict
+    parallel_parameter_merge_net_dict parallel_parameter_name_list phase_cache register_parameter_forward_hook
+    run_construct set_boost set_mixed_precision_type set_param_ps total_instance_count
 """)
 
 # The primitives inside built-in layers, which stock torch layers lack.

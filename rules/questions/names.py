@@ -72,7 +72,9 @@ _TRANSPARENT = {
         dynamic_lr embedding ftrl grad_reducer image lamb lars layer lazyadam learning_rate_schedule loss loss_scale
         math momentum normalization optim optimizer padding pooling proximal_ada_grad rmsprop rnn_cells rnns rprop sgd
         timedistributed wrap""",
-    "ops": "auto_generate base composite function functional gen_ops_def gen_ops_prim operations primitive vmap_func",
+    "ops": """
+        _primitive_cache auto_generate base composite function functional gen_ops_def gen_ops_prim operations primitive
+        vmap_func""",
     "train": """
         accuracy callback confusion_matrix dataset_helper fbeta loss loss_scale_manager metric metrics model precision
         recall serialization summary summary_record topk""",

@@ -11,7 +11,7 @@ from ..questions import syntax
 from ..questions.catalog import catalog
 from ..questions.lowering import Choice, choose
 from ..questions.members import MODULE_ONLY_NAMES, UNSUPPORTED_CELL_MEMBERS
-from ..questions.receivers import is_cell, is_own_cell, is_super, may_be_stock_layer
+from ..questions.receivers import holds_settings, is_cell, is_own_cell, is_super, may_be_stock_layer
 from ..questions.template import instantiate
 
 # MindSpore or Python has a function of this name already.
@@ -67,12 +67,17 @@ def _sets_precision(name: str, call: ast.Call) -> bool:
     return name == "to_float" or any(keyword.arg in ("fp16", "fp32", "bf16") for keyword in call.keywords)
 
 
+def _is_phase(ctx: Context, node: ast.Attribute) -> bool:
+    cls = ctx.facts.self_class(node.value)
+    return isinstance(node.ctx, ast.Load) and (ctx.facts.is_cell(cls) if cls else not holds_settings(node.value))
+
+
 def _is_plain(ctx: Context, method: ast.Attribute) -> bool:
     """Whether no override and no renamed member stands between this method and torch's."""
     if ctx.facts.definers(method.attr):
         return False
-    if method.attr == "set_train":
-        return True
+    if method.attr == "set_train":  # which also sets `phase`
+        return not ctx.memo("reads phase", lambda: any(_is_phase(ctx, each) for each in ctx.facts.attributes("phase")))
     has_renamed = ctx.memo("has renamed", lambda: any(clashing_cells(ctx, name) for name in MODULE_ONLY_NAMES))
     return not has_renamed and (method.attr != "cells" or is_cell(ctx, method.value))
 

@@ -18,23 +18,23 @@ def submodules(package: str, namespace: str, *names: str) -> Callable[[str], Any
     return find
 
 
-def members(package: str, otherwise: Callable[[str], Any], names_by_module: dict[str, str]) -> Callable[[str], Any]:
-    """Make a package's `__getattr__`, which finds rare names in the modules that define them."""
-    homes = {name: module for module, names in names_by_module.items() for name in names.split()}
-
-    def find(name: str) -> Any:
-        if name not in homes:
-            return otherwise(name)
-        found = getattr(importlib.import_module(homes[name], package), name)
-        if isinstance(found, type) and found.__name__ == name:
-            found.__module__ = package  # so that no later move changes a pickle
-        return found
-
-    return find
-
-
 def require(namespace: str, extra: str, module: str) -> Any:
     """Import a library. If it is missing, say which extra brings it."""
     if importlib.util.find_spec(module) is None:
         raise ModuleNotFoundError(f"{namespace} needs {module}: pip install 'mstorch[{extra}]'", name=module)
     return importlib.import_module(module)
+
+
+def further(package: str, otherwise: Callable[[str], Any]) -> Callable[[str], Any]:
+    """Make a package's `__getattr__`, which finds the names that few programs use in its `_further`."""
+
+    def find(name: str) -> Any:
+        names = {} if name.startswith("_") else vars(importlib.import_module(f"{package}._further"))
+        if name not in names.get("__all__", names):
+            return otherwise(name)
+        if isinstance(names[name], type):
+            names[name].__module__ = package  # so that no later move changes a pickle
+        setattr(importlib.import_module(package), name, names[name])
+        return names[name]
+
+    return find

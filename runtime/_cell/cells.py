@@ -114,7 +114,6 @@ def rename_parameters(cell: _Cell, prefix: str, recurse: bool = True) -> None:
 
 class Sequences:
     cell_class: ClassVar[type[Any]]  # `nn.SequentialCell`, which is built on this module
-    class_of: ClassVar[Callable[[_Cell], type]]  # `cell_type`, likewise
 
 
 def keep_running(cell: _Cell) -> None:
@@ -223,6 +222,7 @@ def insert_param_to_cell(
 
 @_method
 def set_train(cell: _Cell, mode: bool = True) -> _Cell:
+    vars(cell)["phase"] = "train" if mode else "predict"  # of this cell alone, whatever the program put there
     return cell.train(bool(mode))
 
 

@@ -1,9 +1,8 @@
-"""The rarer methods of `mindspore.nn.Cell`: its flags, scopes, names and hooks. This module adds them to `Module`."""
+"""The rarer methods of `mindspore.nn.Cell`: its flags, names and hooks."""
 
 from __future__ import annotations
 
 from collections import Counter, OrderedDict
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -14,16 +13,16 @@ from .._state.parameters import name_of
 from .._state.records import record_of
 from . import cells
 from .cells import _Cell, _method
-from .module import Module
 from .saved_tensors import Pack, Unpack, saved_tensors_hooks
 
 __all__ = [
-    "check_names", "check_names_and_refresh_name", "compile_and_run", "compile_cell", "extend_repr", "generate_scope",
-    "get_flags", "get_inputs", "get_scope", "get_sub_cell", "offload", "parameters_broadcast_dict",
-    "register_cell_saved_tensors_hooks", "remove_redundant_parameters", "update_cell_prefix", "update_cell_type",
+    "check_names", "check_names_and_refresh_name", "compile_and_run", "compile_cell", "extend_repr", "get_flags",
+    "get_inputs", "get_sub_cell", "offload", "parameters_broadcast_dict", "register_cell_saved_tensors_hooks",
+    "remove_redundant_parameters", "update_cell_prefix", "update_cell_type",
 ]  # fmt: skip
 
-_SCOPE, _SAVING = "_mstorch_scope", "_mstorch_saving"
+METHODS = cells.METHODS  # with those below
+_SAVING = "_mstorch_saving"
 
 
 @_method
@@ -38,11 +37,6 @@ def get_inputs(cell: _Cell) -> tuple[Any, ...] | None:
 
 
 @_method
-def get_scope(cell: _Cell) -> str | None:
-    return vars(cell).get(_SCOPE)
-
-
-@_method
 def get_sub_cell(cell: _Cell, target: str) -> _Cell:
     for name in target.split(".") if target else ():
         found = cells.name_cells(cell).get(name) or getattr(cell, name)
@@ -50,18 +44,6 @@ def get_sub_cell(cell: _Cell, target: str) -> _Cell:
             raise AttributeError(f"`{name}` is no cell")
         cell = found
     return cell
-
-
-def _name_scopes(cell: _Cell, prefix: str) -> None:
-    for name, child in cells.name_cells(cell).items():
-        scope = f"{prefix}/{name}-{cells.Sequences.class_of(child).__name__}"
-        vars(child).setdefault(_SCOPE, scope)
-        _name_scopes(child, scope)
-
-
-@_method
-def generate_scope(cell: _Cell) -> None:
-    _name_scopes(cell, "Default")
 
 
 @_method
@@ -139,7 +121,3 @@ def register_saved_tensors_hooks(cell: _Cell, pack_hook: Pack, unpack_hook: Unpa
 
 
 register_cell_saved_tensors_hooks = _method(register_saved_tensors_hooks)  # a top-level function has its name
-
-_ADDED: dict[str, Callable[..., Any]] = {name: each for name, each in cells.METHODS.items() if name not in vars(Module)}
-for _name, _member in {**_ADDED, "param_prefix": "", "bprop_debug": False}.items():
-    setattr(Module, _name, _member)

@@ -19,7 +19,7 @@ from .._state.keys import with_torch_keys
 from .._state.parameters import ParameterTuple, set_data
 from .._state.records import authored_name, claim, is_new, marked, record_of
 from .._state.tensors import leaves, map_tensors
-from . import cells
+from . import cells, inquiries
 from .blocks import compile_if_requested
 from .forward import forward_options
 from .recompute.holders import Markable, note_holder
@@ -65,6 +65,8 @@ class Module(torch.nn.Module):
     device: torch.device
     # What subclasses read, and may set. None of it changes what a call computes.
     phase = "train"
+    param_prefix = ""
+    bprop_debug = False
     requires_grad = False
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -227,5 +229,5 @@ def alias(attribute: str) -> Any:
 
 _TORCH_STATE = frozenset({*vars(torch.nn.Module()), cells.HELD})
 
-for _name, _function in cells.METHODS.items():
+for _name, _function in inquiries.METHODS.items():
     setattr(Module, _name, _function)

@@ -170,6 +170,3 @@ def cell_type(value: object) -> type:
 def is_instance(value: object, classes: Any) -> bool:
     """`isinstance`, with `nn.Linear` counted as a `Dense`, and so on."""
     return isinstance(value, classes) or (cell_type(value) is not type(value) and issubclass(cell_type(value), classes))
-
-
-cells.Sequences.class_of = staticmethod(cell_type)

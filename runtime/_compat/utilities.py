@@ -13,6 +13,10 @@ from .._base.devices import current_device
 from .._base.unsupported import reject
 from ..dtypes import pytype_to_dtype
 
+__all__ = [
+    "from_dlpack", "frombuffer", "get_level", "get_py_obj_dtype", "ms_memory_recycle", "no_inline", "to_dlpack",
+]  # fmt: skip
+
 to_dlpack = torch.to_dlpack
 
 

@@ -17,6 +17,10 @@ from .._state.tensors import as_tensor, leaves, map_tensors, tensors_in
 from .gradients import as_list, recording, seeds_for
 from .products import _forward, _pulled, _released
 
+__all__ = [
+    "get_grad", "jacfwd", "jacrev", "vmap",
+]  # fmt: skip
+
 Axes = int | Sequence[Any] | None
 Sample = Callable[..., list[torch.Tensor]]
 

@@ -1,6 +1,8 @@
 """`mindspore.dataset`, on `torch.utils.data`."""
 
-from .._base.lazy import members as _members
+from typing import TYPE_CHECKING
+
+from .._base.lazy import further as _further_names
 from .._base.lazy import submodules as _submodules
 from . import config, transforms
 from ._batching import *
@@ -20,10 +22,7 @@ from ._sources import *
 from ._tfrecord import *
 from .config import get_seed, set_seed
 
-_RARE = {
-    "._annotated": "CocoDataset ManifestDataset VOCDataset",
-    "._collections": """CelebADataset CityscapesDataset EMnistDataset FlickrDataset KMnistDataset STL10Dataset
-        SVHNDataset""",
-    "._tables": "AGNewsDataset AmazonReviewDataset CSVDataset DBpediaDataset IMDBDataset YahooAnswersDataset",
-}
-__getattr__ = _members(__name__, _submodules(__name__, "mindspore.dataset", "audio", "legacy", "text", "vision"), _RARE)
+if TYPE_CHECKING:
+    from ._further import *
+
+__getattr__ = _further_names(__name__, _submodules(__name__, "mindspore.dataset", "audio", "legacy", "text", "vision"))

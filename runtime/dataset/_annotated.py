@@ -18,6 +18,10 @@ from ._listed import ListedDataset, Picture, chosen
 from ._mapping import DatasetCache
 from ._rows import Array, text_lines
 
+__all__ = [
+    "CocoDataset", "ManifestDataset", "VOCDataset",
+]  # fmt: skip
+
 # For each task, its columns after the image, and the field of an annotation that each holds.
 _COCO_TASKS = {
     "Captioning": {"captions": "caption"},
@@ -194,7 +198,10 @@ class ManifestDataset(ListedDataset):
         cache: DatasetCache | None = None,
     ) -> None:
         super().__init__(num_parallel_workers, sampler, num_samples, shuffle, num_shards, shard_id)
-        self.dataset_file, self.usage = str(_existing(dataset_file)), chosen("usage", usage, "train", "eval", "inference")
+        self.dataset_file, self.usage = (
+            str(_existing(dataset_file)),
+            chosen("usage", usage, "train", "eval", "inference"),
+        )
         self.class_indexing, self.decode = class_indexing, decode
 
     @functools.cached_property

@@ -16,6 +16,11 @@ from ._listed import ListedDataset, Picture, chosen
 from ._mapping import DatasetCache
 from ._rows import Array, text_lines
 
+__all__ = [
+    "CelebADataset", "CityscapesDataset", "EMnistDataset", "FlickrDataset", "KMnistDataset", "STL10Dataset",
+    "SVHNDataset",
+]  # fmt: skip
+
 _CELEBA_PARTS = ("train", "valid", "test")
 _CITYSCAPES_TASKS = {"instance": "instanceIds.png", "semantic": "labelIds.png", "color": "color.png"}
 _STL10_PARTS = {"train+unlabeled": ("train", "unlabeled"), "all": ("test", "train", "unlabeled")}
@@ -114,7 +119,11 @@ class CityscapesDataset(ListedDataset):
         is_fine = chosen("quality_mode", quality_mode, "fine", "coarse") == "fine"
         parts = ("train", "test" if is_fine else "train_extra", "val")
         self._parts = parts if chosen("usage", usage, "all", *parts) == "all" else (usage,)
-        self.dataset_dir, self.task, self.decode = str(_folder(dataset_dir)), chosen("task", task, *_CITYSCAPES_TASKS), decode
+        self.dataset_dir, self.task, self.decode = (
+            str(_folder(dataset_dir)),
+            chosen("task", task, *_CITYSCAPES_TASKS),
+            decode,
+        )
         self._truth = "gtFine" if is_fine else "gtCoarse"
 
     def _list(self) -> list[tuple[Picture, Picture]]:

@@ -20,7 +20,9 @@ from ._workers import without_workers
 __all__ = ["Dataset"]
 
 _SPLIT_BUFFER = 10000
-_UNSUPPORTED = frozenset("build_sentencepiece_vocab device_que recv send sync_update sync_wait to_json".split())  # noqa: SIM905
+_UNSUPPORTED = frozenset(
+    "build_sentencepiece_vocab build_vocab device_que recv send sync_update sync_wait to_json".split()  # noqa: SIM905
+)
 
 
 class Dataset(data.IterableDataset[list[Any]]):

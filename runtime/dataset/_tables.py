@@ -18,6 +18,10 @@ from ._mapping import DatasetCache
 from ._rows import Row
 from ._samplers import Shuffle
 
+__all__ = [
+    "AGNewsDataset", "AmazonReviewDataset", "CSVDataset", "DBpediaDataset", "IMDBDataset", "YahooAnswersDataset",
+]  # fmt: skip
+
 _TYPES: dict[type, Any] = {int: np.int32, float: np.float32, str: np.str_}
 
 

@@ -11,7 +11,7 @@ from .._base.unsupported import reject
 from .._cell.recompute.calls import call_primitive
 from .._cell.recompute.holders import Markable, note_mark
 
-__all__ = ["Primitive"]
+__all__ = ["Primitive", "_get_cache_prim"]
 
 _Self = TypeVar("_Self", bound="Primitive")
 
@@ -63,3 +63,8 @@ class Primitive(Shardable, Markable):
 def primitive(name: str, function: Callable[..., Any]) -> type[Primitive]:
     """The class of a primitive that has no constructor arguments."""
     return type(name, (Primitive,), {"forward": staticmethod(function), "__module__": __package__})
+
+
+def _get_cache_prim(cls: type[Primitive]) -> type[Primitive]:
+    """A primitive costs little to build here."""
+    return cls

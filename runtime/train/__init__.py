@@ -1,6 +1,8 @@
 """`mindspore.train`: the training loop, its callbacks and its metrics."""
 
-from .._base.lazy import members as _members
+from typing import TYPE_CHECKING
+
+from .._base.lazy import further as _further_names
 from .._base.unsupported import missing_names as _missing_names
 from .._checkpoint.loading import _get_merged_param_data, _update_param, set_cur_net
 from . import boost
@@ -18,8 +20,7 @@ from ._plateau import *
 from ._rates import *
 from ._summaries import *
 
-_RARE = {
-    "._curves": "BleuScore CosineSimilarity OcclusionSensitivity ROC auc",
-    "._surfaces": "HausdorffDistance MeanSurfaceDistance RootMeanSquareDistance",
-}
-__getattr__ = _members(__name__, _missing_names("mindspore.train"), _RARE)
+if TYPE_CHECKING:
+    from ._further import *
+
+__getattr__ = _further_names(__name__, _missing_names("mindspore.train"))

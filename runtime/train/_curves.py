@@ -12,6 +12,10 @@ import numpy as np
 from .._state.tensors import tensor, to_numpy
 from ._metric import Array, Metric, arrays, rearrange_inputs, require_data
 
+__all__ = [
+    "ROC", "BleuScore", "CosineSimilarity", "OcclusionSensitivity", "auc",
+]  # fmt: skip
+
 
 class LastBatch(Metric):
     """As in MindSpore, each `update` replaces the one before."""

@@ -10,6 +10,10 @@ from .._base.lazy import require
 from ._curves import LastBatch
 from ._metric import Array, arrays, rearrange_inputs
 
+__all__ = [
+    "HausdorffDistance", "MeanSurfaceDistance", "RootMeanSquareDistance",
+]  # fmt: skip
+
 
 def _ndimage() -> Any:
     return require("A surface distance", "data", "scipy").ndimage

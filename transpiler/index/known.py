@@ -147,6 +147,7 @@ _API_RESULTS = _table([
     (NONE, "ops.Print() ops.print_"),
     (TENSOR, "gradient()"),
     (UNKNOWN, "ops.partial ops.constexpr ops.add_flags ops.MultitypeFuncGraph() ops.prim_attr_register"),
+    (UNKNOWN, "ops._get_cache_prim"),
 ])  # fmt: skip
 PASS_THROUGH = words("ops.depend ops.Depend() ops.stop_gradient mutable copy.copy copy.deepcopy tqdm.tqdm builtins.abs")
 

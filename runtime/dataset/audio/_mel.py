@@ -145,6 +145,9 @@ class LFCC(AudioTransform):
     speckwargs: dict[str, Any] | None = None
 
     def _apply(self, x: Array) -> Array:
-        spectra, limits = Spectrogram(**self.speckwargs or {})._apply(x), (self.f_min, self.f_max or self.sample_rate // 2)
+        spectra, limits = (
+            Spectrogram(**self.speckwargs or {})._apply(x),
+            (self.f_min, self.f_max or self.sample_rate // 2),
+        )
         energies = linear_fbanks(spectra.shape[-2], *limits, self.n_filter, self.sample_rate).T @ spectra
         return _cepstrum(energies, self.n_lfcc, self.dct_type, self.norm, self.log_lf)

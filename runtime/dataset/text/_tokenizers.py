@@ -175,7 +175,9 @@ class WordpieceTokenizer(_Tokenizer):
         return pieces
 
     def _on_arrays(self, text: Array) -> Any:
-        return self._columns([piece for word in strings(text, self).ravel().tolist() for piece in self._pieces(word, 0)])
+        return self._columns(
+            [piece for word in strings(text, self).ravel().tolist() for piece in self._pieces(word, 0)]
+        )
 
 
 class BertTokenizer(_Tokenizer):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import io
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +16,10 @@ from ..transforms._base import Engine, Transform, is_pil
 from ..transforms._columns import TypeCast, numpy_type
 from ._base import ArrayTransform, Picture
 
-__all__ = ["HWC2CHW", "Decode", "Normalize", "NormalizePad", "Rescale", "ToNumpy", "ToPIL", "ToTensor", "ToType"]
+__all__ = [
+    "HWC2CHW", "ConvertColor", "ConvertMode", "Decode", "Normalize", "NormalizePad", "Rescale", "ToNumpy", "ToPIL",
+    "ToTensor", "ToType",
+]  # fmt: skip
 
 
 def _bytes(data: Any) -> Array:
@@ -133,3 +137,18 @@ class NormalizePad(Normalize):
         axis = 2 if self.is_hwc else 0
         planes = super()._apply(image if image.ndim == 3 else np.expand_dims(image, axis))
         return np.pad(planes, [(0, int(each == axis)) for each in range(3)]).astype(self.dtype)
+
+
+_CONVERSIONS = """BGR2BGRA RGB2RGBA BGRA2BGR RGBA2RGB BGR2RGBA RGB2BGRA RGBA2BGR BGRA2RGB BGR2RGB RGB2BGR BGRA2RGBA
+    RGBA2BGRA BGR2GRAY RGB2GRAY GRAY2BGR GRAY2RGB GRAY2BGRA GRAY2RGBA BGRA2GRAY RGBA2GRAY"""
+ConvertMode = enum.IntEnum(  # type: ignore[misc]
+    "ConvertMode", {f"COLOR_{name}": getattr(cv2, f"COLOR_{name}") for name in _CONVERSIONS.split()}
+)
+
+
+class ConvertColor(Transform):
+    def __init__(self, convert_mode: int) -> None:
+        self.convert_mode = convert_mode
+
+    def _on_arrays(self, image: Array) -> Array:
+        return cv2.cvtColor(image, int(self.convert_mode))

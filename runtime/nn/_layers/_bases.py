@@ -21,6 +21,11 @@ from .. import _layers as built_in
 from . import _batch_norm, _recurrent
 from ._weights import initial, new_weight
 
+__all__ = [
+    "RNNCellBase", "_BatchNorm", "_ConstantPadNd", "_Conv", "_InstanceNorm", "_PoolNd", "_RNNBase", "_ReflectionPadNd",
+    "_ReplicationPadNd",
+]  # fmt: skip
+
 
 def base_of(*layers: type) -> Any:
     def register(base: abc.ABCMeta) -> type:

@@ -15,6 +15,12 @@ from ...ops._arrays._random import UniformCandidateSampler
 from .._training._loss_base import LossBase
 from ._linear import EmbeddingLookup
 
+__all__ = [
+    "DiGamma", "FractionalMaxPool2d", "FractionalMaxPool3d", "IGamma", "Jvp", "LBeta", "LGamma", "MatDet", "MatInverse",
+    "MatrixDiag", "MatrixDiagPart", "MatrixSetDiag", "MaxUnpool1d", "MaxUnpool3d", "MultiFieldEmbeddingLookup",
+    "SampledSoftmaxLoss", "SparseTensorDenseMatmul", "TimeDistributed", "Vjp",
+]  # fmt: skip
+
 
 class LGamma(Module):
     def forward(self, x: torch.Tensor) -> torch.Tensor:

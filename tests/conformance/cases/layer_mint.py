@@ -176,7 +176,10 @@ PAIRED_FORMS = [
         "KLDivLoss('batchmean', True)", "kl_div(x, y, 'batchmean', True)", ROWS, SHARES,
         lambda x, y: (np.exp(y) * (y - x)).sum() / 3,
     ),
-    ("SoftMarginLoss()", "soft_margin_loss(x, y)", floats(3), SIGNS, lambda x, y: softplus(-x * y.astype(x.dtype)).mean()),
+    (
+        "SoftMarginLoss()", "soft_margin_loss(x, y)", floats(3), SIGNS,
+        lambda x, y: softplus(-x * y.astype(x.dtype)).mean(),
+    ),
     (
         "MaxUnpool2d(2)", "max_unpool2d(x, y, 2)", floats(1, 1, 1, 2), given([[[[4, 3]]]], "int64"),
         lambda x, y: (x.ravel() @ np.eye(8, dtype=x.dtype)[y.ravel()]).reshape(1, 1, 2, 4),

@@ -1,6 +1,6 @@
 """Function transforms, hooks on gradients, and small top-level functions."""
 
-from ..case import case, floats, given
+from ..case import case, floats, given, ints
 
 X, Y = floats(2), floats(2, 3)
 FUNCTIONS = """
@@ -91,6 +91,11 @@ def hooked_cell():
     cell.register_saved_tensors_hooks(packed, unpacked)
     return cell.set_grad()  # without which MindSpore's shortcut skips the hooks
 """
+PRIVATE = """
+from mindspore.dataset import vision as V
+from mindspore.ops._primitive_cache import _get_cache_prim
+from mindspore.train._utils import check_value_type
+"""
 
 
 def transformed(code, grad=False, **options):
@@ -143,6 +148,17 @@ CASES = [
     case("ms.constexpr(abs)(-2), ms.get_level() in '01234'"),
     case("ms.frombuffer(bytearray(range(8)), dtype=ms.int16, count=2, offset=2)", host=True),
     case("ms.from_dlpack(ms.to_dlpack(x))", x=X, grad=False, host=True, numpy=lambda x: x),
+    case(
+        "check_value_type('x', x, Tensor)\n_get_cache_prim(ops.Softmax)(0)(x), ms.version.__version__",
+        x=X,
+        prelude=PRIVATE,
+    ),
+    case(
+        "[V.ConvertColor(how)(x.asnumpy()) for how in (V.ConvertMode.COLOR_RGB2GRAY, V.ConvertMode.COLOR_BGR2RGBA)]",
+        x=ints(2, 2, 3, high=256, dtype="uint8"),
+        prelude=PRIVATE,
+        host=True,
+    ),
     case("ms.cfloat, ms.cdouble, ms.ushort, ms.uintc, ms.uintp"),
     case("ops.auto_generate.softplus_ext(x, 2), ops.function.nn_func.glu_ext(x)", x=X, grad=False),
     case("ops.function.nn_func.nll_loss_ext(y, Tensor([2, 0]))", y=Y),
