@@ -3,29 +3,15 @@
 Converted files import this package as `mst`. Modules that start with an underscore are private.
 """
 
-from . import (
-    _moved,
-    amp,
-    checks,
-    communication,
-    dtypes,
-    fused,
-    hal,
-    init,
-    legacy,
-    log,
-    methods,
-    mint,
-    nn,
-    numpy,
-    ops,
-    train,
-)
+from typing import TYPE_CHECKING
+
+from . import _moved, amp, checks, communication, dtypes, fused, hal, init, legacy, log, methods, nn, numpy, ops, train
 from ._base.algorithm import *
 from ._base.context import *
 from ._base.devices import current_device, no_grad_in_any_thread
 from ._base.generators import *
 from ._base.layout import *
+from ._base.lazy import further as _further_names
 from ._base.lazy import submodules as _submodules
 from ._base.running import Programs as _Programs
 from ._base.running import Running as _Running
@@ -35,8 +21,10 @@ from ._base.unsupported import UnsupportedError, unsupported
 from ._cell.annotations import *
 from ._cell.blocks import *
 from ._cell.cells import *
+from ._cell.inquiries import *
 from ._cell.marks import *
 from ._cell.module import Module
+from ._cell.saved_tensors import register_saved_tensors_hooks, saved_tensors_hooks
 from ._checkpoint import *
 from ._compat import operators
 from ._compat.errors import *
@@ -64,6 +52,9 @@ from ._zero import *
 from .dtypes import *
 from .ops import ones, zeros
 
+if TYPE_CHECKING:
+    from ._further import *
+
 
 def _programs() -> _Programs:
     from ._sharded import entry
@@ -72,6 +63,7 @@ def _programs() -> _Programs:
 
 
 _Running.programs = _programs
-__getattr__ = _submodules(__name__, "mindspore", "dataset", "experimental", "mindrecord", "profiler")
+_NAMESPACES = _submodules(__name__, "mindspore", "dataset", "experimental", "mindrecord", "mint", "profiler")
+__getattr__ = _further_names(__name__, _NAMESPACES)
 _moved.serve_old_pickles()
 _moved.name_classes_publicly()

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 import libcst as cst
 
@@ -10,6 +11,9 @@ from ..questions import syntax
 from ..questions.catalog import catalog
 from ..questions.receivers import built_in_cells, is_message, may_be_stock_layer
 from ..questions.twin_layers import is_told_from_twin
+
+# No stock layer has these bases.
+_BASE = re.compile(r"(mint\.)?nn\.(_\w+|LossBase|RNNCellBase)")
 
 
 def _holds_layer_class(values: Values) -> bool:
@@ -28,7 +32,7 @@ def _is_spelled_out(ctx: Context, classes: ast.expr) -> bool:
     if any(is_told_from_twin(ctx, catalog().canonical(str(api))) for api in values.details(Kind.API)):
         return False
     if (api := ctx.facts.api(classes)) is not None:
-        return catalog().canonical(api) != "nn.LossBase"  # the stock losses have no such base
+        return not _BASE.fullmatch(catalog().canonical(api))
     return not (values.may_be() or _holds_layer_class(values))
 
 

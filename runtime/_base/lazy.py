@@ -23,3 +23,18 @@ def require(namespace: str, extra: str, module: str) -> Any:
     if importlib.util.find_spec(module) is None:
         raise ModuleNotFoundError(f"{namespace} needs {module}: pip install 'mstorch[{extra}]'", name=module)
     return importlib.import_module(module)
+
+
+def further(package: str, otherwise: Callable[[str], Any]) -> Callable[[str], Any]:
+    """Make a package's `__getattr__`, which finds the names that few programs use in its `_further`."""
+
+    def find(name: str) -> Any:
+        names = {} if name.startswith("_") else vars(importlib.import_module(f"{package}._further"))
+        if name not in names.get("__all__", names):
+            return otherwise(name)
+        if isinstance(names[name], type):
+            names[name].__module__ = package  # so that no later move changes a pickle
+        setattr(importlib.import_module(package), name, names[name])
+        return names[name]
+
+    return find

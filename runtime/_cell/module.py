@@ -13,7 +13,7 @@ from .._base.running import running
 from .._state.keys import with_torch_keys
 from .._state.parameters import ParameterTuple
 from .._state.records import authored_name, claim, is_new, marked, record_of
-from . import cells
+from . import cells, inquiries
 from .blocks import compile_if_requested
 from .core import Core
 from .core import alias as alias
@@ -33,6 +33,8 @@ class Module(Core):
 
     # What subclasses read, and may set. None of it changes what a call computes.
     phase = "train"
+    param_prefix = ""
+    bprop_debug = False
     requires_grad = False
 
     def __init__(self, auto_prefix: bool = True, flags: Mapping[str, Any] | None = None) -> None:
@@ -113,5 +115,5 @@ def watch_cells() -> None:
 
 settings.followers.append(watch_cells)
 
-for _name, _function in cells.METHODS.items():
+for _name, _function in inquiries.METHODS.items():
     setattr(Module, _name, _function)

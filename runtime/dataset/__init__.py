@@ -1,5 +1,8 @@
 """`mindspore.dataset`, on `torch.utils.data`."""
 
+from typing import TYPE_CHECKING
+
+from .._base.lazy import further as _further_names
 from .._base.lazy import submodules as _submodules
 from . import config, transforms
 from ._batching import *
@@ -19,4 +22,7 @@ from ._sources import *
 from ._tfrecord import *
 from .config import get_seed, set_seed
 
-__getattr__ = _submodules(__name__, "mindspore.dataset", "legacy", "vision")
+if TYPE_CHECKING:
+    from ._further import *
+
+__getattr__ = _further_names(__name__, _submodules(__name__, "mindspore.dataset", "audio", "legacy", "text", "vision"))

@@ -1,5 +1,8 @@
 """`mindspore.train`: the training loop, its callbacks and its metrics."""
 
+from typing import TYPE_CHECKING
+
+from .._base.lazy import further as _further_names
 from .._base.unsupported import missing_names as _missing_names
 from .._checkpoint.loading import _get_merged_param_data, _update_param, set_cur_net
 from . import boost
@@ -17,4 +20,7 @@ from ._plateau import *
 from ._rates import *
 from ._summaries import *
 
-__getattr__ = _missing_names("mindspore.train")
+if TYPE_CHECKING:
+    from ._further import *
+
+__getattr__ = _further_names(__name__, _missing_names("mindspore.train"))
