@@ -3,7 +3,7 @@
 Converted files import this package as `mst`. Modules that start with an underscore are private.
 """
 
-from . import _moved, amp, checks, communication, dtypes, hal, init, legacy, log, methods, mint, nn, numpy, ops, train
+from . import _moved, amp, checks, communication, dtypes, hal, init, legacy, log, methods, mint, nn, ops, train
 from ._base.algorithm import *
 from ._base.context import *
 from ._base.devices import no_grad_in_any_thread
@@ -45,6 +45,7 @@ from ._state.tensors import from_numpy, tensor, to_numpy
 from ._zero import *
 from .dtypes import *
 from .ops import ones, zeros
+from .ops._sparse_tensors import COOTensor, CSRTensor
 
 
 def _programs() -> _Programs:
@@ -54,6 +55,6 @@ def _programs() -> _Programs:
 
 
 _Running.programs = _programs
-__getattr__ = _submodules(__name__, "mindspore", "dataset", "experimental", "mindrecord", "profiler")
+__getattr__ = _submodules(__name__, "mindspore", "dataset", "experimental", "mindrecord", "numpy", "profiler")
 _moved.serve_old_pickles()
 _moved.name_classes_publicly()

@@ -52,14 +52,56 @@ _SHARED = {
     "unsqueeze": "input, dim",
     "where": "condition, input, other",
     "zeros_like": "input, dtype=None",
+    "addcdiv": "input, tensor1, tensor2, value=1",
+    "addcmul": "input, tensor1, tensor2, value=1",
+    "allclose": "input, other, rtol=1e-05, atol=1e-08, equal_nan=False",
+    "amax": "input, dim=(), keepdim=False",
+    "amin": "input, dim=(), keepdim=False",
+    "argsort": "input, dim=-1, descending=False, stable=False",
+    "bincount": "input, weights=None, minlength=0",
+    "conv_tbc": "input, weight, bias, pad=0",
+    "count_nonzero": "input, dim=None",
+    "cummax": "input, dim",
+    "cummin": "input, dim",
+    "diag": "input, diagonal=0",
+    "diff": "input, n=1, dim=-1, prepend=None, append=None",
+    "dstack": "tensors",
+    "equal": "input, other",
+    "float_power": "input, exponent",
+    "histc": "input, bins=100, min=0, max=0",
+    "hstack": "tensors",
+    "imag": "input",
+    "index_add": "input, dim, index, source, alpha=1",
+    "isclose": "input, other, rtol=1e-05, atol=1e-08, equal_nan=False",
+    "kthvalue": "input, k, dim=-1, keepdim=False",
+    "lerp": "input, end, weight",
+    "logsumexp": "input, dim, keepdim=False",
+    "nan_to_num": "input, nan=None, posinf=None, neginf=None",
+    "nansum": "input, dim=None, keepdim=False, dtype=None",
+    "nonzero": "input, as_tuple=False",
+    "norm": "input, p='fro', dim=None, keepdim=False, dtype=None",
+    "polar": "abs, angle",
+    "real": "input",
+    "select": "input, dim, index",
+    "swapaxes": "input, axis0, axis1",
+    "unique": "input, sorted=True, return_inverse=False, return_counts=False, dim=None",
+    "unique_consecutive": "input, return_inverse=False, return_counts=False, dim=None",
+    "vdot": "input, other",
+    **dict.fromkeys(["std", "std_mean", "var", "var_mean"], "input, dim=None, *, correction=1, keepdim=False"),
+    **dict.fromkeys(["addbmm", "baddbmm"], "input, batch1, batch2, *, beta=1, alpha=1"),
+    "addmm": "input, mat1, mat2, *, beta=1, alpha=1",
+    "addmv": "input, mat, vec, *, beta=1, alpha=1",
+    "dot": "input, other",
+    "mv": "input, vec",
 }
+_PRODUCTS = ("addbmm", "addmm", "addmv", "baddbmm", "bmm", "dot", "matmul", "mm", "mv")
 
 
-def _shared(name: str, parameters: str) -> Entry:
-    parts = [part.partition("=") for part in parameters.split(", ")]
+def as_in_torch(name: str, parameters: str) -> Entry:
+    parts = [part.partition("=") for part in parameters.split(", ") if part not in "*/"]
     arguments = ", ".join(f"{parameter}={parameter}" if default else parameter for parameter, _, default in parts)
     defaults = ", ".join("".join(part) for part in parts if part[2])
-    at = no_integers if name in ("bmm", "matmul", "mm") else None
+    at = no_integers if name in _PRODUCTS else None
     return call(f"mint.{name}({parameters})", to=f"torch.{name}({arguments})", omit=defaults, at=at)
 
 
@@ -78,12 +120,9 @@ MAPPINGS = [
     runtime("mint", " ".join([_UNARY, _OF_TENSORS, *_OPERATORS, *_SHARED])),
     runtime(
         "mint",
-        """addbmm addcdiv addcmul addmm addmv all allclose amax amin any arctan2 argsort baddbmm bincount bitwise_and
-        bitwise_or bitwise_xor cdist clip count_nonzero cross cummax cummin cumprod diag diff divide dot dstack einsum
-        equal float_power floor_divide fmod greater greater_equal hstack index_add isclose kthvalue lerp less
-        less_equal logaddexp logical_xor logsumexp max mean median meshgrid min mv nan_to_num nansum nonzero norm
-        not_equal polar prod repeat_interleave roll round scatter scatter_add searchsorted select std std_mean sum
-        swapaxes take unique unique_consecutive var var_mean xlogy
+        """all any arctan2 bitwise_and bitwise_or bitwise_xor cdist clip cross cumprod divide einsum floor_divide fmod
+        gcd greater greater_equal less less_equal logaddexp logaddexp2 logical_xor max mean median meshgrid min
+        not_equal prod repeat_interleave roll round scatter scatter_add searchsorted sum take triangular_solve xlogy
         arange bernoulli empty empty_like eye full full_like linspace multinomial normal ones rand rand_like randint
         randint_like randn randn_like randperm zeros""",
     ),
@@ -93,9 +132,11 @@ MAPPINGS = [
         call(f"mint.{name}(input, other)", to=f"torch.{name}(input, other)", when={"input": TENSOR, "other": TENSOR})
         for name in _OF_TENSORS.split()
     ),
-    *(_shared(name, parameters) for name, parameters in _SHARED.items()),
+    *(as_in_torch(name, parameters) for name, parameters in _SHARED.items()),
     *_reduction("sum"),
     *_reduction("mean"),
+    *(call(f"mint.{name}(input)", to=f"torch.{name}(input)") for name in ("max", "min", "round")),
+    *(as_in_torch(name, "input, dim, /, keepdim=False") for name in ("max", "min")),
     call("mint.einsum(equation, *operands)", to="torch.einsum(equation, *operands)"),
     call(
         "mint.repeat_interleave(input, repeats, dim=None)",

@@ -33,9 +33,11 @@ RUNTIME_NAMESPACES = {
     "mindrecord": "mindrecord",
     "mint": "mint",
     "mint.distributed": "mint.distributed",
+    "mint.linalg": "mint.linalg",
     "mint.nn": "mint.nn",
     "mint.nn.functional": "mint.nn.functional",
     "mint.optim": "mint.optim",
+    "mint.special": "mint.special",
     "nn": "nn",
     "numpy": "numpy",
     "ops": "ops",
@@ -49,7 +51,7 @@ RUNTIME_NAMESPACES = {
 _TRANSPARENT = {
     ROOT: "context",
     "boost": "grad_accumulation",
-    "common": "api generator parameter seed tensor",
+    "common": "api generator parameter seed sparse_tensor tensor",
     "communication": "management",
     "dataset": """
         cache_client core datasets datasets_standard_format datasets_text datasets_user_defined datasets_vision engine
@@ -75,7 +77,9 @@ _TRANSPARENT = {
     "_checkparam": "Rel Validator",
 }
 _TRANSPARENT_NAMES = {namespace: frozenset(names.split()) for namespace, names in _TRANSPARENT.items()}
-_OPERATOR_MODULE = re.compile(r"(array|clip|comm|control|debug|image|linalg|math|nn|other|parameter|random)_(ops|func)")
+_OPERATOR_MODULE = re.compile(
+    r"(array|clip|comm|control|debug|image|linalg|math|nn|other|parameter|random|sparse|sparse_unary|spectral)_(ops|func)"
+)
 
 # Names of `train` that other namespaces export too.
 _MANAGERS = "DynamicLossScaleManager FixedLossScaleManager LossScaleManager"

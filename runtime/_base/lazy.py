@@ -23,3 +23,16 @@ def require(namespace: str, extra: str, module: str) -> Any:
     if importlib.util.find_spec(module) is None:
         raise ModuleNotFoundError(f"{namespace} needs {module}: pip install 'mstorch[{extra}]'", name=module)
     return importlib.import_module(module)
+
+
+def further(package: str, otherwise: Callable[[str], Any]) -> Callable[[str], Any]:
+    """Make a package's `__getattr__`, which finds the names that few programs use in its `_further`."""
+
+    def find(name: str) -> Any:
+        names = {} if name.startswith("_") else vars(importlib.import_module(f"{package}._further"))
+        if name not in names.get("__all__", names):
+            return otherwise(name)
+        setattr(importlib.import_module(package), name, names[name])
+        return names[name]
+
+    return find

@@ -20,7 +20,7 @@ class _TensorType(type):
         return isinstance(instance, torch.Tensor)
 
     def __getattr__(cls, name: str) -> Any:
-        if name.startswith("_") or name not in vars(methods):
+        if name.startswith("_") or getattr(methods, name) is not vars(methods).get(name):
             missing_names("mindspore.Tensor")(name)
         return vars(methods)[name]
 

@@ -5,4 +5,4 @@ from . import distributed, nn
 from ._creation import *
 from ._functions import *
 
-__getattr__ = _submodules(__name__, "mindspore.mint", "optim")
+__getattr__ = _submodules(__name__, "mindspore.mint", "linalg", "optim", "special")

@@ -8,10 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .. import methods
 from .._state.constants import constant
 from ..ops import _math
 from ..ops._math._extended import add_ext, mean_ext, sub_ext
-from ..ops._math._operands import from_torch, products_from_torch, same_as
+from ..ops._math._operands import from_torch, on_tensors, products_from_torch, same_as
 
 _FUNCTIONS = from_torch(
     __name__,
@@ -22,7 +23,7 @@ _FUNCTIONS = from_torch(
     lerp log log10 log1p log2 logical_not logsumexp masked_select max min nan_to_num nansum narrow neg negative
     nonzero norm outer permute polar ravel reciprocal reshape rsqrt searchsorted select sigmoid sign sin sinc sinh sort
     split sqrt square squeeze stack std std_mean swapaxes t tan tanh tile topk trace transpose tril triu trunc unbind
-    argmax argmin isnan unique unique_consecutive unsqueeze var var_mean where""",
+    conv_tbc histc imag real vdot argmax argmin isnan unique unique_consecutive unsqueeze var var_mean where""",
 ) | same_as(
     _math,
     """arctan2 atan2 bitwise_and bitwise_or bitwise_xor clamp clip cross cumprod div divide eq floor_divide fmod ge
@@ -30,11 +31,12 @@ _FUNCTIONS = from_torch(
     mul ne not_equal pow remainder round sum xlogy""",
 )
 _FUNCTIONS |= products_from_torch(__name__, "addbmm addmm addmv baddbmm bmm dot einsum mm mv")
+_FUNCTIONS |= {name: on_tensors(getattr(torch, name)) for name in ("gcd", "logaddexp2")}
 globals().update(_FUNCTIONS)
 
 __all__ = [
     "add", "all", "any", "argsort", "cdist", "cumsum", "gather", "mean", "median", "meshgrid", "prod",
-    "repeat_interleave", "roll", "scatter", "scatter_add", "softmax", "sub", "take",
+    "repeat_interleave", "roll", "scatter", "scatter_add", "softmax", "sub", "take", "triangular_solve",
 ]  # fmt: skip
 __all__ += [*_FUNCTIONS]
 
@@ -87,6 +89,12 @@ def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
 
 def take(input: Tensor, index: Tensor) -> Tensor:
     return input.flatten()[index]
+
+
+def triangular_solve(
+    b: Tensor, A: Tensor, upper: bool = True, transpose: bool = False, unitriangular: bool = False
+) -> Any:
+    return methods.triangular_solve(b, A, upper, transpose, unitriangular)
 
 
 def roll(input: Tensor, shifts: int | tuple[int, ...], dims: int | tuple[int, ...] | None = None) -> Tensor:

@@ -5,11 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import torch
 
-from .._base.unsupported import reject
-from .._state.constants import constant
 from ..ops import _arrays as ops
 from ..ops._arrays._arguments import Axes, Sizes, as_ints, positive_axis
 from ..ops._arrays._joins import Pieces, Sections, split_evenly
@@ -19,7 +16,7 @@ from ._dtypes import promoted
 
 __all__ = [
     "append", "array_split", "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_to", "column_stack", "concatenate",
-    "dstack", "expand_dims", "flip", "fliplr", "flipud", "hstack", "moveaxis", "pad", "ravel", "repeat", "reshape",
+    "dstack", "expand_dims", "flip", "fliplr", "flipud", "hstack", "moveaxis", "ravel", "repeat", "reshape",
     "roll", "rot90", "size", "split", "squeeze", "stack", "swapaxes", "tile", "transpose", "vstack",
 ]  # fmt: skip
 
@@ -147,27 +144,3 @@ def roll(a: torch.Tensor, shift: Axes, axis: Axes | None = None) -> torch.Tensor
         return a.roll(sum(shifts))
     axes = as_ints(axis)
     return a.roll(shifts * len(axes) if len(shifts) == 1 else shifts, axes * len(shifts) if len(axes) == 1 else axes)
-
-
-def pad(
-    arr: torch.Tensor,
-    pad_width: Any,
-    mode: Any = "constant",
-    stat_length: Any = None,
-    constant_values: Any = 0,
-    end_values: Any = 0,
-    reflect_type: str = "even",
-) -> torch.Tensor:
-    if mode not in ("constant", "edge", "reflect", "symmetric", "wrap") or reflect_type != "even":
-        reject(f"numpy.pad(mode={mode!r}, reflect_type={reflect_type!r})")
-    widths = np.broadcast_to(pad_width, (arr.ndim, 2)).tolist()
-    values = np.broadcast_to(constant_values, (arr.ndim, 2)).tolist()
-    for axis, ((before, after), (first, last)) in enumerate(zip(widths, values, strict=True)):
-        if mode == "constant":
-            later_axes = [0, 0] * (arr.ndim - axis - 1)
-            arr = torch.nn.functional.pad(arr, [*later_axes, before, 0], value=first)
-            arr = torch.nn.functional.pad(arr, [*later_axes, 0, after], value=last)
-        else:
-            sources = np.pad(np.arange(arr.shape[axis]), (before, after), mode)
-            arr = arr.index_select(axis, constant(sources, device=arr.device))
-    return arr

@@ -117,6 +117,11 @@ def case(code, *, prelude="", **keywords):
     return Case(textwrap.dedent(code).strip(), inputs, attributes, textwrap.dedent(prelude).strip(), **options)
 
 
+def each(*calls):
+    """The code of a case that gives all of these."""
+    return ", ".join(calls)
+
+
 def layer(constructor, *inputs, **options):
     """A layer or a primitive, held as an attribute and called on the inputs."""
     named = dict(zip("xyzuvw", inputs))  # noqa: B905 (MindSpore 2.0 runs on Python 3.9)

@@ -26,7 +26,7 @@ def runtime_object(api):
     if api == "Tensor.set_data":
         return mst.set_data
     *path, name = names.runtime_path(api).split(".")[1:]
-    return vars(functools.reduce(getattr, path, mst))[name]
+    return getattr(functools.reduce(getattr, path, mst), name)
 
 
 def test_the_runtime_has_every_declared_name():

@@ -141,7 +141,15 @@ _API_RESULTS = _table([
     (FOREIGN, "get_context get_auto_parallel_context load_param_into_net dtype_to_nptype"),
     (container(Kind.TUPLE, TENSOR), """ops.split ops.Split() ops.unstack ops.Unstack() ops.chunk ops.meshgrid
         ops.Broadcast() ops.NeighborExchange() communication.comm_func.batch_isend_irecv
-        ops.Meshgrid() ops.unbind ops.HyperMap() ops.Map() mint.split mint.chunk numpy.split"""),
+        ops.Meshgrid() ops.unbind ops.HyperMap() ops.Map() mint.split mint.chunk numpy.split numpy.hsplit numpy.vsplit
+        numpy.dsplit numpy.broadcast_arrays numpy.indices numpy.ix_ numpy.diag_indices numpy.tril_indices
+        numpy.triu_indices numpy.tril_indices_from numpy.triu_indices_from ops.IdentityN() ops.PyFunc()"""),
+    (SHAPE, "ops.InvertPermutation() ops.TensorToTuple()"),
+    (DTYPE, "numpy.promote_types numpy.result_type"),
+    (STRING, "numpy.array_str"),
+    (NUMBER, "numpy.isscalar ops.is_nonzero ops.shape_mul"),
+    (UNKNOWN, """ops.ForiLoop() ops.Scan() ops.WhileLoop() ops.derivative ops.jet ops.dense_to_sparse_coo
+        ops.dense_to_sparse_csr"""),
     (Values.of(Kind.OBJECT, "gradient"), """grad value_and_grad ops.GradOperation() ops.grad_all ops.grad_all_with_sens
         ops.grad_by_list ops.grad_by_list_with_sens"""),
     (NONE, "ops.Print() ops.print_"),
@@ -212,6 +220,8 @@ def api_call(api: str, args: Sequence[Values]) -> Values:
         return FOREIGN if api.endswith("()") else UNKNOWN
     if api.startswith("mint.distributed."):
         return FOREIGN
+    if api.startswith(("ops.coo_", "ops.csr_", "ops.scalar_")) and not api.endswith("to_tensor"):
+        return UNKNOWN
     return (
         TENSOR
         if api.startswith(("ops.", "numpy.", "mint.")) or (api.startswith("nn.") and api.endswith("()"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import zlib
+from collections.abc import Callable
 
 import torch
 
@@ -36,6 +37,11 @@ class Stream:
     def categories(self, weights: torch.Tensor, count: int, replacement: bool = True) -> torch.Tensor:
         at_source = weights.detach().float().to(self._source(weights.device))
         return at_source.multinomial(count, replacement, generator=self._generator).to(weights.device)
+
+    def around(self, draw: Callable[..., torch.Tensor], parameters: torch.Tensor) -> torch.Tensor:
+        """One draw for each of a distribution's parameters."""
+        at_source = parameters.detach().to(self._source(parameters.device))
+        return draw(at_source, generator=self._generator).to(parameters.device)
 
     def _source(self, device: Device) -> Device:
         """Where the next draw is made."""

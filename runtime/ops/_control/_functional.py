@@ -13,6 +13,7 @@ import torch
 from ..._base.unsupported import reject
 from ..._state.tensors import map_tensors
 from .._primitive import primitive
+from .._sparse_tensors import COOTensor, CSRTensor
 
 __all__ = [
     "HyperMap", "Map", "MultitypeFuncGraph", "Partial", "StopGradient", "add_flags", "constexpr", "make_range",
@@ -21,12 +22,12 @@ __all__ = [
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# Gradients are always dense here, so no value has one of the sparse types.
+# Gradients are always dense here, so no value has one of the last three types.
 _TYPES: dict[str, Any] = {
     "Tensor": torch.Tensor, "Number": numbers.Number, "Bool": bool, "Int": int, "Float": float, "String": str,
     "Tuple": tuple, "List": list, "Dictionary": dict, "Slice": slice, "None": NoneType, "Ellipsis": EllipsisType,
-    "Function": Callable, "Cell": torch.nn.Module, "RowTensor": (), "COOTensor": (), "CSRTensor": (),
-    "SparseTensor": (), "MapTensor": (),
+    "Function": Callable, "Cell": torch.nn.Module, "COOTensor": COOTensor, "CSRTensor": CSRTensor,
+    "RowTensor": (), "SparseTensor": (), "MapTensor": (),
 }  # fmt: skip
 
 
