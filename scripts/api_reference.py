@@ -22,6 +22,11 @@ as `ops.operations` or `nn.layer.conv` are folded away.
   NumPy formula, where MindSpore has no CPU kernel or no longer has the name.
 - **Notes** list the deliberate differences, and the arguments that cannot change a value.
 """
+REFUSALS = """\
+## Not supported
+
+Each of these leaves a TODO at its line, and raises `UnsupportedError` if it is reached.
+"""
 TITLES = {names.ROOT: "Top level", "Cell": "Cell methods", "Tensor": "Tensor methods"}
 MOST_FORMS = 3
 
@@ -60,6 +65,11 @@ def render():
             checked = "MindSpore" if api in recorded else "formula"
             lines.append(f"| `{api.rpartition('.')[2]}` | {plain_forms(api)} | {checked} | {notes(api)} |")
         lines.append("")
+    lines += [REFUSALS, "| Namespace | Names | Reason |", "|---|---|---|"]
+    for each in sorted(tables.refusals, key=lambda refusal: refusal.apis):
+        group, listed = namespace(each.apis[0]), ", ".join(f"`{api.rpartition('.')[2]}`" for api in each.apis)
+        lines.append(f"| {TITLES.get(group, group)} | {listed} | {each.reason} |")
+    lines.append("")
     return "\n".join(lines)
 
 

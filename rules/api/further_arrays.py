@@ -36,6 +36,7 @@ MAPPINGS = [
     alias("ops.tensor_slice", "ops.slice"),
     alias("ops.embedding", "mint.nn.functional.embedding"),
     alias("ops.conv_transpose2d", "mint.nn.functional.conv_transpose2d"),
+    note("ops.inplace_add ops.inplace_sub ops.inplace_update", "As in MindSpore, a new tensor without a gradient."),
     note("ops.LSTM", "One layer in one direction, as on MindSpore's CPU. The two workspace results are zeros."),
     note("ops.ForiLoop ops.Scan", "`unroll` is a compiler hint."),
     note("ops.PyFunc", "`in_types`, `in_shapes` and `stateful` only inform MindSpore's compiler."),

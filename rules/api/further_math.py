@@ -65,6 +65,7 @@ MAPPINGS = [
         "ops.eig ops.eigvals ops.Eig",
         "The order of the values and the phase of the vectors are LAPACK's, and may not be MindSpore's.",
     ),
+    note("ops.cholesky_inverse ops.CholeskyInverse", "The gradient is exact. MindSpore's is wrong for a lower factor."),
     note("ops.MatrixLogarithm", "Goes through the eigenvectors, so the matrix must have a full set of them."),
     note("ops.LuUnpack", "`unpack_data` and `unpack_pivots` have no effect, as in MindSpore."),
 ]

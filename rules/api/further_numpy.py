@@ -27,6 +27,10 @@ MAPPINGS = [
         tril_indices_from triu_indices triu_indices_from unravel_index vsplit""",
     ),
     note("numpy.gradient", "Only `edge_order=1` and even spacing, as in MindSpore."),
+    note(
+        "numpy.convolve numpy.interp numpy.polymul numpy.select",
+        "Every input has its gradient, where MindSpore gives some of them zeros or NaN.",
+    ),
     note("numpy.cbrt", "Gives 0 for 0, where MindSpore gives NaN."),
     note("numpy.convolve numpy.lcm numpy.diff", "Whole numbers stay exact, where MindSpore rounds them to float32."),
 ]

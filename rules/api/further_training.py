@@ -26,6 +26,9 @@ MAPPINGS = [
         """ops.FusedSparseAdam ops.FusedSparseFtrl ops.FusedSparseLazyAdam ops.FusedSparseProximalAdagrad
         ops.SparseApplyAdadelta ops.SparseApplyAdagradV2 ops.SparseApplyFtrl ops.SparseApplyProximalAdagrad
         ops.SparseApplyRMSProp""",
-        "The gradients of a repeated row are summed.",
+        "The gradients of a repeated row are summed. All give their updated inputs, where MindSpore's CPU gives "
+        "stale memory for some.",
     ),
+    note("ops.ApplyRMSProp ops.ApplyCenteredRMSProp", "Gives the updated `var`. MindSpore's CPU gives stale memory."),
+    note("ops.ApplyAdagradDA", "`l1` shrinks a negative sum too, as documented. MindSpore's CPU enlarges it."),
 ]

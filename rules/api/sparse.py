@@ -19,4 +19,5 @@ MAPPINGS = [
         "COOTensor CSRTensor",
         "A plain object that holds dense tensors, and no torch sparse tensor. Gradients flow through `values`.",
     ),
+    note("ops.Coalesce", "Gives only the merged entries. MindSpore's CPU leaves unset memory behind them."),
 ]

@@ -14,7 +14,7 @@ from ..interface.values import Kind
 from ..questions.catalog import catalog
 from ..questions.dtypes import WIDTHS
 from ..questions.lowering import Choice, choose
-from ..questions.members import MINDSPORE_ONLY_METHODS, TENSOR_METHODS, words
+from ..questions.members import INTERNAL_TENSOR_METHODS, MINDSPORE_ONLY_METHODS, TENSOR_METHODS, words
 from ..questions.receivers import holds_settings, is_ambiguous, is_tensor, may_be_tensor
 from .apis import dialect_findings
 from .tensor_attributes import ambiguity
@@ -83,7 +83,7 @@ def _cannot_be_tensor_call(ctx: Analysis, name: str, call: ast.Call, certain: bo
     if (name == "split" and not call.args and not call.keywords) or any(k.arg == "key" for k in call.keywords):
         return True
     is_discarded = isinstance(ctx.facts.parent(call), ast.Expr)
-    has_effect = name in _IN_PLACE or name.endswith("_") or name in MINDSPORE_ONLY_METHODS
+    has_effect = name in _IN_PLACE or name.endswith("_") or name in MINDSPORE_ONLY_METHODS | INTERNAL_TENSOR_METHODS
     return is_discarded and not has_effect and (not certain or name in ("add", "reverse", "sort"))
 
 
@@ -117,5 +117,5 @@ def tensor_method(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
     is_likely = ctx.facts.values(method.value).include(Kind.TENSOR) or bool(node.args)
     if found.is_certain or (is_likely and found.treatment is not Treatment.UNCHANGED):
         yield from dialect_findings(ctx, found.api, node)
-    if is_lacking and found.is_certain and found.treatment is Treatment.HELPER:
+    if is_lacking and ctx.facts.values(method.value).include(Kind.TENSOR) and found.treatment is Treatment.HELPER:
         yield unsupported(found.api, method, Code.UNSUPPORTED_MEMBER)

@@ -36,6 +36,12 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Refusal:
+    apis: tuple[str, ...]
+    reason: str
+
+
+@dataclass(frozen=True)
 class Value:
     """What an API becomes where it is named but not called."""
 
@@ -85,7 +91,7 @@ class Variant:
     warning: str | None
 
 
-Entry = Supported | Alias | Note | Value | Lowering | Variant
+Entry = Supported | Alias | Note | Refusal | Value | Lowering | Variant
 
 
 def _qualified(namespace: str, names: str) -> tuple[str, ...]:
@@ -105,6 +111,11 @@ def alias(api: str, target: str) -> Alias:
 def note(apis: str, text: str) -> Note:
     """For the reference: a deliberate difference, a limit, or an argument that cannot change a value."""
     return Note(tuple(apis.split()), text)
+
+
+def refused(namespace: str, names: str, reason: str) -> Refusal:
+    """For the reference: why these names leave a TODO."""
+    return Refusal(_qualified(namespace, names), reason)
 
 
 def value(api: str, to: str) -> Value:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from .. import api as tables
-from ..interface.mapping import Alias, Entry, Lowering, Note, Supported, Value, Variant
+from ..interface.mapping import Alias, Entry, Lowering, Note, Refusal, Supported, Value, Variant
 from . import names
 
 
@@ -22,6 +22,7 @@ class Catalog:
     lowerings: defaultdict[str, list[Lowering]] = field(default_factory=lambda: defaultdict(list))
     variants: defaultdict[str, list[Variant]] = field(default_factory=lambda: defaultdict(list))
     notes: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    refusals: list[Refusal] = field(default_factory=list)
 
     def add(self, entry: Entry) -> None:
         match entry:
@@ -35,6 +36,8 @@ class Catalog:
                 self.lowerings[entry.api].append(entry)
             case Variant():
                 self.variants[entry.api].append(entry)
+            case Refusal():
+                self.refusals.append(entry)
             case Note():
                 for api in entry.apis:
                     self.notes[api].append(entry.text)

@@ -23,7 +23,7 @@ from ._dispatch import tensor_method
 # The functions whose first argument is the receiver.
 _FUNCTIONS = same_as(
     ops,
-    """addr adjoint angle bitwise_left_shift cholesky_inverse cholesky_solve col2im diagonal_scatter eigvals fills fold
+    """adjoint angle bitwise_left_shift cholesky_inverse cholesky_solve col2im diagonal_scatter eigvals fills fold
     gcd geqrf hardshrink heaviside i0 igamma igammac imag inplace_update invert isreal lcm ldexp log_matrix_determinant
     logaddexp2 lstsq lu_solve matrix_determinant msort mvlgamma nanmedian nanquantile nextafter orgqr ormqr positive
     quantile random_categorical real select_scatter sgn slice_scatter soft_shrink svd unfold unique_with_pad
@@ -54,11 +54,16 @@ globals().update({name: as_in_torch(name) for name in _SHARED.split()})
 globals().update({name: _in_place(name, change) for name, change in _IN_PLACE.items()})
 
 __all__ = [
-    "approximate_equal", "bernoulli", "bernoulli_", "bitwise_right_shift", "cauchy", "choose", "exponential_",
+    "addr", "approximate_equal", "bernoulli", "bernoulli_", "bitwise_right_shift", "cauchy", "choose", "exponential_",
     "fill_diagonal", "get_bytes", "index_put", "itemset", "log_normal", "qr", "random_", "searchsorted",
     "set_const_arg", "sum_to_size", "triangular_solve",
 ]  # fmt: skip
 __all__ += [*_FUNCTIONS, *_SHARED.split(), *_IN_PLACE]
+
+
+@tensor_method
+def addr(self: Tensor, vec1: Tensor, vec2: Tensor, beta: float = 1, alpha: float = 1) -> Tensor:
+    return ops.addr(self, vec1, vec2, beta=beta, alpha=alpha)
 
 
 @tensor_method

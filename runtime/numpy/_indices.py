@@ -91,14 +91,13 @@ def unravel_index(indices: Any, shape: Any, order: str = "C") -> Any:
     return found[0].reshape(1) if len(found) == 1 and not flat.ndim else found
 
 
-def ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "clip", order: str = "C") -> Tensor:
+def ravel_multi_index(multi_index: Any, dims: Any, mode: str = "clip", order: str = "C") -> Tensor:
     """The result is float32, as in MindSpore."""
     sizes = as_ints(dims)
-    modes = [mode] * len(sizes) if isinstance(mode, str) else mode
-    if not set(modes) <= {"clip", "wrap"}:
+    if mode not in ("clip", "wrap"):
         raise ValueError(f"mode is 'clip' or 'wrap', not {mode!r}")
-    axes = zip(_array(multi_index), sizes, modes, _strides(sizes, order), strict=True)
-    steps = [(x % size if how == "wrap" else x.clamp(0, size - 1)) * stride for x, size, how, stride in axes]
+    axes = zip(_array(multi_index), sizes, _strides(sizes, order), strict=True)
+    steps = [(x % size if mode == "wrap" else x.clamp(0, size - 1)) * stride for x, size, stride in axes]
     return torch.stack(steps).sum(0).float()
 
 

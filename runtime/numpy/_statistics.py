@@ -73,7 +73,7 @@ def average(x: Tensor, axis: Axis = None, weights: Tensor | None = None, returne
             raise ValueError("Weights of another shape than the tensor's need one axis, and its length")
         weights = weights.reshape(-1, *[1] * (x.ndim - 1 - axis % x.ndim)).expand_as(x)
     total = weights.sum(axes, dtype=weights.dtype)
-    mean = (x * weights).sum(axes) / total
+    mean = ops.tensor_div((products := x * weights).sum(axes, dtype=products.dtype), total)
     return (mean, total) if returned else mean
 
 

@@ -30,8 +30,8 @@ def _rows(indices: Any, x: Tensor) -> Tensor:
 
 
 def inplace_add(x: Tensor, v: Tensor, indices: Any) -> Tensor:
-    """Despite their names, this and its two siblings give a new tensor."""
-    return x.index_put((_rows(indices, x),), v, accumulate=True)
+    """Despite their names, this and its two siblings give a new tensor. As in MindSpore, it has no gradient."""
+    return x.index_put((_rows(indices, x),), v, accumulate=True).detach()
 
 
 def inplace_sub(x: Tensor, v: Tensor, indices: Any) -> Tensor:
@@ -39,7 +39,7 @@ def inplace_sub(x: Tensor, v: Tensor, indices: Any) -> Tensor:
 
 
 def inplace_update(x: Tensor, v: Tensor, indices: Any) -> Tensor:
-    return x.index_put((_rows(indices, x),), v)
+    return x.index_put((_rows(indices, x),), v).detach()
 
 
 def inplace_index_add(var: Tensor, indices: Tensor, updates: Tensor, axis: int) -> Tensor:
@@ -137,7 +137,7 @@ def ParallelConcat(values: Sequence[Tensor]) -> Tensor:
 
 @configured
 def DataFormatDimMap(input_x: Tensor, *, src_format: str = "NHWC", dst_format: str = "NCHW") -> Tensor:
-    return constant([dst_format.index(axis) for axis in src_format], input_x.dtype, input_x.device)[input_x % 4]
+    return constant([src_format.index(axis) for axis in dst_format], input_x.dtype, input_x.device)[input_x % 4]
 
 
 @configured

@@ -80,7 +80,8 @@ def AdaptiveMaxPool3D(x: Tensor, output_size: Any) -> Pair:
 def _fractional(rank: int, x: Tensor, sizes: tuple[Any, ...], return_indices: bool, samples: Tensor | None) -> Any:
     pool: Any = F.fractional_max_pool2d if rank == 2 else F.fractional_max_pool3d
     real = x if x.is_floating_point() else x.double()
-    values, indices = pool(real, *sizes, True, None if samples is None else samples.detach().to(real.dtype))
+    kernel, size, ratio = (each and per_axis(each, rank) for each in sizes)
+    values, indices = pool(real, kernel, size, ratio, True, None if samples is None else samples.detach().to(real.dtype))
     return (values.to(x.dtype), indices) if return_indices else values.to(x.dtype)
 
 

@@ -13,9 +13,8 @@ from ..._state.records import current
 from ..._state.shards import whole
 from .._control import Adam
 from .._control import _update_rules as rules
-from .._control._update_rules import Scalar
+from .._control._update_rules import Scalar, Tensors
 from ._configured import configured
-from ._updates import padded_adagrad
 
 __all__ = [
     "FusedSparseAdam", "FusedSparseFtrl", "FusedSparseLazyAdam", "FusedSparseProximalAdagrad", "SparseApplyAdadelta",
@@ -83,7 +82,11 @@ def SparseApplyAdagradV2(
     var: Tensor, accum: Tensor, grad: Tensor, indices: Tensor, *,
     lr: float, epsilon: float, use_locking: bool = False, update_slots: bool = True,
 ) -> Any:  # fmt: skip
-    return _update_rows(padded_adagrad, grad, indices, var, accum, lr=lr, eps=epsilon, update_slots=update_slots)
+    def rule(params: Tensors, grads: Tensors, sums: Tensors) -> None:
+        total = sums[0].addcmul_(grads[0], grads[0]) if update_slots else sums[0]
+        params[0].sub_(lr * grads[0] * (total + epsilon).rsqrt())  # unlike in ApplyAdagradV2, under the root
+
+    return _update_rows(rule, grad, indices, var, accum)
 
 
 @configured

@@ -53,7 +53,7 @@ def _keras_momentum(
         param.add_(moment * decay - lr * grad if nesterov else moment)
 
 
-def padded_adagrad(
+def _padded_adagrad(
     params: Tensors, grads: Tensors, sums: Tensors, *, lr: Scalar, eps: Scalar, update_slots: bool
 ) -> None:
     for param, grad, total in zip(params, grads, sums, strict=True):
@@ -76,8 +76,11 @@ def SGD(
     dampening: float = 0.0, weight_decay: float = 0.0, nesterov: bool = False,
 ) -> Any:  # fmt: skip
     def rule(params: Tensors, grads: Tensors, *slots: Tensors, lr: Scalar, decay: Scalar) -> None:
-        decayed, decay = [grads[0] + weight_decay * params[0]], torch.as_tensor(decay, device=params[0].device)
-        rules.sgd(params, decayed, *slots, lr=lr, decay=decay, dampening=dampening, nesterov=nesterov)
+        (param,), (grad,), ((moment,), (is_first,)) = params, grads, slots
+        grad, is_on = grad + weight_decay * param, torch.as_tensor(decay > 0, device=param.device)
+        moment.copy_(torch.where(is_first > 0, grad, moment * decay + (1 - dampening) * grad).where(is_on, moment))
+        is_first.masked_fill_(is_on & (is_first > 0), 0)
+        param.sub_(lr * (grad + decay * moment if nesterov else moment.where(is_on, grad)))
 
     return _update(rule, gradient, parameters, accum, stat, lr=learning_rate, decay=momentum)[0]
 
@@ -99,7 +102,7 @@ def ApplyAdagrad(var: Tensor, accum: Tensor, lr: Scalar, grad: Tensor, *, update
 def ApplyAdagradV2(
     var: Tensor, accum: Tensor, lr: Scalar, grad: Tensor, *, epsilon: float, update_slots: bool = True
 ) -> Any:
-    return _update(padded_adagrad, grad, var, accum, lr=lr, eps=epsilon, update_slots=update_slots)
+    return _update(_padded_adagrad, grad, var, accum, lr=lr, eps=epsilon, update_slots=update_slots)
 
 
 @configured

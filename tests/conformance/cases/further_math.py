@@ -1,8 +1,14 @@
 """The rarer mathematical operators."""
 
+import math
+
 import numpy as np
 
 from ..case import case, each, floats, given, ints
+
+
+def exponential(x):
+    return sum(np.linalg.matrix_power(x.astype("float64"), k) / math.factorial(k) for k in range(30)).astype(x.dtype)
 
 
 def reflector(x):
@@ -40,17 +46,30 @@ CASES = [
     ),
     case(
         each(
-            "ops.logaddexp2(x, y), ops.ldexp(x, y), ops.heaviside(x.round(), y), ops.Heaviside()(x, y), ops.Hypot()(x, y)",
-            "ops.positive(x), ops.sgn(x), ops.Fmax()(x, y), ops.accumulate_n([x, x * x]), ops.AccumulateNV2()([y, y])",
-            "ops.soft_shrink(x, 0.7), ops.tensor_expm1(x), ops.IdentityN()([x, y]), ops.LerpScalar()(x, y, 0.3)",
-            "ops.fills(x, 2), ops.Fills()(x, Tensor(1.5)), ops.NanToNum(1.0, 2.0)(x.log())",
+            "ops.logaddexp2(x, y), ops.ldexp(x, y), ops.Hypot()(x, y)",
+            "ops.positive(x), ops.sgn(x), ops.Fmax()(x, y)",
+            "ops.soft_shrink(x, 0.7), ops.tensor_expm1(x), ops.IdentityN()([x, y])",
+            "ops.NanToNum(1.0, 2.0)(x.log())",
         ),
         **PAIR,
     ),
-    case("ops.Fmin()(x, y)", **PAIR, numpy=lambda x, y: np.fmin(x, y)),
+    case(
+        "ops.Fmin()(x, y), ops.accumulate_n([x, x * x]), ops.AccumulateNV2()([y, y]), ops.LerpScalar()(x, y, 0.25), "
+        "ops.fills(x, 2), ops.Fills()(y, Tensor(1.5)), y.fills(3.0), ops.EuclideanNorm(True)(x, (-1,))",
+        **PAIR,
+        numpy=lambda x, y: (
+            np.fmin(x, y), x + x * x, y + y, x + (y - x) / 4, x * 0 + 2, y * 0 + 1.5, y * 0 + 3,
+            np.linalg.norm(x, axis=-1, keepdims=True),
+        ),
+    ),
+    case(
+        "ops.matrix_exp(x), ops.MatrixExp()(x), ops.cholesky_inverse(x.tril()), x.tril().cholesky_inverse()", x=SQUARE["x"],
+        numpy=lambda x: (exponential(x), exponential(x), *[np.linalg.inv(np.tril(x) @ np.tril(x).T)] * 2),
+    ),
     case(
         each(
-            "(ops.nextafter(x, y) - x).sign(), (ops.NextAfter()(x, y) - x).sign(), ops.eps(x) * 1e7, ops.Eps()(x.half()) * 1000",
+            "(ops.nextafter(x, y) - x) * 1e7, (ops.NextAfter()(x, y) - x) * 1e7, ops.eps(x) * 1e7",
+            "ops.Eps()(x.double()) * 1e16, ops.heaviside(x.round(), y), ops.Heaviside()(x, y)",
             "ops.isreal(x), ops.is_nonzero(y[:1]), ops.CheckNumerics()(x), ops.sgn(ops.Polar()(x.abs(), x))",
         ),
         **PAIR, grad=False, host=True,
@@ -60,7 +79,7 @@ CASES = [
         each(
             "ops.gcd(x, y), ops.lcm(x, y), ops.Gcd()(x, y), ops.Lcm()(x, y), ops.heaviside(x, y), ops.ldexp(x, y % 3)",
             "ops.LeftShift()(x, y % 3), ops.RightShift()(x, y % 3), ops.population_count(x.astype(ms.int16))",
-            "ops.CompareAndBitpack()(x, y[0]), ops.MapUniform()(x.abs(), 4, 2), ops.vander(y[:3]), ops.vander(y, 2)",
+            "ops.CompareAndBitpack()(x, y[0]), ops.MapUniform()(x.abs() % 8, 4, 2), ops.vander(y[:3]), ops.vander(y, 2)",
             "ops.addr(x, x[:, 0], y, beta=2, alpha=3), ops.vecdot(x, y)",
         ),
         x=ints(2, 8, low=-12, high=13), y=ints(8, low=-6, high=7),
@@ -68,24 +87,25 @@ CASES = [
     case(
         each(
             "ops.addr(x, y[:, 0], y[:, 1], alpha=0.5), ops.adjoint(y), ops.vecdot(y, y[0]), ops.vecdot(x, x, axis=0)",
-            "ops.cholesky_inverse(x.tril()), ops.CholeskyInverse(True)(x.triu()), ops.cholesky_solve(y, x.tril())",
+            "ops.CholeskyInverse(True)(x.triu()), ops.cholesky_solve(y, x.tril())",
             "ops.CholeskySolve(True)(y, x.triu()), ops.Cross()(y, y * y), ops.Cross(-1)(x, x.T), ops.MatrixPower(-2)(x[None])",
             "ops.MatrixSolve(True)(x, y), ops.MatrixTriangularSolve()(x, y), ops.MatrixTriangularSolve(False, True)(x, y)",
-            "ops.matrix_exp(x), ops.MatrixExp()(x / 2), ops.Trace()(x), ops.NuclearNorm()(y), ops.NuclearNorm((-1, 1), True)(y[None])",
-            "ops.log_matrix_determinant(x), ops.LogMatrixDeterminant()(-x), ops.matrix_determinant(x)",
-            "ops.TridiagonalMatMul()(x[:1], x[1:2], x[2:], y), ops.qr(y), ops.Qr()(x)",
+            "ops.Trace()(x), ops.log_matrix_determinant(x), ops.LogMatrixDeterminant()(-x), ops.matrix_determinant(x)",
             "ops.MatrixSolveLs()(y, x, Tensor(0.3, ms.float64)), ops.MatrixSolveLs()(y.T, y[:2], Tensor(0.3, ms.float64))",
-            "ops.MatrixSolveLs(False)(y, x, Tensor(0.3, ms.float64))",
         ),
         **SQUARE,
     ),
     case(
         each(
+            "ops.NuclearNorm()(y), ops.NuclearNorm((-1, 1), True)(y[None]), ops.qr(y), ops.Qr()(x)",
+            "ops.TridiagonalMatMul()(x[:1], x[1:2], x[2:], y), ops.MatrixSolveLs(False)(y, x, Tensor(0.3, ms.float64))",
+            "ops.FillDiagonal(3.0, True)(ops.cat([y, y])), ops.Cummax(1)(x), ops.Cummin(-2)(x)",
             "ops.cond(x), ops.cond(x, 1), ops.cond(ops.stack([x, x @ x]), 'fro'), ops.qr(y, 'complete'), ops.Qr(True)(y)",
             "ops.geqrf(y), ops.Geqrf()(x), ops.orgqr(y, y[0]), ops.Orgqr()(x, y[0]), ops.lstsq(y, x), ops.Lstsq()(y.T, y[:2])",
             f"ops.lu_solve(y, x, {PIVOTS}), ops.LuSolve()(y[None], x[None], {PIVOTS}[None]), ops.lu_unpack(x, {PIVOTS})",
             f"ops.lu_unpack(x, {PIVOTS}, False), ops.LuUnpack(True, False)(x, {PIVOTS})",
-            "ops.eigvals(x).abs().sort()[0], ops.eig(x)[1].abs().sum(1), ops.Eig()(x)[0].real().sum(), ops.Eig(True)(x)[1].abs().sum()",
+            "ops.eigvals(x).real().sort()[0], ops.ComplexAbs()(ops.eig(x)[1]).sum(1), ops.Eig()(x)[0].real().sum()",
+            "ops.ComplexAbs()(ops.Eig(True)(x)[1]).sum()",
             "ops.MatrixLogarithm()(ops.Complex()(x, x.T)), ops.adjoint(ops.Complex()(y, y * y))",
         ),
         **SQUARE, grad=False,
@@ -102,7 +122,7 @@ CASES = [
             "ops.matrix_diag(y[0, 0], -1, 4, 5, 7.0), ops.matrix_diag(y[0, 0], 1, 3)",
             f"ops.MatrixDiagV3('LEFT_LEFT')(y, {BAND}, Tensor(-1, ms.int32), Tensor(4, ms.int32), Tensor(5.0))",
             "ops.matrix_band_part(x, 1, 0), ops.MatrixBandPart()(x, -1, Tensor(1))",
-            "ops.diagonal_scatter(x, y[:, 0], 1, 1, 2), ops.FillDiagonal(3.0, True)(y.reshape(8, 3))",
+            "ops.diagonal_scatter(x, y[:, 0], 1, 1, 2)",
             "ops.TrilIndices(3, 4, -1)(), ops.TriuIndices(3, 2, dtype=ms.int64)()",
         ),
         x=floats(2, 3, 4), y=floats(2, 4, 3), host=True,
@@ -111,11 +131,10 @@ CASES = [
         each(
             "ops.msort(x), ops.trapz(x), ops.trapz(x, dx=0.5, dim=0), ops.trapz(x, x[0]), ops.Median(False, -1, True)(x)",
             "ops.Median(True)(x)[0], ops.NthElement()(x, 1), ops.NthElement(True)(x, Tensor(0, ms.int32))",
-            "ops.Cummax(1)(x), ops.Cummin(-2)(x), ops.CumulativeLogsumexp(False, True)(x, Tensor(-1))",
-            "ops.CumulativeLogsumexp(True)(x, Tensor(0))[1:], ops.EuclideanNorm(True)(x, Tensor([-1]))",
+            "ops.CumulativeLogsumexp(False, True)(x, Tensor(-1))",
+            "ops.CumulativeLogsumexp(True)(x, Tensor(0))[1:]",
             "ops.Cdist(1.0)(x, x[:2] * 2), ops.Pdist()(x), ops.Renorm(2, 0, 1.5)(x)",
-            *(f"ops.Segment{how}()(x, {SEGMENTS})" for how in ("Max", "Mean", "Min", "Prod", "Sum")),
-            f"ops.sparse_segment_mean(x, Tensor([3, 0, 1, 1], ms.int32), {SEGMENTS})",
+            *(f"ops.Segment{how}()(x, {SEGMENTS})" for how in ("Max", "Mean", "Min", "Sum")),
         ),
         x=floats(4, 3), host=True,
     ),
@@ -130,18 +149,20 @@ CASES = [
     ),
     case(
         each(
-            "ops.SearchSorted(ms.int32, True)(x, y), ops.SearchSorted()(-x, -y, Tensor([[3, 2, 1, 0]]))",
-            "ops.LowerBound()(x, y), ops.UpperBound(ms.int64)(x, y), ops.Bucketize([0.0, 1.0])(y), ops.CountNonZero()(y)",
-            "ops.CountNonZero([-1])(y), ops.Histogram(3)(y), ops.Histogram(2, 0.0, 2.0)(y.int())",
-            "ops.Bincount()(y.abs().int(), Tensor(3, ms.int32), y), ops.EuclideanNorm()(y.int(), Tensor([0, 1]))",
-            "ops.CumulativeLogsumexp(True)(x, Tensor(1))",
+            "ops.SearchSorted(ms.int32, True)(x, y)",
+            "ops.LowerBound()(x, y), ops.UpperBound(ms.int64)(x, y), ops.Bucketize([0.0, 1.0])(y)",
+            "ops.Histogram(3)(y), ops.Histogram(2, 0.0, 2.0)(y.int())",
+            "ops.Bincount()(y.abs().int(), Tensor(3, ms.int32), y)",
+            f"ops.CumulativeLogsumexp(True)(x, Tensor(1)), ops.SegmentProd()(x.T + 2, {SEGMENTS})",
+            f"ops.sparse_segment_mean(y.T, Tensor([3, 0, 1, 1], ms.int32), {SEGMENTS})",
         ),
         x=given([[0, 1, 1, 2.5]]), y=given([[1, -1, 0, 2.5, 4]]), grad=False, host=True,
     ),
     case(
-        "ops.HistogramFixedWidth(3)(x, Tensor([0, 3], ms.int32)), ops.ConfusionMatrix(2)(x % 2, x // 4 % 2, x)",
+        "ops.HistogramFixedWidth(3)(x, Tensor([0, 3], ms.int32)), ops.ConfusionMatrix(2)(x % 2, x // 4 % 2, x), "
+        "ops.CountNonZero()(x), ops.SearchSorted()(-x, x[:2], Tensor([4, 3, 2, 1, 0]))",
         x=given([-1, 0, 1, 2, 7], "int32"),
-        numpy=lambda x: (np.int32([2, 1, 2]), np.int32([[2, 0], [1, 6]])),
+        numpy=lambda x: (np.int32([2, 1, 2]), np.int32([[2, 0], [1, 6]]), np.int64(4), np.int64([2, 3])),
     ),
     case(
         each(

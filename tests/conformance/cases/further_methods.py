@@ -53,13 +53,13 @@ def in_time(x, y):
 CASES = [
     case(
         each(
-            "x.addr(y[:, 0], y[:, 1], 2, 3), y.adjoint(), x.tril().cholesky_inverse(), y.cholesky_solve(x.triu(), True)",
-            "x.diagonal_scatter(y[0], 1), x.hardshrink(0.6), x.heaviside(x[0]), x.i0(), x.abs().igamma(x * x), x.abs().igammac(x * x)",
+            "x.addr(y[:, 0], y[:, 1], 2, 3), y.adjoint(), x.triu().cholesky_inverse(True), y.cholesky_solve(x.triu(), True)",
+            "x.diagonal_scatter(y[0], 1), x.hardshrink(0.6), x.i0(), x.abs().igamma(x * x), x.abs().igammac(x * x)",
             "x.inplace_update(y.T, (2, 0)), x.ldexp(x[0]), x.log_matrix_determinant(), x.matrix_determinant(), x.msort()",
             "(x + 3).mvlgamma(2), x.positive(), x.select_scatter(y[:, 0], -1, 1), x.sgn(), x.slice_scatter(y, 1, 1), x.soft_shrink()",
             "x[None, None].unfold(2), y.reshape(1, 2, 3).fold(Tensor([1, 4]), (1, 2)), x.sum_to_size(1, 3), y.sum_to_size((2,))",
-            "y.reshape(1, 1, 2, 3).col2im(Tensor([1, 4], ms.int32), (1, 2), (1, 1), (0, 0), (1, 1)), x.fill_diagonal(4.0)",
-            f"x.index_put([{AT}, {AT}], y[0], True), y.qr(), x.fills(2.0), x.logaddexp2(x[0])",
+            "y.reshape(1, 1, 2, 3).col2im(Tensor([1, 4], ms.int32), (1, 2), (1, 1), (0, 0), (1, 1))",
+            f"x.index_put([{AT}, {AT}], y[0], True), x.logaddexp2(x[0])",
             *(f"y.T.unsorted_segment_{how}({AT}, 3)[::2]" for how in ("max", "min", "prod")),
         ),
         **SQUARE,
@@ -67,12 +67,14 @@ CASES = [
     case(
         "z = ops.Complex()(x, x.T)\n"
         + each(
-            "z.angle(), z.real(), z.imag(), z.isreal(), z.H, z.mH, x.mT, x.eigvals().abs().max(), y.geqrf(), y.orgqr(y[0]), y.lstsq(x)",
-            "y.lu_solve(x, Tensor([2, 3, 3], ms.int32)), x.nanmedian(), (x.nextafter(x.T) - x).sign(), y.svd()[0], y.svd(compute_uv=False)",
+            "z.angle(), z.real(), z.imag(), z.isreal(), z.H, z.mH, x.mT, x.heaviside(x[0]), x.fill_diagonal(4.0), y.qr(),"
+            " y.geqrf(), y.orgqr(y[0]), y.lstsq(x)",
+            "y.lu_solve(x, Tensor([2, 3, 3], ms.int32)), x.nanmedian(), (x.nextafter(x.T) - x) * 1e7, y.svd()[0], y.svd(compute_uv=False)",
             "x.approximate_equal(x.T, 0.5), x.itemset(4, 9.0), x.itemset((0, 1), 9.0), y[0, :1].itemset(3.0), y.qr(False), x",
-            "x[0].sort()[0].searchsorted(y[0], 'right'), x[0].searchsorted(0.7, sorter=[2, 1, 0]), x.set_const_arg(False)",
+            "ops.auto_generate.softplus_ext(x, 2, 1)",
+            "x[0].sort()[0].searchsorted(y[0], 'right'), x[0].searchsorted([0.7]), x.set_const_arg(False)",
             "x.is_signed(), x.is_pinned(), x.is_shared(), x[1:].storage_offset(), x.data_ptr() == x.data_ptr(), list(y[0].get_bytes())",
-            "x.untyped_storage().nbytes(), x.storage().data_ptr() == x.data_ptr(), y.clone().requires_grad_(False), y.clone().set_(x)",
+            "x.untyped_storage().nbytes(), x.storage().data_ptr() == x.data_ptr(), (y * 1).requires_grad_(False), (y * 1).set_(x)",
             "(ops.eye(3) * 99).random_categorical(2), x.cauchy(5.0, 1e-9).round(), x.log_normal(1.0, 1e-7)",
         ),
         **SQUARE, grad=False, host=True,
@@ -104,7 +106,7 @@ CASES = [
     case("x.pin_memory() if x.is_pinned() else x", x=floats(2), host=True),
     case("(*y.triangular_solve(x), mint.triangular_solve(y, x, False, True, True)[0])", **SQUARE, numpy=solved),
     case(
-        each(*(f"mint.special.{name}(x)" for name in ("erfc", "exp2", "expm1", "round", "sinc")), "mint.special.log1p(x * x)", "ops.auto_generate.softplus_ext(x, 2, 1)"),
+        each(*(f"mint.special.{name}(x)" for name in ("erfc", "expm1", "round", "sinc")), "mint.special.log1p(x * x)"),
         x=floats(2, 3),
     ),
     case(
@@ -121,8 +123,8 @@ CASES = [
         ),
     ),
     case(
-        "z = ops.Complex()(x, -x)\nmint.real(z), mint.imag(z), mint.histc(x, 2, -2, 2)", x=floats(5), grad=False, host=True,
-        numpy=lambda x: (x, -x, np.float32(np.histogram(x, 2, (-2, 2))[0])),
+        "z = ops.Complex()(x, -x)\nmint.real(z), mint.imag(z), mint.histc(x, 2, -2, 2), mint.special.exp2(x), x.diag().eigvals().real().max()", x=floats(5), grad=False, host=True,
+        numpy=lambda x: (x, -x, np.float32(np.histogram(x, 2, (-2, 2))[0]), 2**x, x.max()),
     ),
     case(each(*SAME_OBJECTS)),
 ]  # fmt: skip

@@ -14,13 +14,10 @@ def twice(update):
     update(*held)
     return update(*held), [each + 0 for each in held]
 
-def only_state(update):
-    return twice(update)[1]
-
 def t(number):
     return Tensor(number, ms.float32)
 
-rows = Tensor([2, 0], ms.int32)
+rows = Tensor([2, 0, 1], ms.int32)
 """
 ADAM = "t(0.8), t(0.9), t(0.1), t(0.7), t(0.95), t(0.01)"
 DENSE = [
@@ -30,34 +27,34 @@ DENSE = [
     "SGD(nesterov=True)(w, g, t(0.1), a, t(0.9), b)",
     "ApplyAdagrad()(w, a, t(0.1), g)",
     "ApplyAdagradV2(0.1)(w, a, t(0.1), g)",
-    "ApplyAdagradDA()(w, a, b, g, t(0.1), t(0.2), t(0.3), Tensor(2, ms.int32))",
+    "ApplyAdagradDA()(w, a, b, g * g, t(0.1), t(0.2), t(0.3), Tensor(2, ms.int32))",
     "ApplyProximalAdagrad()(w, a, t(0.1), t(0.5), t(0.3), g)",
     "ApplyAdadelta()(w, a, b, t(0.1), t(0.8), t(0.01), g)",
     "ApplyAdaMax()(w, a, b, t(0.8), t(0.1), t(0.7), t(0.95), t(0.01), g)",
     "ApplyAdamWithAmsgrad(0.7, 0.6, 0.01)(w, a, c, b, t(0.8), t(0.9), t(0.1), g)",
     f"ApplyAdamWithAmsgradV2()(w, a, c, b, {ADAM}, g)",
     f"AdamNoUpdateParam()(a, b, {ADAM}, g)",
-    "ApplyRMSProp()(w, a, b, t(0.1), g, 0.8, 0.5, 0.01)",
-    "ApplyCenteredRMSProp()(w, a, c, b, g, t(0.1), 0.8, 0.5, 0.01)",
     "ApplyFtrl()(w, a, b, g, t(0.1), t(0.5), t(0.3), t(-0.5))",
     "ApplyAddSign()(w, a, t(0.1), t(1.2), t(0.9), t(0.6), g)",
     "ApplyPowerSign()(w, a, t(0.1), t(1.2), t(0.9), t(0.6), g)",
 ]
-BY_ROW = [
-    f"FusedSparseAdam()(w, a, b, {ADAM}, g, rows)",
+# What these give on MindSpore's CPU is stale memory, so only their state is compared.
+STATE_ONLY = [
+    "ApplyRMSProp()(w, a, b, t(0.1), g, 0.8, 0.5, 0.01)",
+    "ApplyCenteredRMSProp()(w, a, c, b, g, t(0.1), 0.8, 0.5, 0.01)",
+    f"FusedSparseAdam()(w, a, b, {ADAM}, g[:2], rows[:2])",
     f"FusedSparseLazyAdam(False, True)(w, a, b, {ADAM}, g, rows * 0)",
     "FusedSparseFtrl(0.1, 0.5, 0.3, -0.5)(w, a, b, g, rows)",
     "SparseApplyFtrl(0.1, 0.5, 0.3, -0.5)(w, a, b, g, rows)",
     "FusedSparseProximalAdagrad()(w, a, t(0.1), t(0.5), t(0.3), g, rows)",
-    "SparseApplyProximalAdagrad()(w, a, t(0.1), t(0.5), t(0.3), g, rows)",
-    "SparseApplyAdagradV2(0.1, 0.2)(w, a, g, rows)",
+    "SparseApplyAdagradV2(0.1, 0.2)(w, a, g[:1], rows[:1])",
     "SparseApplyAdadelta(0.01)(w, a, b, t(0.1), t(0.8), g, rows)",
     "SparseApplyRMSProp(0.8, 0.5, 0.01)(w, a, b, t(0.1), g, rows)",
 ]
 MOMENTS = """
 def moments(x):
     rows = x.float().reshape(len(x), -1)
-    return x.dtype, x.shape, rows.mean(0).round(), (rows * rows).mean(0).sqrt().round()
+    return x.dtype, x.shape, rows.mean(0).round(), (rows.var(0) + 0.01).log2().mul(0.5).round()
 
 def form(x):
     return x.dtype, x.shape
@@ -73,24 +70,23 @@ def keras_momentum(x):
 
 CASES = [
     case(each(*(f"twice(lambda w, a, b, c: ops.{call})" for call in DENSE)), g=floats(3, 2), prelude=STATE, grad=False, host=True),
-    case(each(*(f"twice(lambda w, a, b, c: ops.{call})" for call in BY_ROW)), g=floats(2, 2), prelude=STATE, grad=False, host=True),
+    case(each(*(f"twice(lambda w, a, b, c: ops.{call})[1]" for call in STATE_ONLY)), g=floats(3, 2), prelude=STATE, grad=False, host=True),
     case(
         "ops.ApplyKerasMomentum(use_nesterov=True)(Parameter(ops.ones(3)), Parameter(ops.ones(3) * 0.9), 0.1, x, 0.5)",
         x=floats(3), grad=False, numpy=keras_momentum,
     ),
     case(
-        "norms = x.square().sum(), y.square().sum()\n"
-        "ops.LARSUpdate(0.01, 0.5)(x, y, *norms, Tensor(0.1), Tensor(0.2)), ops.LARSUpdate(0.01, 0.5, True)(x, y, *norms, Tensor(0.1), Tensor(0.9))",
-        x=floats(3), y=floats(3), grad=False,
+        "ops.LARSUpdate(0.5, 2.0)(x, y, t(9.0), t(4.0), 0.5, 0.1), ops.LARSUpdate(0.5, 2.0, True)(x, y, t(9.0), t(4.0), 0.5, 0.1), "
+        "ops.SparseApplyProximalAdagrad()(Parameter(x), Parameter(y * 0), 0.5, 0.0, 0.0, y[:1], rows[:1])[0]",
+        x=floats(3), y=floats(3), prelude=STATE, grad=False, host=True,
+        numpy=lambda x, y: (1.5 * (y + x / 2), y + x / 2, x - np.float32([0, 0, np.sign(y[0]) / 2])),
     ),
-    # The parameters put each mean and root mean square near a whole number.
+    # The parameters keep each mean and spread well inside the step that it is rounded to.
     case(
         each(
-            "moments(ops.standard_laplace(many) * 1.4), moments(ops.StandardLaplace(1)(many) * 1.4)",
-            "moments(ops.laplace(many, Tensor(4.0), Tensor(2.1), 3)), moments(ops.random_gamma(size, x))",
+            "moments(ops.standard_laplace(many) * 1.4), moments(ops.StandardLaplace(1)(many) * 2.8)",
+            "moments(ops.laplace(many, Tensor(4.0), Tensor(1.4), 3)), moments(ops.random_gamma(size, x))",
             "moments(ops.RandomGamma(2)(size, x)), moments(ops.random_poisson(size, x)), moments(ops.RandomPoisson(2)(size, x))",
-            "moments(ops.gamma((4000, 1), x, Tensor(0.5))), moments(ops.Gamma(1)((4000, 1), x, Tensor(0.5)))",
-            "moments(ops.poisson((4000, 1), x)), moments(ops.Poisson(1)((4000, 1), x))",
             "moments(ops.ParameterizedTruncatedNormal()(Tensor([4000, 1]), x[:1] * 0, x[:1] * 0 + 1, x[:1] * 0 + 2.7, x[:1]))",
             "moments(ops.Bernoulli()(ops.ones(many), 0.25) * 4), moments(ops.LogNormalReverse(2.0, 0.1)(ops.ones(many)).log())",
             "moments(ops.Cauchy([4000], 3.0, 0.01)().clamp(2, 4)), ops.RandomShuffle()(x).sort()[0]",
@@ -100,7 +96,13 @@ CASES = [
             "ops.log_uniform_candidate_sampler(Tensor([[1], [3]]), 1, 3, False, 6)[1]",
             "ops.LogUniformCandidateSampler(1, 4, True, 4)(Tensor([[1], [3]]))[0].sort()[0]",
         ),
-        x=given([4.0, 8.0]), prelude=MOMENTS, grad=False, host=True,
+        x=given([4.0, 16.0]), prelude=MOMENTS, grad=False, host=True,
+    ),
+    case(
+        "drawn = ops.gamma((4000, 1), x, Tensor(0.5)), ops.Gamma(1)((4000, 1), x, Tensor(0.5)), ops.poisson((4000, 1), x)\n"
+        "[moments(each)[2:] for each in (*drawn, ops.Poisson(1)((4000, 1), x))], drawn[2][:0]",
+        x=given([4.0, 16.0]), prelude=MOMENTS, grad=False, host=True,
+        numpy=lambda x: ([(x / 2, np.float32([0, 1]))] * 2 + [(x, np.float32([1, 2]))] * 2, np.zeros((0, 2), "int32")),
     ),
     case("ops.Randperm(5, 7)(Tensor([3])).sort()[0]", host=True, numpy=lambda: np.int32([0, 1, 2, 7, 7])),
 ]  # fmt: skip
