@@ -37,7 +37,7 @@ MAPPINGS = [
         sparse_segment_mean trapz""",
     ),
     runtime("ops", "STFT BartlettWindow BlackmanWindow HammingWindow LogSpace fftfreq rfftfreq stft"),
-    runtime("ops", "derivative jet"),
+    runtime("ops", "derivative jet linearize"),
     *(call(f"ops.bessel_{name}(x)", to=f"torch.special.{name}(x)") for name in ("i0", "i0e", "i1", "i1e")),
     *(call(f"ops.{name}(input)", to=f"torch.{name}(input)") for name in ("i0", "is_nonzero", "isreal", "sgn")),
     call("ops.mvlgamma(input, p)", to="torch.mvlgamma(input, p)"),
@@ -66,6 +66,7 @@ MAPPINGS = [
         "The order of the values and the phase of the vectors are LAPACK's, and may not be MindSpore's.",
     ),
     note("ops.cholesky_inverse ops.CholeskyInverse", "The gradient is exact. MindSpore's is wrong for a lower factor."),
+    note("ops.nextafter ops.NextAfter", "Steps in the input's dtype. MindSpore's CPU leaves float32 unchanged."),
     note("ops.MatrixLogarithm", "Goes through the eigenvectors, so the matrix must have a full set of them."),
     note("ops.LuUnpack", "`unpack_data` and `unpack_pivots` have no effect, as in MindSpore."),
 ]

@@ -121,7 +121,7 @@ MAPPINGS = [
     runtime(
         "mint",
         """all any arctan2 bitwise_and bitwise_or bitwise_xor cdist clip cross cumprod divide einsum floor_divide fmod
-        gcd greater greater_equal less less_equal logaddexp logaddexp2 logical_xor max mean median meshgrid min
+        gcd greater greater_equal item less less_equal logaddexp logaddexp2 logical_xor max mean median meshgrid min
         not_equal prod repeat_interleave roll round scatter scatter_add searchsorted sum take triangular_solve xlogy
         arange bernoulli empty empty_like eye full full_like linspace multinomial normal ones rand rand_like randint
         randint_like randn randn_like randperm zeros""",

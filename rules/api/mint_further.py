@@ -20,7 +20,7 @@ _EXTENDED = {
         zeros_like""",
     "mint.linalg": "matrix_norm vector_norm",
     "mint.nn.functional": """adaptive_avg_pool2d avg_pool1d avg_pool2d batch_norm conv2d cross_entropy dropout
-        dropout2d flatten fold glu interpolate kl_div leaky_relu logsigmoid max_pool2d mse_loss nll_loss pad softmax
+        dropout2d flatten fold glu interpolate leaky_relu logsigmoid max_pool2d mse_loss nll_loss pad softmax
         softplus unfold""",
 }
 _VIEWS = {
@@ -41,6 +41,7 @@ MAPPINGS = [
         when={"dim": INT_LITERAL},
         omit="dtype=None",
     ),
+    alias("ops.take", "mint.take"),
     alias("mint.conv2d", "mint.nn.functional.conv2d"),
     *(alias(f"ops.{name}_ext", f"{home}.{name}") for home, names in _EXTENDED.items() for name in names.split()),
     *(alias(f"ops.{name}", f"mint.{target}") for name, target in _VIEWS.items()),

@@ -66,7 +66,7 @@ def _may_reorder_axes(ctx: Context, parts: list[ast.expr]) -> bool:
 def _may_step_backwards(ctx: Context, part: ast.expr) -> bool:
     if isinstance(part, ast.Slice):
         step = 1 if part.step is None else literal_of(part.step)
-        return step is NOT_LITERAL or (step or 1) < 0
+        return step is NOT_LITERAL or (isinstance(step, int) and step < 0)
     # Tracing every index would be slow, and slice objects are rare.
     may_hold_slice = isinstance(part, ast.Name | ast.Attribute | ast.Call) and ctx.facts.mentions("slice")
     return may_hold_slice and "slice" in ctx.facts.values(part).details(Kind.FOREIGN)

@@ -35,7 +35,7 @@ _FUNCTIONS |= {name: on_tensors(getattr(torch, name)) for name in ("gcd", "logad
 globals().update(_FUNCTIONS)
 
 __all__ = [
-    "add", "all", "any", "argsort", "cdist", "cumsum", "gather", "mean", "median", "meshgrid", "prod",
+    "add", "all", "any", "argsort", "cdist", "cumsum", "gather", "item", "mean", "median", "meshgrid", "prod",
     "repeat_interleave", "roll", "scatter", "scatter_add", "softmax", "sub", "take", "triangular_solve",
 ]  # fmt: skip
 __all__ += [*_FUNCTIONS]
@@ -95,6 +95,10 @@ def triangular_solve(
     b: Tensor, A: Tensor, upper: bool = True, transpose: bool = False, unitriangular: bool = False
 ) -> Any:
     return methods.triangular_solve(b, A, upper, transpose, unitriangular)
+
+
+def item(input: Tensor) -> Any:
+    return methods.item(input)
 
 
 def roll(input: Tensor, shifts: int | tuple[int, ...], dims: int | tuple[int, ...] | None = None) -> Tensor:

@@ -3,6 +3,10 @@
 import pytest
 
 import mstorch.runtime as mst
+from mstorch.rules.checks._recorded import recorded_members
+from mstorch.rules.questions import names
+from mstorch.rules.questions.catalog import catalog
+from mstorch.rules.questions.members import INTERNAL_TENSOR_METHODS, TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
 
 from ..support import convert, load_module
 
@@ -27,7 +31,7 @@ class Child(Accumulator):
 class Net(nn.Cell):
     def construct(self, x, branch):
         if branch == "method":
-            return x.to_coo()
+            return x.data_sync()
         elif branch == "member":
             return self.param_prefix
         elif branch == "api":
@@ -46,8 +50,8 @@ def test_each_line_has_a_todo_above_it():
     result = convert(SOURCE)
     assert [finding.line for finding in result.findings] == [9, 10, 13, 14, 15, 15, 16, 22, 24, 26]
     lines = [line.strip() for line in result.text.splitlines()]
-    comment = lines.index("# TODO(mstorch): MST202 mindspore.Tensor.to_coo is not supported")
-    assert "to_coo" in lines[comment + 1]
+    comment = lines.index("# TODO(mstorch): MST202 mindspore.Tensor.data_sync is not supported")
+    assert "data_sync" in lines[comment + 1]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +62,7 @@ def test_each_line_has_a_todo_above_it():
         (lambda module: module.SHARED.sample(), "Normal.sample"),
         (lambda module: bool(module.TABLE["a"]), "Mode.FAST"),
         (lambda module: module.TABLE["a"] == "fast", "Mode.FAST"),
-        (lambda module: module.Net()(mst.tensor(1), "method"), "Tensor.to_coo"),
+        (lambda module: module.Net()(mst.tensor(1), "method"), "Tensor.data_sync"),
         (lambda module: module.Net()(mst.tensor(1), "member"), "param_prefix"),
         (lambda module: module.Net()(mst.tensor(1), "api"), "boost.speed_up"),
         (lambda module: mst.nn.NoSuchLayer, "nn.NoSuchLayer"),
@@ -82,3 +86,25 @@ def test_a_function_that_an_import_calls_fails():
 def test_a_script_fails_at_its_own_top_level():
     with pytest.raises(mst.UnsupportedError, match=r"mindspore\.obfuscate_model"):
         exec(convert("import mindspore\nmindspore.obfuscate_model(1)\n").text, {"__name__": "__main__"})
+
+
+def test_every_public_name_converts_or_has_its_reason():
+    public = {f"Tensor.{name}" for name in TENSOR_METHODS}
+    for space in ("ops", "numpy", "mint", "mint.linalg", "mint.special"):
+        members = recorded_members(f"mindspore.{space}")
+        is_member = lambda name: not (name.startswith("_") or members[name] or name in ("math", "operator"))  # noqa: B023, E731
+        public |= {names.member(space, name) for name in members if is_member(name)}
+    refused = {api for each in catalog().refusals for api in each.apis}
+    assert sorted(api for api in public - refused if not catalog().knows(api)) == []
+    assert sorted(filter(catalog().knows, refused)) == []
+
+
+def test_a_tensors_internals_get_a_todo_and_no_attribute_error():
+    uses = [f"{name}()" for name in sorted(INTERNAL_TENSOR_METHODS)] + sorted(UNSUPPORTED_TENSOR_ATTRIBUTES)
+    functions = [f"def use_{index}():\n    ms.Tensor(1.0).{use}\n" for index, use in enumerate(uses)]
+    result = convert("import mindspore as ms\n" + "".join(functions))
+    assert [finding.line for finding in result.findings] == list(range(3, 2 * len(uses) + 2, 2))
+    module = load_module(result.text)
+    for index in range(len(uses)):
+        with pytest.raises(mst.UnsupportedError):
+            getattr(module, f"use_{index}")()

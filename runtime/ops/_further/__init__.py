@@ -2,12 +2,14 @@
 
 from ._bands import *
 from ._elementwise import *
+from ._fused_functions import *
 from ._images import *
 from ._indexing import *
 from ._layers import *
 from ._matrices import *
 from ._python import *
 from ._random import *
+from ._regions import *
 from ._row_updates import *
 from ._sequences import *
 from ._signal import *

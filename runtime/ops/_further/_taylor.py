@@ -12,7 +12,7 @@ from torch import Tensor
 from ..._grad.products import jvp
 from ..._state.tensors import leaves
 
-__all__ = ["derivative", "jet"]
+__all__ = ["derivative", "jet", "linearize"]
 
 
 def jet(fn: Callable[..., Any], primals: Any, series: Any) -> tuple[Any, Any]:
@@ -43,3 +43,7 @@ def derivative(fn: Callable[..., Any], primals: Any, order: int) -> tuple[Any, A
     series = [torch.stack([torch.full_like(x, step == 0) for step in range(order)]) for x in leaves(primals)]
     values, rates = jet(fn, primals, series)
     return values, rates[-1] if isinstance(rates, Tensor) else [each[-1] for each in rates]
+
+
+def linearize(fn: Callable[..., Any], inputs: Any) -> tuple[Any, Callable[[Any], Any]]:
+    return fn(*leaves(inputs)), lambda vectors: jvp(fn, inputs, vectors)[1]

@@ -135,6 +135,32 @@ CASES = [
         x=floats(2), grad=False, host=True,
         numpy=lambda x: (x.astype("float64"), x, (np.int32([0, 1]), np.int64([1, 0]), np.float32([np.finfo("float32").min] * 2))),
     ),
+    case(
+        each(
+            "ops.Dilation2D((1, 2), 1)(x, x[0, :, :2, :3]), ops.Dilation2D(1, (1, 2), 'VALID')(x, x[0, :, :2, :2])",
+            "ops.FractionalMaxPool([1.0, 1.0, 2.0, 1.0], overlapping=True)(x), ops.FractionalAvgPool([1.0, 2.0, 1.7, 1.0], True)(x)",
+            "ops.FractionalAvgPool([1.0, 1.0, 2.0, 1.0], False, True, True)(x)",
+            "ops.ExtractGlimpse(True, True, False, 'zero')(x, Tensor([2, 3], ms.int32), Tensor([[0.0, 0.7]]))",
+            "ops.ExtractGlimpse(False, False, False, 'zero')(x, Tensor([2, 2], ms.int32), Tensor([[1.0, 2.5]]))",
+            "ops.ExtractGlimpse(False, True, False, 'zero')(x, Tensor([1, 2], ms.int32), Tensor([[0.9, 0.1]]))",
+            "ops.ExtractGlimpse(True, False, False, 'zero')(x, Tensor([2, 2], ms.int32), Tensor([[0.0, 1.0]]))",
+        ),
+        x=floats(1, 2, 4, 5), grad=False, host=True,
+    ),
+    case(
+        "ops.ExtractImagePatches([1, 1, 1, 2], [1, 1, 1, 2], [1, 1, 1, 1])(x), ops.DepthwiseConv2dNative(2, 1)(x, w), "
+        "ops.add_layer_norm(x, x, x[0, 0, 0], x[0, 1, 0], 0.0)[::3]",
+        x=floats(1, 2, 1, 4), w=floats(2, 2, 1, 1),
+        numpy=lambda x, w: (
+            np.concatenate([x[..., ::2], x[..., 1::2]], 1), x.repeat(2, 1) * w.transpose(1, 0, 2, 3).reshape(4, 1, 1),
+            ((x - x.mean(-1, keepdims=True)) / x.std(-1, keepdims=True) * x[0, 0, 0] + x[0, 1, 0], x + x),
+        ),
+    ),
+    case(
+        "ops.prompt_flash_attention(x, y, y, num_heads=2, scale_value=0.5), ops.incre_flash_attention(x, [y], [y], num_heads=2, scale_value=0.5)",
+        x=floats(1, 1, 2), y=floats(1, 3, 2), grad=False,
+        numpy=lambda x, y: [(np.exp(x * y / 2) * y).sum(1, keepdims=True) / np.exp(x * y / 2).sum(1, keepdims=True)] * 2,
+    ),
     case("ops.Assert()(x.sum() < 9, [x])\nx", x=floats(3), grad=False, host=True),
     case("ops.Assert()(x.sum() > 9, [x])\nx.asnumpy()", x=floats(3), grad=False, raises=True),
 ]  # fmt: skip

@@ -68,12 +68,17 @@ CASES = [
     ),
     case(
         each(
-            "(ops.nextafter(x, y) - x) * 1e7, (ops.NextAfter()(x, y) - x) * 1e7, ops.eps(x) * 1e7",
+            "ops.eps(x) * 1e7",
             "ops.Eps()(x.double()) * 1e16, ops.heaviside(x.round(), y), ops.Heaviside()(x, y)",
             "ops.isreal(x), ops.is_nonzero(y[:1]), ops.CheckNumerics()(x), ops.sgn(ops.Polar()(x.abs(), x))",
         ),
         **PAIR, grad=False, host=True,
     ),
+    case(
+        "(ops.nextafter(x, y) - x) * 1e7, (ops.NextAfter()(x, y) - x) * 1e7, (x.nextafter(y) - x) * 1e7", **PAIR, grad=False,
+        numpy=lambda x, y: [(np.nextafter(x, y) - x) * np.float32(1e7)] * 3,
+    ),
+    case("ops.linearize(curve, x)[1](y)", x=floats(2), y=floats(2), prelude=CURVE, grad=False),
     case("ops.CheckNumerics()(x)", x=given([1.0, np.nan]), raises=True),
     case(
         each(

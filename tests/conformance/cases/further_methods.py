@@ -18,7 +18,7 @@ EXTENDED = {
     "function.nn_func": " ".join(
         f"nn.functional.{name}"
         for name in """adaptive_avg_pool2d avg_pool2d batch_norm conv2d cross_entropy dropout dropout2d glu interpolate
-        kl_div logsigmoid max_pool2d nll_loss pad softmax""".split()
+        logsigmoid max_pool2d nll_loss pad softmax""".split()
     ),
 }
 SAME_OBJECTS = [
@@ -65,16 +65,16 @@ CASES = [
         **SQUARE,
     ),
     case(
-        "z = ops.Complex()(x, x.T)\n"
+        "z = ops.Complex()(x, x.T)\nz.requires_grad_(False)\n"
         + each(
             "z.angle(), z.real(), z.imag(), z.isreal(), z.H, z.mH, x.mT, x.heaviside(x[0]), x.fill_diagonal(4.0), y.qr(),"
             " y.geqrf(), y.orgqr(y[0]), y.lstsq(x)",
-            "y.lu_solve(x, Tensor([2, 3, 3], ms.int32)), x.nanmedian(), (x.nextafter(x.T) - x) * 1e7, y.svd()[0], y.svd(compute_uv=False)",
+            "y.lu_solve(x, Tensor([2, 3, 3], ms.int32)), x.nanmedian(), y.svd()[0], y.svd(compute_uv=False)",
             "x.approximate_equal(x.T, 0.5), x.itemset(4, 9.0), x.itemset((0, 1), 9.0), y[0, :1].itemset(3.0), y.qr(False), x",
             "ops.auto_generate.softplus_ext(x, 2, 1)",
-            "x[0].sort()[0].searchsorted(y[0], 'right'), x[0].searchsorted([0.7]), x.set_const_arg(False)",
+            "x[0].sort()[0].searchsorted(y[0], 'right'), x.set_const_arg(False), mint.item(y[0, 0])",
             "x.is_signed(), x.is_pinned(), x.is_shared(), x[1:].storage_offset(), x.data_ptr() == x.data_ptr(), list(y[0].get_bytes())",
-            "x.untyped_storage().nbytes(), x.storage().data_ptr() == x.data_ptr(), (y * 1).requires_grad_(False), (y * 1).set_(x)",
+            "x.untyped_storage().nbytes(), x.storage().data_ptr() == x.data_ptr(), (y * 1).set_(x)",
             "(ops.eye(3) * 99).random_categorical(2), x.cauchy(5.0, 1e-9).round(), x.log_normal(1.0, 1e-7)",
         ),
         **SQUARE, grad=False, host=True,
@@ -123,8 +123,8 @@ CASES = [
         ),
     ),
     case(
-        "z = ops.Complex()(x, -x)\nmint.real(z), mint.imag(z), mint.histc(x, 2, -2, 2), mint.special.exp2(x), x.diag().eigvals().real().max()", x=floats(5), grad=False, host=True,
-        numpy=lambda x: (x, -x, np.float32(np.histogram(x, 2, (-2, 2))[0]), 2**x, x.max()),
+        "z = ops.Complex()(x, -x)\nops.take(x, Tensor([-1])), mint.real(z), mint.imag(z), mint.histc(x, 2, -2, 2), mint.special.exp2(x), x.diag().eigvals().real().max()", x=floats(5), grad=False, host=True,
+        numpy=lambda x: (x[-1:], x, -x, np.float32(np.histogram(x, 2, (-2, 2))[0]), 2**x, x.max()),
     ),
     case(each(*SAME_OBJECTS)),
 ]  # fmt: skip

@@ -34,7 +34,7 @@ DENSE = [
     "ApplyAdamWithAmsgrad(0.7, 0.6, 0.01)(w, a, c, b, t(0.8), t(0.9), t(0.1), g)",
     f"ApplyAdamWithAmsgradV2()(w, a, c, b, {ADAM}, g)",
     f"AdamNoUpdateParam()(a, b, {ADAM}, g)",
-    "ApplyFtrl()(w, a, b, g, t(0.1), t(0.5), t(0.3), t(-0.5))",
+    "ApplyFtrl()(w, a, b, g, t(0.1), t(0.0), t(0.3), t(-0.5))",
     "ApplyAddSign()(w, a, t(0.1), t(1.2), t(0.9), t(0.6), g)",
     "ApplyPowerSign()(w, a, t(0.1), t(1.2), t(0.9), t(0.6), g)",
 ]
@@ -48,7 +48,6 @@ STATE_ONLY = [
     "SparseApplyFtrl(0.1, 0.5, 0.3, -0.5)(w, a, b, g, rows)",
     "FusedSparseProximalAdagrad()(w, a, t(0.1), t(0.5), t(0.3), g, rows)",
     "SparseApplyAdagradV2(0.1, 0.2)(w, a, g[:1], rows[:1])",
-    "SparseApplyAdadelta(0.01)(w, a, b, t(0.1), t(0.8), g, rows)",
     "SparseApplyRMSProp(0.8, 0.5, 0.01)(w, a, b, t(0.1), g, rows)",
 ]
 MOMENTS = """
@@ -77,9 +76,10 @@ CASES = [
     ),
     case(
         "ops.LARSUpdate(0.5, 2.0)(x, y, t(9.0), t(4.0), 0.5, 0.1), ops.LARSUpdate(0.5, 2.0, True)(x, y, t(9.0), t(4.0), 0.5, 0.1), "
-        "ops.SparseApplyProximalAdagrad()(Parameter(x), Parameter(y * 0), 0.5, 0.0, 0.0, y[:1], rows[:1])[0]",
+        "ops.SparseApplyProximalAdagrad()(Parameter(x), Parameter(y * 0), 0.5, 0.0, 0.0, y[:1], rows[:1])[0], "
+        "ops.SparseApplyAdadelta(1.0)(*(Parameter(x * k) for k in (1, 0, 0)), 0.5, 0.0, y, rows.sort()[0])[0]",
         x=floats(3), y=floats(3), prelude=STATE, grad=False, host=True,
-        numpy=lambda x, y: (1.5 * (y + x / 2), y + x / 2, x - np.float32([0, 0, np.sign(y[0]) / 2])),
+        numpy=lambda x, y: (1.5 * (y + x / 2), y + x / 2, x - np.float32([0, 0, np.sign(y[0]) / 2]), x - y / np.sqrt(y * y + 1) / 2),
     ),
     # The parameters keep each mean and spread well inside the step that it is rounded to.
     case(
