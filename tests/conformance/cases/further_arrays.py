@@ -137,7 +137,6 @@ CASES = [
     ),
     case(
         each(
-            "ops.Dilation2D((1, 2), 1)(x, x[0, :, :2, :3]), ops.Dilation2D(1, (1, 2), 'VALID')(x, x[0, :, :2, :2])",
             "ops.FractionalMaxPool([1.0, 1.0, 2.0, 1.0], overlapping=True)(x), ops.FractionalAvgPool([1.0, 2.0, 1.7, 1.0], True)(x)",
             "ops.FractionalAvgPool([1.0, 1.0, 2.0, 1.0], False, True, True)(x)",
             "ops.ExtractGlimpse(True, True, False, 'zero')(x, Tensor([2, 3], ms.int32), Tensor([[0.0, 0.7]]))",
@@ -149,11 +148,12 @@ CASES = [
     ),
     case(
         "ops.ExtractImagePatches([1, 1, 1, 2], [1, 1, 1, 2], [1, 1, 1, 1])(x), ops.DepthwiseConv2dNative(2, 1)(x, w), "
-        "ops.add_layer_norm(x, x, x[0, 0, 0], x[0, 1, 0], 0.0)[::3]",
+        "ops.add_layer_norm(x, x, x[0, 0, 0], x[0, 1, 0], 0.0)[::3], ops.Dilation2D(1, (1, 2), 'VALID')(x, w.swapaxes(1, 3)[:, 0])",
         x=floats(1, 2, 1, 4), w=floats(2, 2, 1, 1),
         numpy=lambda x, w: (
             np.concatenate([x[..., ::2], x[..., 1::2]], 1), x.repeat(2, 1) * w.transpose(1, 0, 2, 3).reshape(4, 1, 1),
             ((x - x.mean(-1, keepdims=True)) / x.std(-1, keepdims=True) * x[0, 0, 0] + x[0, 1, 0], x + x),
+            np.maximum(x[..., :2] + w[:, 0], x[..., 2:] + w[:, 1]),
         ),
     ),
     case(
