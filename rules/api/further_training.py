@@ -26,8 +26,8 @@ MAPPINGS = [
         """ops.FusedSparseAdam ops.FusedSparseFtrl ops.FusedSparseLazyAdam ops.FusedSparseProximalAdagrad
         ops.SparseApplyAdadelta ops.SparseApplyAdagradV2 ops.SparseApplyFtrl ops.SparseApplyProximalAdagrad
         ops.SparseApplyRMSProp""",
-        "The gradients of a repeated row are summed. All give their updated inputs, where MindSpore's CPU gives "
-        "stale memory for some.",
+        "The gradients of a repeated row are summed, and a row out of range is passed over. All give their updated "
+        "inputs, where MindSpore's CPU gives stale memory for some.",
     ),
     note("ops.ApplyRMSProp ops.ApplyCenteredRMSProp", "Gives the updated `var`. MindSpore's CPU gives stale memory."),
     note("ops.ApplyAdagradDA ops.ApplyFtrl", "`l1` shrinks a negative sum too, as documented. MindSpore's CPU enlarges it."),

@@ -21,7 +21,7 @@ __all__ = [
     "logaddexp2", "positive", "promote_types", "radians", "result_type", "signbit", "sometrue",
 ]  # fmt: skip
 
-bitwise_not = invert = _unary(torch.bitwise_not)
+bitwise_not = invert = _unary(ops.invert)
 cbrt = _unary(lambda x: (wide := x.to(torch.promote_types(x.dtype, torch.float32))).sign() * wide.abs() ** (1 / 3))
 fabs, positive, radians = _unary(torch.abs), _unary(torch.clone), _unary(torch.deg2rad)
 fix = _unary(lambda x: _floating(x).trunc())

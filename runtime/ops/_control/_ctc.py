@@ -40,6 +40,8 @@ def ctc_loss(
         loss = loss.masked_fill(loss.isinf(), 0)
     if reduction == "mean":
         loss = loss / loss.new_tensor(counts).clamp(min=1)
+    if targets.ndim == 2:  # torch has states only for the longest target
+        log_alpha = F.pad(log_alpha, (0, 2 * targets.shape[1] + 1 - log_alpha.shape[2]))
     return reduce_loss(loss, reduction).to(log_probs.dtype), _defined_part(log_alpha.detach(), input_lengths, counts)
 
 

@@ -86,7 +86,7 @@ def IdentityN(x: Sequence[Tensor]) -> tuple[Tensor, ...]:
 @configured
 def CompareAndBitpack(x: Tensor, threshold: Tensor) -> Tensor:
     bits = (x if x.dtype == torch.bool else x > threshold).reshape(*x.shape[:-1], -1, 8)
-    return (bits << torch.arange(7, -1, -1, device=x.device)).sum(-1, dtype=torch.uint8)
+    return (bits.int() << torch.arange(7, -1, -1, device=x.device)).sum(-1, dtype=torch.uint8)
 
 
 @configured

@@ -75,7 +75,7 @@ def geqrf(input: Tensor) -> tuple[Tensor, ...]:
 
 
 def ormqr(input: Tensor, tau: Tensor, other: Tensor, left: bool = True, transpose: bool = False) -> Tensor:
-    return input.ormqr(tau, other, left, transpose)
+    return input[..., : tau.shape[-1]].ormqr(tau, other, left, transpose)
 
 
 def lstsq(input: Tensor, A: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Optimizer primitives that take the gradients of some rows. Those of a repeated row are summed."""
+"""Optimizer primitives that take the gradients of some rows. A row out of range is passed over."""
 
 from __future__ import annotations
 
@@ -23,11 +23,14 @@ __all__ = [
 
 
 def _dense(like: Tensor, rows: Tensor, indices: Tensor) -> Tensor:
-    return rows.new_zeros(like.shape).index_add(0, indices, rows.detach())
+    """The gradients of a repeated row are summed."""
+    is_inside = (indices >= 0) & (indices < len(like))
+    return rows.new_zeros(like.shape).index_add(0, indices[is_inside], rows.detach()[is_inside])
 
 
 def _update_rows(rule: Callable[..., None], grad: Tensor, indices: Tensor, *held: Tensor, **settings: Any) -> Any:
-    rows, places = indices.long().unique(return_inverse=True)
+    is_inside = (indices >= 0) & (indices < len(held[0]))
+    grad, (rows, places) = grad[is_inside], indices[is_inside].long().unique(return_inverse=True)
     with torch.no_grad():
         olds = [whole(current(x)).detach() for x in held]
         param, *slots = parts = [x[rows] for x in olds]

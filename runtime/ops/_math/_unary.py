@@ -23,6 +23,8 @@ _PRIMITIVES = {
         "Sinh", "Square", "Tan", "Tanh", "Trunc",
     )
 }  # fmt: skip
+# torch has no bitwise operators for these.
+_SIGNED = {torch.uint16: torch.int16, torch.uint32: torch.int32, torch.uint64: torch.int64}
 globals().update(_FUNCTIONS, **_PRIMITIVES)
 
 __all__ = [
@@ -45,7 +47,8 @@ def inv(x: Tensor) -> Tensor:
 
 
 def invert(x: Tensor) -> Tensor:
-    return ~x
+    signed = _SIGNED.get(x.dtype)
+    return ~x if signed is None else (~x.view(signed)).view(x.dtype)
 
 
 def conj(input: Tensor) -> Tensor:

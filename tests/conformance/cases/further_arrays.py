@@ -110,6 +110,7 @@ CASES = [
         each(
             "ops.ctc_greedy_decoder(x, Tensor([6, 4], ms.int32)), ops.CTCGreedyDecoder(False)(x, Tensor([3, 6], ms.int32))",
             f"ops.EditDistance()({WORDS}, {TRUTHS}), ops.EditDistance(False)({WORDS}, {TRUTHS})",
+            "ops.exp(ops.CTCLossV2()(ops.log_softmax(x), Tensor([[1, 2], [2, 1]]), (6, 5), (1, 1))[1])",
             "ops.NoRepeatNGram(2)(y, x[:1]), ops.NoRepeatNGram(3)(y, x[:1]), ops.NoRepeatNGram()(y[..., :2], x[:1])",
         ),
         x=floats(6, 2, 3), y=given([[[0, 1, 2, 0, 1], [2, 2, 1, 0, 2]]], "int32"), grad=False, host=True,

@@ -113,7 +113,7 @@ CASES = [
             "ops.ComplexAbs()(ops.Eig(True)(x)[1]).sum()",
             "ops.MatrixLogarithm()(ops.Complex()(x, x.T)), ops.adjoint(ops.Complex()(y, y * y))",
         ),
-        **SQUARE, grad=False,
+        **SQUARE, grad=False, host=True,
     ),
     case(
         "ops.ormqr(x, x[0, :1], y), ops.Ormqr(False)(x, x[0, :1], y.T), x.ormqr(x[0, :1], y)", **SQUARE, grad=False,

@@ -62,7 +62,7 @@ CASES = [
             f"x.index_put([{AT}, {AT}], y[0], True), x.logaddexp2(x[0])",
             *(f"y.T.unsorted_segment_{how}({AT}, 3)[::2]" for how in ("max", "min", "prod")),
         ),
-        **SQUARE,
+        **SQUARE, host=True,
     ),
     case(
         "z = ops.Complex()(x, x.T)\nz.requires_grad_(False)\n"

@@ -23,7 +23,7 @@ CASES = [
     case(SHARED, **WHOLE, grad=False),
     case(
         each(
-            "mnp.gcd(x, y), mnp.lcm(x, y), mnp.invert(x), mnp.bitwise_not(y, ms.int64), mnp.sometrue(x % 2, -1, True)",
+            "mnp.gcd(x, y), mnp.lcm(x, y), mnp.invert(x), mnp.invert(y.astype(ms.uint16)), mnp.bitwise_not(y, ms.int64), mnp.sometrue(x % 2, -1, True)",
             "mnp.array_equal(x, y), mnp.array_equal(y, y * 1.0), mnp.array_equiv(mnp.tile(y, (2, 1)), y), mnp.array_equiv(x.T, y)",
             "mnp.isscalar(1.0), mnp.isscalar(y[0]), mnp.isscalar('a'), mnp.isscalar([1]), mnp.asfarray(y), mnp.asfarray([1], ms.int8)",
             "mnp.promote_types('int8', ms.uint8), mnp.result_type(x, 1.0), mnp.result_type('int16', True), mnp.array_str(x)",

@@ -45,7 +45,7 @@ STATE_ONLY = [
     f"FusedSparseAdam()(w, a, b, {ADAM}, g[:2], rows[:2])",
     f"FusedSparseLazyAdam(False, True)(w, a, b, {ADAM}, g, rows * 0)",
     "FusedSparseFtrl(0.1, 0.5, 0.3, -0.5)(w, a, b, g, rows)",
-    "SparseApplyFtrl(0.1, 0.5, 0.3, -0.5)(w, a, b, g, rows)",
+    "SparseApplyFtrl(0.1, 0.5, 0.3, -0.5)(w, a, b, g, rows + 1)",
     "FusedSparseProximalAdagrad()(w, a, t(0.1), t(0.5), t(0.3), g, rows)",
     "SparseApplyAdagradV2(0.1, 0.2)(w, a, g[:1], rows[:1])",
     "SparseApplyRMSProp(0.8, 0.5, 0.01)(w, a, b, t(0.1), g, rows)",

@@ -80,7 +80,7 @@ CASES = [
         x=floats(3), y=floats(3, 4), host=True,
     ),
     case(
-        "ops.coalesce(at, x, Tensor([3, 4])), ops.Coalesce()(at, x, Tensor([3, 4]))[1][:2]",
+        "[each[..., :2] for each in ops.coalesce(at, x, Tensor([3, 4]))], ops.Coalesce()(at, x, Tensor([3, 4]))[1][:2]",
         at=given([[2, 0, 2], [1, 3, 1]], "int64"), x=floats(3), grad=False, host=True,
     ),
     case("ms.COOTensor(Tensor([[0, 1]]), x, (3, 4))", x=floats(3), raises=True),
