@@ -41,11 +41,11 @@ from ._state.attributes import *
 from ._state.indexing import indexed
 from ._state.parameters import Parameter, ParameterTuple, name_of, parameter, set_data, set_name
 from ._state.snapshots import *
+from ._state.sparse import *
 from ._state.tensors import from_numpy, tensor, to_numpy
 from ._zero import *
 from .dtypes import *
 from .ops import ones, zeros
-from .ops._sparse_tensors import COOTensor, CSRTensor
 
 
 def _programs() -> _Programs:

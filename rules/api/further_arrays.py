@@ -27,7 +27,7 @@ MAPPINGS = [
         scalar_gt scalar_le scalar_log scalar_lt scalar_max scalar_min scalar_mod scalar_mul scalar_pow scalar_sub
         scalar_uadd scalar_usub shape_mul""",
     ),
-    runtime("ops", "DepthwiseConv2dNative Dilation2D ExtractGlimpse ExtractImagePatches"),
+    runtime("ops", "DepthwiseConv2dNative Dilation2D ExtractGlimpse ExtractImagePatches UpsampleNearest2D"),
     runtime("ops", "FractionalAvgPool FractionalMaxPool add_layer_norm incre_flash_attention prompt_flash_attention"),
     call("ops.expand_as(input, other)", to="input.expand_as(other)"),
     call(
@@ -40,6 +40,7 @@ MAPPINGS = [
     alias("ops.conv_transpose2d", "mint.nn.functional.conv_transpose2d"),
     note("ops.inplace_add ops.inplace_sub ops.inplace_update", "As in MindSpore, a new tensor without a gradient."),
     note("ops.add_layer_norm", "Gives the sum whatever `additional_output` says."),
+    note("ops.ConjugateTranspose", "Leaves its input alone, which MindSpore's CPU conjugates too."),
     note("ops.LSTM", "One layer in one direction, as on MindSpore's CPU. The two workspace results are zeros."),
     note("ops.ForiLoop ops.Scan", "`unroll` is a compiler hint."),
     note("ops.PyFunc", "`in_types`, `in_shapes` and `stateful` only inform MindSpore's compiler."),

@@ -158,6 +158,7 @@ MAPPINGS = [
     runtime("ops", "SquareSumAll StackExt TraceV2 add_ext addcmul_ext_op sub_ext"),
     call("ops.SplitWithSize()(input, split_size, dim=0)", to="input.split(split_size, dim=dim)", omit="dim=0"),
     call("ops.StackExt(dim=0)(tensors)", to="torch.stack(tensors, dim=dim)", omit="dim=0"),
+    note("mint.index_add", "Leaves its input alone, as `index_add_` exists. MindSpore's CPU overwrites it."),
     note("mint.cdist", "`compute_mode` has no effect, as in MindSpore."),
     note(
         "mint.empty mint.empty_like mint.rand mint.rand_like mint.randint mint.randint_like mint.randn mint.randn_like",

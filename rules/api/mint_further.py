@@ -23,6 +23,9 @@ _EXTENDED = {
         dropout2d flatten fold glu interpolate leaky_relu logsigmoid max_pool2d mse_loss nll_loss pad softmax
         softplus unfold""",
 }
+_OVERLOADED = """add addcdiv any bitwise_not clamp clip div empty empty_like eq floor_divide fmod ge
+greater_equal imag index_add kthvalue lerp less lt max min mul nansum real remainder repeat_interleave sub where
+xlogy"""
 _VIEWS = {
     "broadcast_to_view": "broadcast_to", "chunk_view": "chunk", "narrow_view": "narrow", "select_ext_view": "select",
     "split_view": "split", "transpose_ext_view": "transpose", "unsqueeze_view": "unsqueeze",
@@ -44,5 +47,6 @@ MAPPINGS = [
     alias("ops.take", "mint.take"),
     alias("mint.conv2d", "mint.nn.functional.conv2d"),
     *(alias(f"ops.{name}_ext", f"{home}.{name}") for home, names in _EXTENDED.items() for name in names.split()),
+    *(alias(f"ops.functional_overload.{name}", f"mint.{name}") for name in _OVERLOADED.split()),
     *(alias(f"ops.{name}", f"mint.{target}") for name, target in _VIEWS.items()),
 ]

@@ -1,7 +1,7 @@
 """Why the remaining public names of `ops`, `mint`, `numpy` and `Tensor` are not supported."""
 
 from ..interface.mapping import refused
-from ..questions.members import INTERNAL_TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
+from ..questions.members import INTERNAL_TENSOR_METHODS, UNSUPPORTED_PARAMETER_MEMBERS, UNSUPPORTED_TENSOR_ATTRIBUTES
 
 _STRAY = "An internal name that the module happens to expose."
 
@@ -94,7 +94,8 @@ MAPPINGS = [
     ),
     refused(
         "Tensor",
-        " ".join(sorted(INTERNAL_TENSOR_METHODS | UNSUPPORTED_TENSOR_ATTRIBUTES | {"hooks", "offload"})),
+        " ".join(sorted(INTERNAL_TENSOR_METHODS | UNSUPPORTED_TENSOR_ATTRIBUTES | {"hooks", "is_init", "offload"})),
         "Reads or changes MindSpore's own record of a tensor, or the layout and place of its memory.",
     ),
+    refused("Parameter", " ".join(sorted(UNSUPPORTED_PARAMETER_MEMBERS)), "Belongs to embedding caches and offloading."),
 ]

@@ -73,6 +73,7 @@ MAPPINGS = [
         "As in MindSpore, 1e-12 is added under each logarithm, so a loss is at most 27.6 where torch's reaches 100.",
     ),
     note("nn.KLDivLoss ops.kl_div ops.KLDivLoss", "As in MindSpore, the labels get no gradient."),
+    note("ops.CTCLoss", "A sample without labels gets its exact loss, where MindSpore's CPU gives too little."),
     note("ops.CTCLoss", "The gradient is zero past a sample's length. `ctc_merge_repeated=False` is refused."),
     note(
         "nn.CTCLoss ops.ctc_loss", "`zero_infinity` zeroes an infinite loss. MindSpore's CPU kernel leaves it infinite."

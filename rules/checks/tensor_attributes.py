@@ -9,10 +9,11 @@ from ..interface.analysis import Analysis
 from ..interface.checking import check, finding, unsupported
 from ..interface.findings import Code, Finding
 from ..interface.values import Kind
-from ..questions.members import TENSOR_ATTRIBUTES, UNSUPPORTED_TENSOR_ATTRIBUTES
+from ..questions.members import TENSOR_ATTRIBUTES, UNSUPPORTED_PARAMETER_MEMBERS, UNSUPPORTED_TENSOR_ATTRIBUTES
 from ..questions.receivers import holds_settings, is_ambiguous, is_called, is_tensor, may_be_tensor
 from ..questions.sharing import keeps_input, operation
 
+UNSUPPORTED_ATTRIBUTES = UNSUPPORTED_TENSOR_ATTRIBUTES | UNSUPPORTED_PARAMETER_MEMBERS
 _DETACHED_DATA_SINCE = (2, 5)
 _WRITING = ("apply", "scatter", "set_data")
 _OF_PARAMETERS = ("name", "requires_grad", "set_data")
@@ -46,6 +47,8 @@ def is_detached_data(ctx: Analysis, node: ast.Attribute) -> bool:
 
 
 def is_unsupported_attribute(ctx: Analysis, node: ast.Attribute) -> bool:
+    if node.attr in UNSUPPORTED_PARAMETER_MEMBERS and isinstance(node.ctx, ast.Load):
+        return is_tensor(ctx, node.value) and set(ctx.facts.values(node.value).details(Kind.TENSOR)) == {"parameter"}
     if node.attr not in UNSUPPORTED_TENSOR_ATTRIBUTES or is_called(ctx, node):
         return False
     return (not isinstance(node.ctx, ast.Store) or node.attr == "default_input") and is_tensor(ctx, node.value)
@@ -58,7 +61,7 @@ def _stops_gradient(ctx: Analysis, node: ast.Attribute) -> bool:
     return reads_tensor_attribute(ctx, node) and "parameter" in ctx.facts.values(node.value).details(Kind.TENSOR)
 
 
-@check(ast.Attribute, named=(*UNSUPPORTED_TENSOR_ATTRIBUTES, "size", "data"))
+@check(ast.Attribute, named=(*UNSUPPORTED_ATTRIBUTES, "size", "data"))
 def tensor_attribute(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
     may_be_torch = node.attr in ("size", "data") and ctx.facts.project_uses_torch
     if may_be_torch and reads_tensor_attribute(ctx, node) and is_ambiguous(ctx, node):

@@ -22,7 +22,9 @@ from .tensor_attributes import ambiguity
 _IN_PLACE = words("assign_value init_data itemset set_data set_dtype")
 # The helper gives a torch tensor what its own method would, or torch has no such method.
 _RIGHT_FOR_BOTH = words("numpy set_data")
-_TAKE_STRINGS = words("astype clone flatten move_to norm ravel to type")
+_TAKE_STRINGS = words("astype clone flatten move_to norm ravel to type") | INTERNAL_TENSOR_METHODS
+# `is_init` is a plain attribute of a parameter.
+_METHODS = TENSOR_METHODS | {"is_init"}
 
 
 class Treatment(enum.Enum):
@@ -44,7 +46,11 @@ class MethodCall(NamedTuple):
 
 
 def is_method_name(name: str) -> bool:
-    return name in TENSOR_METHODS or catalog().knows(f"Tensor.{name}")
+    return name in _METHODS or catalog().knows(f"Tensor.{name}")
+
+
+def _is_lacking(name: str) -> bool:
+    return name in _METHODS and catalog().canonical(f"Tensor.{name}") not in catalog().supported
 
 
 def method_call(ctx: Analysis, call: ast.Call) -> MethodCall | None:
@@ -78,7 +84,8 @@ def method_call(ctx: Analysis, call: ast.Call) -> MethodCall | None:
 
 def _cannot_be_tensor_call(ctx: Analysis, name: str, call: ast.Call, certain: bool) -> bool:
     """`line.split(",")` and `seen.add(x)` show by their form that the receiver is no tensor."""
-    if name not in _TAKE_STRINGS and call.args and ctx.facts.values(call.args[0]).are(Kind.STRING):
+    takes_strings = name in _TAKE_STRINGS or (certain and _is_lacking(name))
+    if not takes_strings and call.args and ctx.facts.values(call.args[0]).are(Kind.STRING):
         return True
     if (name == "split" and not call.args and not call.keywords) or any(k.arg == "key" for k in call.keywords):
         return True
@@ -104,7 +111,7 @@ def tensor_method(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
     if not isinstance(method, ast.Attribute):
         return
     canonical = catalog().canonical(f"Tensor.{method.attr}")
-    is_lacking = method.attr in TENSOR_METHODS and canonical not in catalog().supported
+    is_lacking = _is_lacking(method.attr)
     has_warning = any(each.warning for each in catalog().variants.get(canonical, ()))
     may_be_torch = ctx.facts.project_uses_torch and method.attr not in MINDSPORE_ONLY_METHODS
     found = method_call(ctx, node) if is_lacking or has_warning or may_be_torch else None
@@ -119,3 +126,9 @@ def tensor_method(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
         yield from dialect_findings(ctx, found.api, node)
     if is_lacking and ctx.facts.values(method.value).include(Kind.TENSOR) and found.treatment is Treatment.HELPER:
         yield unsupported(found.api, method, Code.UNSUPPORTED_MEMBER)
+
+
+@check(ast.Attribute, named=_is_lacking)
+def method_of_the_class(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
+    if ctx.facts.api(node.value) == "Tensor":
+        yield unsupported(f"Tensor.{node.attr}", node, Code.UNSUPPORTED_MEMBER)

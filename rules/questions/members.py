@@ -41,9 +41,9 @@ TENSOR_METHODS = words("""
 """)
 # Those that work on MindSpore's own records and memory.
 INTERNAL_TENSOR_METHODS = words("""
-    assign_value_cpp convert_bytes_to_tensor data_sync delete_ flush_from_cache from_dlpack getitem_index_info
-    offload_file_path remove_hook set_cast_dtype set_device_address set_init_flag set_param_info setitem_index_info to_
-    to_dlpack wait_pipeline
+    add_pipeline_stage assign_value_cpp convert_bytes_to_tensor data_sync delete_ flush_from_cache from_dlpack
+    getitem_index_info offload_file_path remove_hook set_cast_dtype set_device_address set_init_flag set_param_info
+    setitem_index_info to_ to_dlpack wait_pipeline
 """)
 TENSOR_METHODS |= INTERNAL_TENSOR_METHODS | words("hooks offload")
 TENSOR_ATTRIBUTES = words("T data dtype itemsize nbytes ndim shape size")
@@ -53,6 +53,8 @@ UNSUPPORTED_TENSOR_ATTRIBUTES = words("""
     cache_shape const_arg default_input delta_seed index_of_parent_ init init_finished init_flag init_mode
     is_default_input_init is_in_parallel parent_tensor_ strides symbolic_shape virtual_flag
 """)
+# Other objects use these names too, so they count only on what is known to be a parameter.
+UNSUPPORTED_PARAMETER_MEMBERS = words("key load")
 PARAMETER_SETTINGS = words("""
     cache_enable comm_fusion has_init inited_param is_init layerwise_parallel parallel_optimizer
     parallel_optimizer_comm_recompute param_info requires_aggr sliced

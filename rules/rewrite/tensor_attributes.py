@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import libcst as cst
 
 from ..checks.tensor_attributes import (
+    UNSUPPORTED_ATTRIBUTES,
     is_detached_data,
     is_unsupported_attribute,
     may_be_tensor_attribute,
@@ -16,7 +17,7 @@ from ..interface.context import Context, Statements, rewrite
 from ..interface.findings import Tier
 from ..interface.values import Kind
 from ..questions import syntax
-from ..questions.members import PARAMETER_SETTINGS, TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
+from ..questions.members import PARAMETER_SETTINGS, TENSOR_METHODS
 from ..questions.receivers import is_ambiguous, is_called, is_tensor
 
 _HELPERS = {"size": "mst.size_of", "name": "mst.name_of", "data": "mst.data_of"}
@@ -81,7 +82,7 @@ def _is_missing_or_passed_on(ctx: Context, origin: ast.Attribute) -> bool:
     return is_tensor(ctx, origin.value) and not is_argument
 
 
-@rewrite(cst.Attribute, named=(*UNSUPPORTED_TENSOR_ATTRIBUTES, *TENSOR_METHODS), when=_is_missing_or_passed_on)
+@rewrite(cst.Attribute, named=(*UNSUPPORTED_ATTRIBUTES, *TENSOR_METHODS), when=_is_missing_or_passed_on)
 def unsupported_tensor_attribute(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """A tensor attribute with no counterpart raises. A method that is passed on keeps MindSpore's meaning."""
     if is_unsupported_attribute(ctx, origin):

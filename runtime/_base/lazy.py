@@ -32,6 +32,8 @@ def further(package: str, otherwise: Callable[[str], Any]) -> Callable[[str], An
         names = {} if name.startswith("_") else vars(importlib.import_module(f"{package}._further"))
         if name not in names.get("__all__", names):
             return otherwise(name)
+        if isinstance(names[name], type):
+            names[name].__module__ = package  # so that no later move changes a pickle
         setattr(importlib.import_module(package), name, names[name])
         return names[name]
 

@@ -30,6 +30,7 @@ from .._state.parameters import name_of
 from .._state.records import all_current, current, marked
 from .._state.replay import carry_attributes
 from .._state.shards import PLAIN_TYPES, Splitting, usable
+from .._state.sparse import Sparse
 from .._state.tensors import as_tensor, leaves, map_tensors
 from . import data_parallel
 from .reducing import Reduction
@@ -202,10 +203,11 @@ def _is_known_by_identity(x: torch.Tensor) -> bool:
 
 def _by_position(args: Sequence[Any], positions: Sequence[int], grads: dict[int, torch.Tensor]) -> tuple[Any, ...]:
     """The gradients in the shapes of the arguments. `grads` has them by the id of each tensor."""
-    return tuple(
+    found = (
         map_tensors(lambda x: grads[id(x)] if id(x) in grads else torch.zeros_like(x), args[index])
         for index in positions
     )
+    return tuple(each.values if isinstance(each, Sparse) else each for each in found)
 
 
 def _can_record_ahead(weights: Sequence[torch.Tensor]) -> bool:
@@ -359,7 +361,7 @@ class GradOperation:
             sens = None
             if self.sens_param:
                 sens, args = (kwargs.pop("sens"), args) if "sens" in kwargs else (args[-1], args[:-1])
-            is_input = (torch.Tensor, Mutable) if _is_compiled() else torch.Tensor
+            is_input = (torch.Tensor, Sparse, Mutable) if _is_compiled() else (torch.Tensor, Sparse)
             tensors = [index for index, arg in enumerate(args) if isinstance(arg, is_input)]
             positions = tensors if self.get_all else [] if self.get_by_list else tensors[:1]
             found = differentiate(fn, args, kwargs, positions, wanted, sens=sens, reduction=reduction)

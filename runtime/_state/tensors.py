@@ -14,6 +14,7 @@ from ..init import initializer
 from .constants import constant
 from .records import current
 from .shards import whole
+from .sparse import Sparse
 
 Device = torch.device | str | None
 
@@ -96,7 +97,7 @@ def leaves(value: Any) -> list[Any]:
     if isinstance(value, tuple | list | dict):
         items = value.values() if isinstance(value, dict) else value
         return [leaf for item in items for leaf in leaves(item)]
-    return [value]
+    return [value.values if isinstance(value, Sparse) else value]
 
 
 def tensors_in(value: Any) -> list[torch.Tensor]:
@@ -111,6 +112,8 @@ def map_tensors(function: Callable[[torch.Tensor], Any], value: Any) -> Any:
         return {key: map_tensors(function, item) for key, item in value.items()}
     if type(value) in (tuple, list):
         return type(value)([map_tensors(function, item) for item in value])
+    if isinstance(value, Sparse):
+        return value.with_values(function(value.values))
     return _map_subclass(function, value) if isinstance(value, tuple | list | dict) else value
 
 

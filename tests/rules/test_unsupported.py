@@ -101,7 +101,9 @@ def test_every_public_name_converts_or_has_its_reason():
 
 def test_a_tensors_internals_get_a_todo_and_no_attribute_error():
     uses = [f"{name}()" for name in sorted(INTERNAL_TENSOR_METHODS)] + sorted(UNSUPPORTED_TENSOR_ATTRIBUTES)
-    functions = [f"def use_{index}():\n    ms.Tensor(1.0).{use}\n" for index, use in enumerate(uses)]
+    uses = [f"Tensor(1.0).{use}" for use in (*uses, "is_init()", "offload('file')", "to_('CPU')")]
+    uses += ["Tensor.from_dlpack(None)", "Parameter(1.0).key", "Parameter(1.0).load()"]
+    functions = [f"def use_{index}():\n    ms.{use}\n" for index, use in enumerate(uses)]
     result = convert("import mindspore as ms\n" + "".join(functions))
     assert [finding.line for finding in result.findings] == list(range(3, 2 * len(uses) + 2, 2))
     module = load_module(result.text)

@@ -13,7 +13,7 @@ import torch
 from ..._base.unsupported import reject
 from ..._state.tensors import map_tensors
 from .._primitive import primitive
-from .._sparse_tensors import COOTensor, CSRTensor
+from ..._state.sparse import COOTensor, CSRTensor
 
 __all__ = [
     "HyperMap", "Map", "MultitypeFuncGraph", "Partial", "StopGradient", "add_flags", "constexpr", "make_range",

@@ -27,4 +27,4 @@ def configured(function: Callable[..., Any], name: str | None = None) -> type[Pr
         return function(*args, **kwargs, **{key: getattr(self, key) for key in names})
 
     members = {"__init__": keep, "forward": forward, "__signature__": settings, "__doc__": function.__doc__}
-    return type(name or function.__name__, (Primitive,), {**members, "__module__": Primitive.__module__.partition("._")[0]})
+    return type(name or function.__name__, (Primitive,), members)

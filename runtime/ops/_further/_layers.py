@@ -14,12 +14,13 @@ from .. import _control, _neural
 from .._neural._padding import as_list
 from .._neural._resize import _interpolate_before_2
 from .._neural._windows import per_axis
+from .._primitive import primitive
 from ._configured import configured
 
 __all__ = [
     "GLU", "AdaptiveMaxPool3D", "AffineGrid", "ChannelShuffle", "Col2Im", "FractionalMaxPool3DWithFixedKsize",
     "FractionalMaxPoolWithFixedKsize", "GridSampler3D", "Im2Col", "MaxPool3DWithArgmax", "MaxUnpool2D", "MaxUnpool3D",
-    "MultiMarginLoss", "ResizeLinear1D", "TripletMarginLoss", "UpsampleNearest3D", "UpsampleTrilinear3D", "col2im",
+    "MultiMarginLoss", "ResizeLinear1D", "TripletMarginLoss", "UpsampleNearest2D", "UpsampleNearest3D", "UpsampleTrilinear3D", "col2im",
     "conv3d_transpose", "fractional_max_pool2d", "fractional_max_pool3d", "max_unpool1d", "max_unpool3d", "mirror_pad",
 ]  # fmt: skip
 
@@ -160,9 +161,11 @@ def ResizeLinear1D(x: Tensor, size: Any, *, coordinate_transformation_mode: str 
     return _interpolate_before_2(x, "linear", None, None, size, coordinate_transformation_mode)
 
 
-@configured
-def UpsampleNearest3D(x: Tensor, output_size: Any = None, scales: Any = None) -> Tensor:
+def _nearest(x: Tensor, output_size: Any = None, scales: Any = None) -> Tensor:
     return _neural.interpolate(x, output_size, scales)
+
+
+UpsampleNearest2D, UpsampleNearest3D = primitive("UpsampleNearest2D", _nearest), primitive("UpsampleNearest3D", _nearest)
 
 
 @configured

@@ -14,7 +14,7 @@ from .. import _math
 from .._arrays._arguments import as_ints
 from .._math._operands import named, same_as
 from .._primitive import primitive
-from .._sparse_tensors import COOTensor, CSRTensor, coo2csr, csr2coo, joined
+from ..._state.sparse import COOTensor, CSRTensor, coo2csr, csr2coo, joined
 from ._configured import configured
 
 _OF_VALUES = {

@@ -11,12 +11,12 @@ from torch import Tensor
 from .._primitive import Primitive, primitive
 from ._operands import products_from_torch, promoted, with_integers
 
-_FUNCTIONS = products_from_torch(__name__, "addbmm addmm addmv einsum ger inner mm")
+_FUNCTIONS = products_from_torch(__name__, "addmm addmv einsum ger inner mm")
 globals().update(_FUNCTIONS)
 
 __all__ = [
-    "BatchMatMul", "Einsum", "Ger", "MatMul", "baddbmm", "batch_dot", "bmm", "cross", "dot", "kron", "matmul", "mv",
-    "outer", "tensor_dot",
+    "BatchMatMul", "Einsum", "Ger", "MatMul", "addbmm", "baddbmm", "batch_dot", "bmm", "cross", "dot", "kron",
+    "matmul", "mv", "outer", "tensor_dot",
 ]  # fmt: skip
 __all__ += [*_FUNCTIONS]
 
@@ -37,7 +37,15 @@ def mv(mat: Tensor, vec: Tensor) -> Tensor:
 
 @with_integers
 def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, beta: float = 1, alpha: float = 1) -> Tensor:
-    return torch.baddbmm(input, batch1, batch2, beta=beta, alpha=alpha)
+    if batch1.ndim == batch2.ndim == 3 and len(batch1) == len(batch2):
+        return torch.baddbmm(input, batch1, batch2, beta=beta, alpha=alpha)
+    return beta * input + alpha * matmul(batch1, batch2)
+
+
+def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
+    """The first axis of the product is summed, whatever its rank."""
+    product = matmul(batch1, batch2)
+    return beta * input + alpha * product.sum(0, dtype=product.dtype)
 
 
 def outer(input: Tensor, vec2: Tensor) -> Tensor:

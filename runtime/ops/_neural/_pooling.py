@@ -56,6 +56,8 @@ class Pooling:
         return self._without_windows_past(x, y)
 
     def average(self, x: torch.Tensor, count_include_pad: bool = True, divisor: int | None = None) -> torch.Tensor:
+        if self.rank == 3 and x.is_cpu and x.itemsize == 2:  # torch's CPU has no such kernel
+            return self.average(x.float(), count_include_pad, divisor).to(x.dtype)
         if self.rank == 3 or divisor:
             return self._padded_average(x, count_include_pad, divisor)
         pool = _AVERAGES[self.rank]

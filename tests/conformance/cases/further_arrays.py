@@ -57,6 +57,7 @@ CASES = [
             "ops.max_unpool1d(x[0, 0, :, 0, :2], Tensor([[1, 2], [0, 3]]), 2), ops.UpsampleNearest3D()(x, (3, 2, 5))",
             "ops.UpsampleNearest3D()(x, None, (1.0, 1.5, 0.7)), ops.UpsampleTrilinear3D(True)(x, (3, 2, 3))",
             "ops.UpsampleTrilinear3D()(x, None, (1.5, 1.0, 0.7)), ops.GridSampler3D(padding_mode='border')(x, x[..., :3])",
+            "ops.auto_generate.UpsampleNearest2D()(x[0], (2, 5))",
             "ops.conv3d_transpose(x[..., :2, :2], x[..., 1:, 2:], stride=2)",
         ),
         x=floats(1, 1, 2, 3, 4), host=True,
@@ -162,6 +163,7 @@ CASES = [
         x=floats(1, 1, 2), y=floats(1, 3, 2), grad=False,
         numpy=lambda x, y: [(np.exp(x * y / 2) * y).sum(1, keepdims=True) / np.exp(x * y / 2).sum(1, keepdims=True)] * 2,
     ),
+    case("ops.avg_pool3d(x, 2, 1)", x=floats(1, 1, 2, 2, 3, dtype="float16"), grad=False),
     case("ops.Assert()(x.sum() < 9, [x])\nx", x=floats(3), grad=False, host=True),
     case("ops.Assert()(x.sum() > 9, [x])\nx.asnumpy()", x=floats(3), grad=False, raises=True),
 ]  # fmt: skip

@@ -95,6 +95,7 @@ CASES = [
             "ops.CholeskyInverse(True)(x.triu()), ops.cholesky_solve(y, x.tril())",
             "ops.CholeskySolve(True)(y, x.triu()), ops.Cross()(y, y * y), ops.Cross(-1)(x, x.T), ops.MatrixPower(-2)(x[None])",
             "ops.MatrixSolve(True)(x, y), ops.MatrixTriangularSolve()(x, y), ops.MatrixTriangularSolve(False, True)(x, y)",
+            "ops.addbmm(y[0], x, y, alpha=2), ops.baddbmm(y, x, y, 3)",
             "ops.Trace()(x), ops.log_matrix_determinant(x), ops.LogMatrixDeterminant()(-x), ops.matrix_determinant(x)",
             "ops.MatrixSolveLs()(y, x, Tensor(0.3, ms.float64)), ops.MatrixSolveLs()(y.T, y[:2], Tensor(0.3, ms.float64))",
         ),

@@ -21,7 +21,11 @@ EXTENDED = {
         logsigmoid max_pool2d nll_loss pad softmax""".split()
     ),
 }
+OVERLOADED = """add addcdiv any bitwise_not clamp clip div empty empty_like eq floor_divide fmod ge
+greater_equal imag index_add kthvalue lerp less lt max min mul nansum real remainder repeat_interleave sub where
+xlogy"""
 SAME_OBJECTS = [
+    *(f"ops.functional_overload.{name} is mint.{name}" for name in OVERLOADED.split()),
     *(f"ops.{home}.{name.rpartition('.')[2]}_ext is mint.{name}" for home, names in EXTENDED.items() for name in names.split()),
     *(f"ops.function.array_func.{name}_view is mint.{name}" for name in ("chunk", "split", "unsqueeze")),
     *(f"ops.auto_generate.{name}_view is mint.{name.removesuffix('_ext')}" for name in ("broadcast_to", "narrow", "select_ext", "transpose_ext")),

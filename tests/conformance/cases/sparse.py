@@ -26,6 +26,10 @@ def dense(x):
     return matrix
 
 
+def merged(x):
+    return np.array([x[1], x[0] + x[2]])
+
+
 CASES = [
     case(
         "a, b = coo(x), csr(x)\n"
@@ -42,7 +46,7 @@ CASES = [
             "a.to_dense(), parts(a + b), parts(a - b), a + y, a - y, parts(a * y), parts(a / y), parts(a.add(b, Tensor(0.8)))",
             "parts(ops.coo_add(a, -a, Tensor(0.0))), parts(ops.coo_concat([a, b], -1)), parts(ops.coo_concat((a, b)))",
             "coo(x, ((2, 1), (0, 3), (2, 1))).to_dense()",
-            "parts(ms.COOTensor(Tensor([[2, 1], [0, 3], [2, 1]]), x, (3, 4)).coalesce()), parts(ms.COOTensor(coo_tensor=a))",
+            "parts(ms.COOTensor(coo_tensor=a))",
             "parts(ops.relu(y).to_coo()), isinstance(a, ms.COOTensor), isinstance(a, Tensor)",
             "parts(ops.dense_to_sparse_coo(ops.relu(y)))",
         ),
@@ -80,8 +84,17 @@ CASES = [
         x=floats(3), y=floats(3, 4), host=True,
     ),
     case(
-        "[each[..., :2] for each in ops.coalesce(at, x, Tensor([3, 4]))], ops.Coalesce()(at, x, Tensor([3, 4]))[1][:2]",
-        at=given([[2, 0, 2], [1, 3, 1]], "int64"), x=floats(3), grad=False, host=True,
+        "ops.coalesce(at, x, Tensor([3, 4])), ops.Coalesce()(at, x, Tensor([3, 4]))[1], ms.COOTensor(at.T, x, (3, 4)).coalesce().values",
+        at=given([[2, 0, 2], [1, 3, 1]], "int64"), x=floats(3), host=True,
+        numpy=lambda at, x: ((at[:, [1, 0]], merged(x), np.int64([3, 4])), merged(x), merged(x)),
+    ),
+    case(
+        each(
+            "ms.grad(lambda a: a.values.square().sum())(coo(x)), ms.grad(lambda v: coo(v * v))(x)",
+            "ops.GradOperation(get_all=True)(lambda v, a: (a.values * v).sum())(y[0, :3], coo(x))",
+            "ms.grad(lambda v: (coo(v) + y).square().sum() + ops.csr_sin(csr(v)).values.sum())(x)",
+        ),
+        **VALUES, grad=False, host=True,
     ),
     case("ms.COOTensor(Tensor([[0, 1]]), x, (3, 4))", x=floats(3), raises=True),
     case("ms.CSRTensor(Tensor([0, 3]), Tensor([0, 1, 2]), x, (3, 4))", x=floats(3), raises=True),

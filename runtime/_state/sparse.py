@@ -12,15 +12,16 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
-from .._state.constants import constant
-from ._math._operands import promoted
+from .constants import constant
 
 __all__ = ["COOTensor", "CSRTensor"]
 
-_Self = TypeVar("_Self", bound="_Sparse")
+_Self = TypeVar("_Self", bound="Sparse")
 
 
-class _Sparse:
+class Sparse:
+    """Where tensors are looked for in nested values, one of these stands for its `values`."""
+
     values: Tensor
     shape: tuple[int, ...]
 
@@ -64,7 +65,7 @@ class _Sparse:
         return f"{type(self).__name__}({', '.join(f'{name}={value}' for name, value in vars(self).items())})"
 
 
-class COOTensor(_Sparse):
+class COOTensor(Sparse):
     """`indices` has a row for each value. An entry may repeat, and then counts as the sum."""
 
     def __init__(self, indices: Any = None, values: Any = None, shape: Any = None, coo_tensor: Any = None) -> None:
@@ -128,7 +129,7 @@ def csr2coo(indptr: Tensor, nnz: int) -> Tensor:
     return torch.repeat_interleave(indptr.diff().long(), output_size=nnz).to(indptr.dtype)
 
 
-class CSRTensor(_Sparse):
+class CSRTensor(Sparse):
     """The first two axes are sparse. Any others are those of each value."""
 
     def __init__(
@@ -200,7 +201,7 @@ class CSRTensor(_Sparse):
         if dense.numel() == 1:
             return function(self.values, dense).reshape(self.values.shape)
         picked = dense.expand(self.shape)[self.rows().long(), self.indices.long()]
-        return self.with_values(function(*promoted(self.values, picked)))
+        return self.with_values(function(self.values, picked))
 
     def __mul__(self, other: Tensor | float) -> Any:
         return self._with_dense(torch.mul, other)
