@@ -82,6 +82,6 @@ MAPPINGS = [
         where=lambda arguments: arguments["shift"].length == (arguments["axis"].length or -1),
     ),
     call("numpy.diag(v, k=0)", to="torch.diag(v, diagonal=k)", omit="diagonal=0"),
-    note("numpy.pad", "`mode=\"median\"` is refused, as in MindSpore."),
+    note("numpy.pad", '`mode="median"` is refused, as in MindSpore.'),
     note("numpy.tril numpy.triu", "The other triangle is always zero. MindSpore leaves NaN where it was infinite."),
 ]

@@ -24,6 +24,8 @@ MAPPINGS = [
     ),
     *(unchanged(f"Tensor.{form.replace('(', '(self,')}") for form in _AS_IN_TORCH.split()),
     note("Tensor.set_const_arg", "A compiler hint, which has no effect."),
-    note("Tensor.choose", "Keeps the fractions of floats, which MindSpore's method drops and its `numpy.choose` keeps."),
+    note(
+        "Tensor.choose", "Keeps the fractions of floats, which MindSpore's method drops and its `numpy.choose` keeps."
+    ),
     note("Tensor.storage Tensor.untyped_storage Tensor.storage_offset Tensor.set_", "The memory is torch's."),
 ]

@@ -30,5 +30,8 @@ MAPPINGS = [
         "inputs, where MindSpore's CPU gives stale memory for some.",
     ),
     note("ops.ApplyRMSProp ops.ApplyCenteredRMSProp", "Gives the updated `var`. MindSpore's CPU gives stale memory."),
-    note("ops.ApplyAdagradDA ops.ApplyFtrl", "`l1` shrinks a negative sum too, as documented. MindSpore's CPU enlarges it."),
+    note(
+        "ops.ApplyAdagradDA ops.ApplyFtrl",
+        "`l1` shrinks a negative sum too, as documented. MindSpore's CPU enlarges it.",
+    ),
 ]

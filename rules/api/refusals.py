@@ -17,15 +17,15 @@ MAPPINGS = [
     refused(
         "ops",
         """CopyWithSlice DtypeToEnum GeSwitch J Merge PyExecute Reusing SliceGetItem UpdateState array_reduce
-        array_to_scalar augassign_add augassign_div augassign_floordiv augassign_mod augassign_mul augassign_sub bool_and
-        bool_eq bool_not bool_or broadcast_gradient_args coo_tensor_get_dense_shape coo_tensor_get_indices
+        array_to_scalar augassign_add augassign_div augassign_floordiv augassign_mod augassign_mul augassign_sub
+        bool_and bool_eq bool_not bool_or broadcast_gradient_args coo_tensor_get_dense_shape coo_tensor_get_indices
         coo_tensor_get_values csr_tensor_get_dense_shape csr_tensor_get_indices csr_tensor_get_indptr
         csr_tensor_get_values dict_getitem dict_setitem distribute embed env_get environ_add environ_create environ_get
         environ_set geswitch hastype in_dict is_ is_dynamic_sequence_element_unknown is_not is_sequence_shape_unknown
         is_sequence_value_unknown is_tensor_bool_cond isconstant iter_converter list_equal list_getitem list_len
         list_setitem make_coo_tensor make_csr_tensor make_dict make_list make_slice make_tuple merge ms_hasnext ms_next
-        not_in_dict recompute_block reduced_shape ref_to_embed scalar_ne string_concat string_eq switch switch_layer tail
-        tuple_div tuple_equal tuple_getitem tuple_reversed tuple_setitem typeof zip_operation""",
+        not_in_dict recompute_block reduced_shape ref_to_embed scalar_ne string_concat string_eq switch switch_layer
+        tail tuple_div tuple_equal tuple_getitem tuple_reversed tuple_setitem typeof zip_operation""",
         "A node of MindSpore's graph compiler. Write the plain Python that it stands for.",
     ),
     refused(
@@ -63,11 +63,13 @@ MAPPINGS = [
     refused(
         "ops",
         "ihfft ihfft2 ihfftn",
-        "MindSpore gives the conjugate of the transform that it documents. The `IHFFT` primitives are right, and convert.",
+        "MindSpore gives the conjugate of the transform that it documents. The `IHFFT` primitives are right, "
+        "and convert.",
     ),
     refused(
         "ops",
-        "bernoulli_ clamp_ erfinv_ exponential_ inplace_sigmoid normal_ put_ random_ stop_gradient_ tanh_ uniform_ zero_",
+        "bernoulli_ clamp_ erfinv_ exponential_ inplace_sigmoid normal_ put_ random_ stop_gradient_ tanh_ uniform_ "
+        "zero_",
         "The inside of a tensor's method. Call the method.",
     ),
     refused(
@@ -90,12 +92,16 @@ MAPPINGS = [
     refused("mint.special", "absolute_import round_op", _STRAY),
     refused("mint.linalg", "absolute_import", _STRAY),
     refused(
-        "numpy", "absolute_import array_creations_module array_ops_module logic_module math_module numeric_types", _STRAY
+        "numpy",
+        "absolute_import array_creations_module array_ops_module logic_module math_module numeric_types",
+        _STRAY,
     ),
     refused(
         "Tensor",
         " ".join(sorted(INTERNAL_TENSOR_METHODS | UNSUPPORTED_TENSOR_ATTRIBUTES | {"hooks", "is_init", "offload"})),
         "Reads or changes MindSpore's own record of a tensor, or the layout and place of its memory.",
     ),
-    refused("Parameter", " ".join(sorted(UNSUPPORTED_PARAMETER_MEMBERS)), "Belongs to embedding caches and offloading."),
+    refused(
+        "Parameter", " ".join(sorted(UNSUPPORTED_PARAMETER_MEMBERS)), "Belongs to embedding caches and offloading."
+    ),
 ]

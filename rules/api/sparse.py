@@ -20,5 +20,7 @@ MAPPINGS = [
         "A plain object that holds dense tensors, and no torch sparse tensor. Gradients flow through `values`.",
     ),
     note("ops.csr_softmax", "Leaves its input alone, which MindSpore's CPU overwrites."),
-    note("ops.Coalesce ops.coalesce", "Gives only the merged entries. MindSpore's CPU leaves unset memory behind them."),
+    note(
+        "ops.Coalesce ops.coalesce", "Gives only the merged entries. MindSpore's CPU leaves unset memory behind them."
+    ),
 ]

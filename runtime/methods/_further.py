@@ -36,8 +36,8 @@ _IN_PLACE: dict[str, Callable[..., Tensor]] = {
     **same_as(Tensor, "addmm_ fill_diagonal_ masked_scatter_ sign_"),
     "index_copy_": lambda x, dim, index, tensor: x.index_copy_(dim, index.long(), tensor),
     "index_fill_": lambda x, dim, index, value: x.index_fill_(dim, index.long(), value),
-    "index_put_": lambda x, indices, values, accumulate=False: x.index_put_(tuple(indices), values, accumulate),
-    "put_": lambda x, index, source, accumulate=False: x.put_(index.long(), source, accumulate),
+    "index_put_": lambda x, indices, *args, **kwargs: x.index_put_(tuple(indices), *args, **kwargs),
+    "put_": lambda x, index, *args, **kwargs: x.put_(index.long(), *args, **kwargs),
     "scatter_add_": lambda x, dim, index, src: x.scatter_add_(dim, index.long(), src),
 }
 

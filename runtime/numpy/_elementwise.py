@@ -74,6 +74,6 @@ def promote_types(type1: Any, type2: Any) -> torch.dtype:
 
 
 def result_type(*arrays_and_dtypes: Any) -> torch.dtype:
-    is_data = Tensor | int | float | list | tuple
+    is_data = Tensor, int, float, list, tuple
     dtypes = [as_operand(x).dtype if isinstance(x, is_data) else torch_dtype(x) for x in arrays_and_dtypes]
     return functools.reduce(torch.promote_types, dtypes)

@@ -22,6 +22,7 @@ _STATISTICS: dict[str, Any] = {"maximum": _math.amax, "minimum": _math.amin, "me
 
 def _margin(x: Tensor, width: int, mode: str, setting: Any) -> Tensor:
     """What goes before the last axis of `x`."""
+    margin: Tensor
     if mode == "linear_ramp":
         margin = setting + (x[..., :1] - setting) * torch.arange(width, device=x.device) / max(width, 1)
     elif mode in _STATISTICS:

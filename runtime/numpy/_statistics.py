@@ -129,7 +129,9 @@ def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any 
 def histogramdd(sample: Any, bins: Any = 10, range: Any = None, weights: Any = None, density: bool = False) -> Any:
     columns = list(map(_array, sample)) if isinstance(sample, tuple | list) else list(sample.unbind(1))
     each_bins = [bins] * len(columns) if isinstance(bins, int) else bins
-    edges = [histogram_bin_edges(*each) for each in zip(columns, each_bins, range or [None] * len(columns), strict=True)]
+    edges = [
+        histogram_bin_edges(*each) for each in zip(columns, each_bins, range or [None] * len(columns), strict=True)
+    ]
     # Each axis has a further bin at both ends, for what lies outside. The last edge belongs inside.
     cells, shape = torch.zeros_like(columns[0], dtype=torch.int64), [len(each) + 1 for each in edges]
     for column, its_edges, size in zip(columns, edges, shape, strict=True):

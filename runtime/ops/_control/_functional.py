@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import torch
 
 from ..._base.unsupported import reject
+from ..._state.sparse import COOTensor, CSRTensor
 from ..._state.tensors import map_tensors
 from .._primitive import primitive
-from ..._state.sparse import COOTensor, CSRTensor
 
 __all__ = [
     "HyperMap", "Map", "MultitypeFuncGraph", "Partial", "StopGradient", "add_flags", "constexpr", "make_range",

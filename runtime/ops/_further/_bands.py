@@ -65,7 +65,11 @@ def matrix_diag(
     least = x.shape[-1] - min(high, 0), x.shape[-1] + max(low, 0)
     if rows == columns == -1:
         rows = columns = max(least)
-    shape = *x.shape[: -1 if low == high else -2], least[0] if rows == -1 else rows, least[1] if columns == -1 else columns
+    shape = (
+        *x.shape[: -1 if low == high else -2],
+        least[0] if rows == -1 else rows,
+        least[1] if columns == -1 else columns,
+    )
     return matrix_set_diag(as_dtype(padding_value, x.dtype, x.device).detach().expand(shape), x, k, align)
 
 
@@ -73,7 +77,8 @@ def matrix_band_part(x: Tensor, lower: Any, upper: Any) -> Tensor:
     """A negative count keeps that whole triangle."""
     rows, columns = (torch.arange(length, device=x.device) for length in x.shape[-2:])
     offsets = columns - rows[:, None]
-    return x * (((lower < 0) | (-offsets <= lower)) & ((upper < 0) | (offsets <= upper)))
+    is_inside = ((lower < 0) | (-offsets <= lower)) & ((upper < 0) | (offsets <= upper))
+    return x.masked_fill(~is_inside, 0)
 
 
 def diagonal_scatter(input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
@@ -81,7 +86,9 @@ def diagonal_scatter(input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0,
 
 
 @configured
-def MatrixDiagV3(x: Tensor, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, *, align: str = "RIGHT_LEFT") -> Any:
+def MatrixDiagV3(
+    x: Tensor, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, *, align: str = "RIGHT_LEFT"
+) -> Any:
     return matrix_diag(x, k, num_rows, num_cols, padding_value, align)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from .._primitive import Primitive
 
 
-def configured(function: Callable[..., Any], name: str | None = None) -> type[Primitive]:
+def configured(function: Callable[..., Any], name: str | None = None) -> Callable[..., Primitive]:
     """A primitive whose constructor takes the keyword-only parameters of `function`, and whose call takes the rest."""
     parameters = inspect.signature(function).parameters.values()
     settings = inspect.Signature(

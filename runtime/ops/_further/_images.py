@@ -28,7 +28,7 @@ def _to_hsv(images: Tensor) -> Tensor:
 def _to_rgb(x: Tensor) -> Tensor:
     hue, saturation, value = x.split(1, -1)
     sectors = (torch.arange(5, 0, -2, device=x.device) + hue * 6) % 6
-    return value * (1 - saturation * torch.minimum(sectors, 4 - sectors).clamp(0, 1))
+    return torch.mul(value, 1 - saturation * torch.minimum(sectors, 4 - sectors).clamp(0, 1))
 
 
 @configured
@@ -98,7 +98,9 @@ def ScaleAndTranslate(
         totals = found.sum(1, keepdim=True)
         return found / totals.masked_fill(totals == 0, 1) * ((centres >= 0) & (centres <= old))
 
-    return _resampled(images, list(map(weights, images.shape[1:3], as_ints(size), scale.detach(), translation.detach())))
+    return _resampled(
+        images, list(map(weights, images.shape[1:3], as_ints(size), scale.detach(), translation.detach()))
+    )
 
 
 HSVToRGB, RGBToHSV = primitive("HSVToRGB", _to_rgb), primitive("RGBToHSV", _to_hsv)

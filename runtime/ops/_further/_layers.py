@@ -20,8 +20,9 @@ from ._configured import configured
 __all__ = [
     "GLU", "AdaptiveMaxPool3D", "AffineGrid", "ChannelShuffle", "Col2Im", "FractionalMaxPool3DWithFixedKsize",
     "FractionalMaxPoolWithFixedKsize", "GridSampler3D", "Im2Col", "MaxPool3DWithArgmax", "MaxUnpool2D", "MaxUnpool3D",
-    "MultiMarginLoss", "ResizeLinear1D", "TripletMarginLoss", "UpsampleNearest2D", "UpsampleNearest3D", "UpsampleTrilinear3D", "col2im",
-    "conv3d_transpose", "fractional_max_pool2d", "fractional_max_pool3d", "max_unpool1d", "max_unpool3d", "mirror_pad",
+    "MultiMarginLoss", "ResizeLinear1D", "TripletMarginLoss", "UpsampleNearest2D", "UpsampleNearest3D",
+    "UpsampleTrilinear3D", "col2im", "conv3d_transpose", "fractional_max_pool2d", "fractional_max_pool3d",
+"max_unpool1d", "max_unpool3d", "mirror_pad",
 ]  # fmt: skip
 
 Pair = tuple[Tensor, Tensor]
@@ -35,13 +36,17 @@ def _require_format(data_format: str) -> None:
 def max_unpool1d(
     x: Tensor, indices: Tensor, kernel_size: Any, stride: Any = None, padding: Any = 0, output_size: Any = None
 ) -> Tensor:
-    return F.max_unpool1d(x, indices.long(), kernel_size, stride or None, padding, output_size[-1:] if output_size else None)
+    return F.max_unpool1d(
+        x, indices.long(), kernel_size, stride or None, padding, output_size[-1:] if output_size else None
+    )
 
 
 def max_unpool3d(
     x: Tensor, indices: Tensor, kernel_size: Any, stride: Any = None, padding: Any = 0, output_size: Any = None
 ) -> Tensor:
-    return F.max_unpool3d(x, indices.long(), kernel_size, stride or None, padding, output_size[-3:] if output_size else None)
+    return F.max_unpool3d(
+        x, indices.long(), kernel_size, stride or None, padding, output_size[-3:] if output_size else None
+    )
 
 
 @configured
@@ -82,7 +87,9 @@ def _fractional(rank: int, x: Tensor, sizes: tuple[Any, ...], return_indices: bo
     pool: Any = F.fractional_max_pool2d if rank == 2 else F.fractional_max_pool3d
     real = x if x.is_floating_point() else x.double()
     kernel, size, ratio = (each and per_axis(each, rank) for each in sizes)
-    values, indices = pool(real, kernel, size, ratio, True, None if samples is None else samples.detach().to(real.dtype))
+    values, indices = pool(
+        real, kernel, size, ratio, True, None if samples is None else samples.detach().to(real.dtype)
+    )
     return (values.to(x.dtype), indices) if return_indices else values.to(x.dtype)
 
 
@@ -116,12 +123,16 @@ def FractionalMaxPool3DWithFixedKsize(
     return fractional_max_pool3d(x, tuple(map(int, per_axis(ksize, 3))), output_shape, None, True, random_samples)
 
 
-def col2im(input_x: Tensor, output_size: Any, kernel_size: Any, dilation: Any, padding_value: Any, stride: Any) -> Tensor:
+def col2im(
+    input_x: Tensor, output_size: Any, kernel_size: Any, dilation: Any, padding_value: Any, stride: Any
+) -> Tensor:
     return _neural.fold(input_x.flatten(1, 2), output_size, kernel_size, dilation, padding_value, stride)
 
 
 @configured
-def Col2Im(x: Tensor, output_size: Any, *, kernel_size: Any, dilation: Any = 1, padding: Any = 0, stride: Any = 1) -> Tensor:
+def Col2Im(
+    x: Tensor, output_size: Any, *, kernel_size: Any, dilation: Any = 1, padding: Any = 0, stride: Any = 1
+) -> Tensor:
     return col2im(x, output_size, kernel_size, dilation, padding, stride)
 
 
@@ -136,7 +147,9 @@ def conv3d_transpose(
     group: int = 1, output_padding: Any = 0,
 ) -> Any:  # fmt: skip
     sizes = inputs.shape[1], weight.shape[1], tuple(weight.shape[2:])
-    return _neural.Conv3DTranspose(*sizes, 1, pad_mode, padding, stride, dilation, group, output_padding)(inputs, weight)
+    return _neural.Conv3DTranspose(*sizes, 1, pad_mode, padding, stride, dilation, group, output_padding)(
+        inputs, weight
+    )
 
 
 def mirror_pad(input_x: Tensor, paddings: Any, mode: str) -> Any:
@@ -165,11 +178,16 @@ def _nearest(x: Tensor, output_size: Any = None, scales: Any = None) -> Tensor:
     return _neural.interpolate(x, output_size, scales)
 
 
-UpsampleNearest2D, UpsampleNearest3D = primitive("UpsampleNearest2D", _nearest), primitive("UpsampleNearest3D", _nearest)
+UpsampleNearest2D, UpsampleNearest3D = (
+    primitive("UpsampleNearest2D", _nearest),
+    primitive("UpsampleNearest3D", _nearest),
+)
 
 
 @configured
-def UpsampleTrilinear3D(x: Tensor, output_size: Any = None, scales: Any = None, *, align_corners: bool = False) -> Tensor:
+def UpsampleTrilinear3D(
+    x: Tensor, output_size: Any = None, scales: Any = None, *, align_corners: bool = False
+) -> Tensor:
     return _neural.interpolate(x, output_size, scales, "trilinear", align_corners)
 
 

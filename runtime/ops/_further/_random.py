@@ -73,7 +73,9 @@ def random_poisson(shape: Sizes, rate: Tensor, seed: int | None = None, dtype: t
     return _poisson(function_stream("random_poisson", seed), _repeated(shape, rate), dtype)
 
 
-def multinomial_with_replacement(x: Tensor, seed: Any, offset: Any, numsamples: int, replacement: bool = False) -> Tensor:
+def multinomial_with_replacement(
+    x: Tensor, seed: Any, offset: Any, numsamples: int, replacement: bool = False
+) -> Tensor:
     seeds = as_number(seed), as_number(offset)
     return (Stream() if seeds[0] == -1 else Stream(*seeds)).categories(x, numsamples, replacement)
 
@@ -88,7 +90,12 @@ def uniform_candidate_sampler(
 
 
 def log_uniform_candidate_sampler(
-    true_classes: Tensor, num_true: int = 1, num_sampled: int = 5, unique: bool = True, range_max: int = 5, seed: int = 0
+    true_classes: Tensor,
+    num_true: int = 1,
+    num_sampled: int = 5,
+    unique: bool = True,
+    range_max: int = 5,
+    seed: int = 0,
 ) -> Any:
     sampler = LogUniformCandidateSampler(num_true, num_sampled, unique, range_max, seed)
     sampler._stream = function_stream("log_uniform_candidate_sampler", seed or None)
@@ -105,7 +112,8 @@ class LogUniformCandidateSampler(_Seeded):
         self.num_true, self.num_sampled, self.unique, self.range_max = num_true, num_sampled, unique, range_max
 
     def forward(self, true_classes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        span, drawn, tries = math.log1p(self.range_max), [], 0
+        span, tries = math.log1p(self.range_max), 0
+        drawn: list[int] = []
         while (lacking := self.num_sampled - len(drawn)) > 0:
             drawn += (self._stream.uniform((lacking,), "cpu", torch.float64) * span).expm1().long().tolist()
             drawn, tries = list(dict.fromkeys(drawn)) if self.unique else drawn, tries + lacking
@@ -175,7 +183,9 @@ class Bernoulli(_Seeded):
 
 
 @configured
-def MultinomialWithReplacement(x: Tensor, seed: Any, offset: Any, *, numsamples: int, replacement: bool = False) -> Tensor:
+def MultinomialWithReplacement(
+    x: Tensor, seed: Any, offset: Any, *, numsamples: int, replacement: bool = False
+) -> Tensor:
     return multinomial_with_replacement(x, seed, offset, numsamples, replacement)
 
 

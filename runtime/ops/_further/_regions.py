@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import abc
 import itertools
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -86,7 +87,8 @@ def ExtractGlimpse(
 class _FractionalPool(_Seeded):
     """Channels come last. Gives the borders of the regions too."""
 
-    _reduce: ClassVar[Callable[[Tensor], Tensor]]
+    @abc.abstractmethod
+    def _reduce(self, region: Tensor) -> Tensor: ...
 
     def __init__(
         self, pooling_ratio: Sequence[float], pseudo_random: bool = False, overlapping: bool = False,
@@ -113,13 +115,15 @@ class _FractionalPool(_Seeded):
         pooled = x if x.is_floating_point() else x.double()
         for ends in borders:
             regions = (pooled[:, start : end + self.overlapping] for start, end in itertools.pairwise(ends))
-            pooled = torch.stack(list(map(type(self)._reduce, regions)), 2)  # the other axis now comes first
+            pooled = torch.stack(list(map(self._reduce, regions)), 2)  # the other axis now comes first
         return pooled.to(x.dtype), *(torch.tensor(ends, device=x.device) for ends in borders)
 
 
 class FractionalAvgPool(_FractionalPool):
-    _reduce = staticmethod(lambda region: region.mean(1))
+    def _reduce(self, region: Tensor) -> Tensor:
+        return region.mean(1)
 
 
 class FractionalMaxPool(_FractionalPool):
-    _reduce = staticmethod(lambda region: region.max(1).values)
+    def _reduce(self, region: Tensor) -> Tensor:
+        return region.max(1).values

@@ -105,4 +105,6 @@ def SparseApplyRMSProp(
     var: Tensor, ms: Tensor, mom: Tensor, lr: Scalar, grad: Tensor, indices: Tensor, *,
     rho: float, momentum: float, epsilon: float, use_locking: bool = False,
 ) -> Any:  # fmt: skip
-    return _update_rows(rules.rmsprop, grad, indices, var, ms, mom, lr=lr, decay=rho, moment_decay=momentum, eps=epsilon)
+    return _update_rows(
+        rules.rmsprop, grad, indices, var, ms, mom, lr=lr, decay=rho, moment_decay=momentum, eps=epsilon
+    )

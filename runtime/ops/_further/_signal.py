@@ -66,11 +66,18 @@ def BlackmanWindow(window_length: Tensor, *, periodic: bool = True, dtype: torch
 
 @configured
 def HammingWindow(
-    length: Tensor, *, periodic: bool = True, alpha: float = 0.54, beta: float = 0.46, dtype: torch.dtype = torch.float32
+    length: Tensor,
+    *,
+    periodic: bool = True,
+    alpha: float = 0.54,
+    beta: float = 0.46,
+    dtype: torch.dtype = torch.float32,
 ) -> Tensor:
     return _math.hamming_window(int(length), periodic, alpha, beta, dtype=dtype).to(length.device)
 
 
 @configured
-def LogSpace(start: Tensor, end: Tensor, *, steps: int = 10, base: int = 10, dtype: torch.dtype = torch.float32) -> Tensor:
+def LogSpace(
+    start: Tensor, end: Tensor, *, steps: int = 10, base: int = 10, dtype: torch.dtype = torch.float32
+) -> Tensor:
     return _arrays.logspace(start, end, steps, base, dtype=dtype)

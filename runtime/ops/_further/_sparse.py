@@ -10,11 +10,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..._state.sparse import COOTensor, CSRTensor, coo2csr, csr2coo, joined
 from .. import _math
 from .._arrays._arguments import as_ints
 from .._math._operands import named, same_as
 from .._primitive import primitive
-from ..._state.sparse import COOTensor, CSRTensor, coo2csr, csr2coo, joined
 from ._configured import configured
 
 _OF_VALUES = {
@@ -141,7 +141,13 @@ def SparseTensorDenseAdd(x1_indices: Tensor, x1_values: Tensor, x1_shape: Any, x
 
 @configured
 def SparseTensorDenseMatmul(
-    indices: Tensor, values: Tensor, sparse_shape: Any, dense: Tensor, *, adjoint_st: bool = False, adjoint_dt: bool = False
+    indices: Tensor,
+    values: Tensor,
+    sparse_shape: Any,
+    dense: Tensor,
+    *,
+    adjoint_st: bool = False,
+    adjoint_dt: bool = False,
 ) -> Tensor:
     matrix = _transposed(COOTensor(indices, values, as_ints(sparse_shape)).to_csr(), False, adjoint_st)
     return matrix.mv(dense.mH if adjoint_dt else dense)

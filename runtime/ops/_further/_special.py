@@ -40,15 +40,17 @@ class _WithSlopes(torch.autograd.Function):
         ctx.save_for_backward(*inputs[2:])
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         wanted = zip(ctx.slopes, ctx.needs_input_grad[2:], strict=True)
         return None, None, *(grad * slope(*ctx.saved_tensors) if is_wanted else None for slope, is_wanted in wanted)
 
 
+_with_slopes: _Function = _WithSlopes.apply
+
+
 def _bessel(kind: str, function: _Function, slope: _Function) -> _Function:
     def bessel(x: Tensor) -> Tensor:
-        result: Tensor = _WithSlopes.apply(function, (slope,), x)
-        return result
+        return _with_slopes(function, (slope,), x)
 
     return named(bessel, f"bessel_{kind}", __name__)
 
@@ -88,8 +90,7 @@ def _incomplete_gamma(function: _Function, sign: int, order: Tensor, x: Tensor) 
         return sign * (torch.xlogy(order - 1, x) - x - order.lgamma()).exp()
 
     slopes = functools.partial(_slope_in_order, function), density
-    result: Tensor = _WithSlopes.apply(function, slopes, *torch.broadcast_tensors(order, x))
-    return result
+    return _with_slopes(function, slopes, *torch.broadcast_tensors(order, x))
 
 
 def igamma(input: Tensor, other: Tensor) -> Tensor:
@@ -122,8 +123,7 @@ def _beta_density(a: Tensor, b: Tensor, x: Tensor) -> Tensor:
 def Betainc(a: Tensor, b: Tensor, x: Tensor) -> Tensor:
     """As in MindSpore, only `x` has a gradient."""
     slopes = None, None, _beta_density
-    result: Tensor = _WithSlopes.apply(_incomplete_beta, slopes, *torch.broadcast_tensors(a.detach(), b.detach(), x))
-    return result
+    return _with_slopes(_incomplete_beta, slopes, *torch.broadcast_tensors(a.detach(), b.detach(), x))
 
 
 def zeta(input: Operand, other: Operand) -> Tensor:

@@ -108,7 +108,7 @@ def Histogram(x: Tensor, *, bins: int = 100, min: float = 0.0, max: float = 0.0)
 @configured
 def HistogramFixedWidth(x: Tensor, range: Tensor, *, nbins: int, dtype: str = "int32") -> Tensor:
     low, high = range.double()
-    bins = ((x.flatten().double() - low) / (high - low) * nbins).clamp(0, nbins - 1).int()
+    bins: Tensor = ((x.flatten().double() - low) / (high - low) * nbins).clamp(0, nbins - 1).int()
     return bins.new_zeros(nbins).index_add(0, bins, torch.ones_like(bins)).to(getattr(torch, dtype))
 
 

@@ -21,7 +21,8 @@ def _overlaps(boxes: Tensor) -> Tensor:
 
 
 def _survivors(overlaps: Tensor, scores: Tensor, most: Any, overlap_threshold: Any, score_threshold: Any) -> Tensor:
-    is_close, is_open, kept = (overlaps > overlap_threshold).cpu(), (scores > score_threshold).cpu(), []
+    is_close, is_open = (overlaps > overlap_threshold).cpu(), (scores > score_threshold).cpu()
+    kept: list[int] = []
     most = as_number(most)
     for box in scores.argsort(descending=True, stable=True).tolist():
         if len(kept) < most and is_open[box]:

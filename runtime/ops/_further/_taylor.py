@@ -29,7 +29,8 @@ def jet(fn: Callable[..., Any], primals: Any, series: Any) -> tuple[Any, Any]:
     def differentiated(function: Callable[[Tensor], Any]) -> Callable[[Tensor], Any]:
         return lambda time: jvp(function, time, torch.ones_like(start))[1]
 
-    function, orders = along, []
+    function: Callable[[Tensor], Any] = along
+    orders = []
     for _ in rates[0]:
         function = differentiated(function)
         orders.append(function(start))

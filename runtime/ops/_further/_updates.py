@@ -30,7 +30,7 @@ def _signed(
 
 
 def _shrunk(x: Tensor, amount: Scalar) -> Tensor:
-    return x.sign() * (x.abs() - amount).clamp(min=0)
+    return x.sign() * x.abs().sub(amount).clamp(min=0)
 
 
 def _proximal_descent(params: Tensors, grads: Tensors, *, lr: Scalar, l1: Scalar, l2: Scalar) -> None:
@@ -39,7 +39,15 @@ def _proximal_descent(params: Tensors, grads: Tensors, *, lr: Scalar, l1: Scalar
 
 
 def _dual_averaging(
-    params: Tensors, grads: Tensors, sums: Tensors, squares: Tensors, *, lr: Scalar, l1: Scalar, l2: Scalar, step: Scalar
+    params: Tensors,
+    grads: Tensors,
+    sums: Tensors,
+    squares: Tensors,
+    *,
+    lr: Scalar,
+    l1: Scalar,
+    l2: Scalar,
+    step: Scalar,
 ) -> None:
     for param, grad, total, square in zip(params, grads, sums, squares, strict=True):
         param.copy_(-lr * _shrunk(total.add_(grad), l1 * step) / (l2 * step * lr + square.addcmul_(grad, grad).sqrt()))
@@ -192,7 +200,9 @@ def ApplyFtrl(
 
 
 @configured
-def ApplyAddSign(var: Tensor, m: Tensor, lr: Scalar, alpha: Scalar, sign_decay: Scalar, beta: Scalar, grad: Tensor) -> Any:
+def ApplyAddSign(
+    var: Tensor, m: Tensor, lr: Scalar, alpha: Scalar, sign_decay: Scalar, beta: Scalar, grad: Tensor
+) -> Any:
     return _update(_signed, grad, var, m, lr=lr, base=alpha, sign_decay=sign_decay, beta=beta, is_power=False)
 
 

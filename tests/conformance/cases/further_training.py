@@ -45,7 +45,7 @@ STATE_ONLY = [
     f"FusedSparseAdam()(w, a, b, {ADAM}, g[:2], rows[:2])",
     f"FusedSparseLazyAdam(False, True)(w, a, b, {ADAM}, g, rows * 0)",
     "FusedSparseFtrl(0.1, 0.5, 0.3, -0.5)(w, a, b, g, rows)",
-    "SparseApplyFtrl(0.1, 0.5, 0.3, -0.5)(w, a, b, g, rows + 1)",
+    "SparseApplyFtrl(0.1, 0.5, 0.3, -0.5)(w, a, b, g, rows)",
     "FusedSparseProximalAdagrad()(w, a, t(0.1), t(0.5), t(0.3), g, rows)",
     "SparseApplyAdagradV2(0.1, 0.2)(w, a, g[:1], rows[:1])",
     "SparseApplyRMSProp(0.8, 0.5, 0.01)(w, a, b, t(0.1), g, rows)",
@@ -68,41 +68,83 @@ def keras_momentum(x):
 
 
 CASES = [
-    case(each(*(f"twice(lambda w, a, b, c: ops.{call})" for call in DENSE)), g=floats(3, 2), prelude=STATE, grad=False, host=True),
-    case(each(*(f"twice(lambda w, a, b, c: ops.{call})[1]" for call in STATE_ONLY)), g=floats(3, 2), prelude=STATE, grad=False, host=True),
     case(
-        "ops.ApplyKerasMomentum(use_nesterov=True)(Parameter(ops.ones(3)), Parameter(ops.ones(3) * 0.9), 0.1, x, 0.5)",
-        x=floats(3), grad=False, numpy=keras_momentum,
+        each(*(f"twice(lambda w, a, b, c: ops.{call})" for call in DENSE)),
+        g=floats(3, 2),
+        prelude=STATE,
+        grad=False,
+        host=True,
     ),
     case(
-        "ops.LARSUpdate(0.5, 2.0)(x, y, t(9.0), t(4.0), 0.5, 0.1), ops.LARSUpdate(0.5, 2.0, True)(x, y, t(9.0), t(4.0), 0.5, 0.1), "
+        each(*(f"twice(lambda w, a, b, c: ops.{call})[1]" for call in STATE_ONLY)),
+        g=floats(3, 2),
+        prelude=STATE,
+        grad=False,
+        host=True,
+    ),
+    case(
+        "ops.ApplyKerasMomentum(use_nesterov=True)(Parameter(ops.ones(3)), Parameter(ops.ones(3) * 0.9), 0.1, x, 0.5)",
+        x=floats(3),
+        grad=False,
+        numpy=keras_momentum,
+    ),
+    case(
+        "ops.LARSUpdate(0.5, 2.0)(x, y, t(9.0), t(4.0), 0.5, 0.1), "
+        "ops.LARSUpdate(0.5, 2.0, True)(x, y, t(9.0), t(4.0), 0.5, 0.1), "
         "ops.SparseApplyProximalAdagrad()(Parameter(x), Parameter(y * 0), 0.5, 0.0, 0.0, y[:1], rows[:1])[0], "
         "ops.SparseApplyAdadelta(1.0)(*(Parameter(x * k) for k in (1, 0, 0)), 0.5, 0.0, y, rows.sort()[0])[0]",
-        x=floats(3), y=floats(3), prelude=STATE, grad=False, host=True,
-        numpy=lambda x, y: (1.5 * (y + x / 2), y + x / 2, x - np.float32([0, 0, np.sign(y[0]) / 2]), x - y / np.sqrt(y * y + 1) / 2),
+        x=floats(3),
+        y=floats(3),
+        prelude=STATE,
+        grad=False,
+        host=True,
+        numpy=lambda x, y: (
+            1.5 * (y + x / 2),
+            y + x / 2,
+            x - np.float32([0, 0, np.sign(y[0]) / 2]),
+            x - y / np.sqrt(y * y + 1) / 2,
+        ),
     ),
     # The parameters keep each mean and spread well inside the step that it is rounded to.
     case(
         each(
             "moments(ops.standard_laplace(many) * 1.4), moments(ops.StandardLaplace(1)(many) * 2.8)",
             "moments(ops.laplace(many, Tensor(4.0), Tensor(1.4), 3)), moments(ops.random_gamma(size, x))",
-            "moments(ops.RandomGamma(2)(size, x)), moments(ops.random_poisson(size, x)), moments(ops.RandomPoisson(2)(size, x))",
-            "moments(ops.ParameterizedTruncatedNormal()(Tensor([4000, 1]), x[:1] * 0, x[:1] * 0 + 1, x[:1] * 0 + 2.7, x[:1]))",
-            "moments(ops.Bernoulli()(ops.ones(many), 0.25) * 4), moments(ops.LogNormalReverse(2.0, 0.1)(ops.ones(many)).log())",
+            "moments(ops.RandomGamma(2)(size, x)), moments(ops.random_poisson(size, x)), "
+            "moments(ops.RandomPoisson(2)(size, x))",
+            "moments(ops.ParameterizedTruncatedNormal()(Tensor([4000, 1]), x[:1] * 0, x[:1] * 0 + 1, x[:1] * 0 + "
+            "2.7, x[:1]))",
+            "moments(ops.Bernoulli()(ops.ones(many), 0.25) * 4), "
+            "moments(ops.LogNormalReverse(2.0, 0.1)(ops.ones(many)).log())",
             "moments(ops.Cauchy([4000], 3.0, 0.01)().clamp(2, 4)), ops.RandomShuffle()(x).sort()[0]",
-            "form(ops.NonDeterministicInts(ms.int32)(Tensor([2, 3]))), ops.multinomial_with_replacement(ops.eye(3)[1], 1, 2, 4, True)",
+            "form(ops.NonDeterministicInts(ms.int32)(Tensor([2, 3]))), "
+            "ops.multinomial_with_replacement(ops.eye(3)[1], 1, 2, 4, True)",
             "ops.MultinomialWithReplacement(1)(ops.eye(3), Tensor(1), Tensor(0))",
             "ops.uniform_candidate_sampler(Tensor([[1], [3]]), 1, 3, False, 4)[1:]",
             "ops.log_uniform_candidate_sampler(Tensor([[1], [3]]), 1, 3, False, 6)[1]",
             "ops.LogUniformCandidateSampler(1, 4, True, 4)(Tensor([[1], [3]]))[0].sort()[0]",
         ),
-        x=given([4.0, 16.0]), prelude=MOMENTS, grad=False, host=True,
+        x=given([4.0, 16.0]),
+        prelude=MOMENTS,
+        grad=False,
+        host=True,
     ),
     case(
-        "drawn = ops.gamma((4000, 1), x, Tensor(0.5)), ops.Gamma(1)((4000, 1), x, Tensor(0.5)), ops.poisson((4000, 1), x)\n"
+        "drawn = ops.gamma((4000, 1), x, Tensor(0.5)), ops.Gamma(1)((4000, 1), x, Tensor(0.5)), "
+        "ops.poisson((4000, 1), x)\n"
         "[moments(each)[2:] for each in (*drawn, ops.Poisson(1)((4000, 1), x))], drawn[2][:0]",
-        x=given([4.0, 16.0]), prelude=MOMENTS, grad=False, host=True,
+        x=given([4.0, 16.0]),
+        prelude=MOMENTS,
+        grad=False,
+        host=True,
         numpy=lambda x: ([(x / 2, np.float32([0, 1]))] * 2 + [(x, np.float32([1, 2]))] * 2, np.zeros((0, 2), "int32")),
     ),
+    case(
+        "ops.SparseApplyFtrl(0.1, 0.0, 0.0, -0.5)(Parameter(x), Parameter(x * x), Parameter(-x), x[:1], Tensor([2]))",
+        x=floats(2),
+        grad=False,
+        host=True,
+        numpy=lambda x: (x, x * x, -x),
+    ),
     case("ops.Randperm(5, 7)(Tensor([3])).sort()[0]", host=True, numpy=lambda: np.int32([0, 1, 2, 7, 7])),
-]  # fmt: skip
+]
