@@ -10,9 +10,9 @@ cosh erf erfc erfinv exp exp2 expm1 fix floor frac inverse isfinite isinf isnan 
 logical_not neg negative ravel reciprocal rsqrt sigmoid sign sin sinc sinh sqrt square t tan tanh trace trunc"""
 _OPERATORS = {
     "add": "+", "sub": "-", "mul": "*", "div": "/", "remainder": "%", "eq": "==", "ne": "!=", "gt": ">", "ge": ">=",
-    "lt": "<", "le": "<=",
+    "lt": "<", "le": "<=", "not_equal": "!=", "greater": ">", "greater_equal": ">=", "less": "<", "less_equal": "<=",
 }  # fmt: skip
-_OF_TENSORS = "atan2 logical_and logical_or maximum minimum"
+_OF_TENSORS = "atan2 logical_and logical_or logical_xor maximum minimum"
 
 # Calls that torch takes as they are. Parameters with a default are passed by keyword, and only if they differ from it.
 _SHARED = {
@@ -121,8 +121,8 @@ MAPPINGS = [
     runtime(
         "mint",
         """all any arctan2 bitwise_and bitwise_or bitwise_xor cdist clip cross cumprod divide einsum floor_divide fmod
-        gcd greater greater_equal item less less_equal logaddexp logaddexp2 logical_xor max mean median meshgrid min
-        not_equal prod repeat_interleave roll round scatter scatter_add searchsorted sum take triangular_solve xlogy
+        gcd item logaddexp logaddexp2 max mean median meshgrid min
+        prod repeat_interleave roll round scatter scatter_add searchsorted sum take triangular_solve xlogy
         arange bernoulli empty empty_like eye full full_like linspace multinomial normal ones rand rand_like randint
         randint_like randn randn_like randperm zeros""",
     ),
@@ -137,6 +137,15 @@ MAPPINGS = [
     *_reduction("mean"),
     *(call(f"mint.{name}(input)", to=f"torch.{name}(input)") for name in ("max", "min", "round")),
     *(as_in_torch(name, "input, dim, /, keepdim=False") for name in ("max", "min")),
+    as_in_torch("clip", "input, min=None, max=None"),
+    *(as_in_torch(name, "input, *, dtype=None") for name in ("empty_like", "rand_like", "randn_like")),
+    as_in_torch("full_like", "input, fill_value, *, dtype=None"),
+    *(
+        call(
+            f"mint.{name}(*size, dtype=None)", to=f"torch.{name}(*size, dtype=dtype, device=device)", omit="dtype=None"
+        )
+        for name in ("empty", "rand", "randn")
+    ),
     call("mint.einsum(equation, *operands)", to="torch.einsum(equation, *operands)"),
     call(
         "mint.repeat_interleave(input, repeats, dim=None)",

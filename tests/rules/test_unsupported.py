@@ -10,6 +10,8 @@ from mstorch.rules.questions.members import INTERNAL_TENSOR_METHODS, TENSOR_METH
 
 from ..support import convert, load_module
 
+# Python's own modules, and the function transforms, which are no operators.
+OTHERS = {"math", "operator", "HookBackward", "InsertGradientOf", "get_grad", "jacfwd", "jacrev", "vmap"}
 SOURCE = """
 from typing import Optional
 
@@ -92,8 +94,8 @@ def test_every_public_name_converts_or_has_its_reason():
     public = {f"Tensor.{name}" for name in TENSOR_METHODS}
     for space in ("ops", "numpy", "mint", "mint.linalg", "mint.special"):
         members = recorded_members(f"mindspore.{space}")
-        is_member = lambda name: not (name.startswith("_") or members[name] or name in ("math", "operator"))  # noqa: B023, E731
-        public |= {names.member(space, name) for name in members if is_member(name)}
+        own = [name for name, module in members.items() if not (module or name.startswith("_") or name in OTHERS)]
+        public |= {names.member(space, name) for name in own}
     refused = {api for each in catalog().refusals for api in each.apis}
     assert sorted(api for api in public - refused if not catalog().knows(api)) == []
     assert sorted(filter(catalog().knows, refused)) == []
