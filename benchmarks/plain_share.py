@@ -1,8 +1,8 @@
 """The share of calls in `forward` bodies that are plain torch: python benchmarks/plain_share.py CONVERTED_FOLDER.
 
 Calls of submodules, builtins, NumPy and the project's own functions do not count. A call of an attribute or a variable
-that holds a runtime operator counts as a runtime call. A second figure covers whole files: each call and base class that
-is named from `torch`, `nn`, `F` or `mst`.
+that holds a runtime operator counts as a runtime call. A second figure covers whole files: each call and base class
+that is named from `torch`, `nn`, `F` or `mst`.
 """
 
 import ast

@@ -5,7 +5,7 @@ Converted files import this package as `mst`. Modules that start with an undersc
 
 from typing import TYPE_CHECKING
 
-from . import _moved, amp, checks, communication, dtypes, fused, hal, init, legacy, log, methods, nn, numpy, ops, train
+from . import _moved, amp, checks, communication, dtypes, fused, hal, init, legacy, log, methods, nn, ops, train
 from ._base.algorithm import *
 from ._base.context import *
 from ._base.devices import current_device, no_grad_in_any_thread
@@ -47,6 +47,7 @@ from ._state.attributes import *
 from ._state.indexing import indexed
 from ._state.parameters import Parameter, ParameterTuple, name_of, parameter, set_data, set_name
 from ._state.snapshots import *
+from ._state.sparse import *
 from ._state.tensors import from_numpy, tensor, to_numpy
 from ._zero import *
 from .dtypes import *
@@ -63,7 +64,7 @@ def _programs() -> _Programs:
 
 
 _Running.programs = _programs
-_NAMESPACES = _submodules(__name__, "mindspore", "dataset", "experimental", "mindrecord", "mint", "profiler")
+_NAMESPACES = _submodules(__name__, "mindspore", "dataset", "experimental", "mindrecord", "mint", "numpy", "profiler")
 __getattr__ = _further_names(__name__, _NAMESPACES)
 _moved.serve_old_pickles()
 _moved.name_classes_publicly()

@@ -14,7 +14,7 @@ from ..interface.values import Kind
 from ..questions.catalog import catalog
 from ..questions.dtypes import WIDTHS
 from ..questions.lowering import Choice, choose
-from ..questions.members import MINDSPORE_ONLY_METHODS, TENSOR_METHODS, words
+from ..questions.members import INTERNAL_TENSOR_METHODS, MINDSPORE_ONLY_METHODS, TENSOR_METHODS, words
 from ..questions.receivers import holds_settings, is_ambiguous, is_tensor, may_be_tensor
 from .apis import dialect_findings
 from .tensor_attributes import ambiguity
@@ -22,7 +22,9 @@ from .tensor_attributes import ambiguity
 _IN_PLACE = words("assign_value init_data itemset set_data set_dtype")
 # The helper gives a torch tensor what its own method would, or torch has no such method.
 _RIGHT_FOR_BOTH = words("numpy set_data")
-_TAKE_STRINGS = words("astype clone flatten move_to norm ravel to type")
+_TAKE_STRINGS = words("astype clone flatten move_to norm ravel to type") | INTERNAL_TENSOR_METHODS
+# `is_init` is a plain attribute of a parameter.
+_METHODS = TENSOR_METHODS | {"is_init"}
 
 
 class Treatment(enum.Enum):
@@ -44,7 +46,11 @@ class MethodCall(NamedTuple):
 
 
 def is_method_name(name: str) -> bool:
-    return name in TENSOR_METHODS or catalog().knows(f"Tensor.{name}")
+    return name in _METHODS or catalog().knows(f"Tensor.{name}")
+
+
+def _is_lacking(name: str) -> bool:
+    return name in _METHODS and catalog().canonical(f"Tensor.{name}") not in catalog().supported
 
 
 def method_call(ctx: Analysis, call: ast.Call) -> MethodCall | None:
@@ -78,12 +84,13 @@ def method_call(ctx: Analysis, call: ast.Call) -> MethodCall | None:
 
 def _cannot_be_tensor_call(ctx: Analysis, name: str, call: ast.Call, certain: bool) -> bool:
     """`line.split(",")` and `seen.add(x)` show by their form that the receiver is no tensor."""
-    if name not in _TAKE_STRINGS and call.args and ctx.facts.values(call.args[0]).are(Kind.STRING):
+    takes_strings = name in _TAKE_STRINGS or (certain and _is_lacking(name))
+    if not takes_strings and call.args and ctx.facts.values(call.args[0]).are(Kind.STRING):
         return True
     if (name == "split" and not call.args and not call.keywords) or any(k.arg == "key" for k in call.keywords):
         return True
     is_discarded = isinstance(ctx.facts.parent(call), ast.Expr)
-    has_effect = name in _IN_PLACE or name.endswith("_") or name in MINDSPORE_ONLY_METHODS
+    has_effect = name in _IN_PLACE or name.endswith("_") or name in MINDSPORE_ONLY_METHODS | INTERNAL_TENSOR_METHODS
     return is_discarded and not has_effect and (not certain or name in ("add", "reverse", "sort"))
 
 
@@ -104,7 +111,7 @@ def tensor_method(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
     if not isinstance(method, ast.Attribute):
         return
     canonical = catalog().canonical(f"Tensor.{method.attr}")
-    is_lacking = method.attr in TENSOR_METHODS and canonical not in catalog().supported
+    is_lacking = _is_lacking(method.attr)
     has_warning = any(each.warning for each in catalog().variants.get(canonical, ()))
     may_be_torch = ctx.facts.project_uses_torch and method.attr not in MINDSPORE_ONLY_METHODS
     found = method_call(ctx, node) if is_lacking or has_warning or may_be_torch else None
@@ -117,5 +124,11 @@ def tensor_method(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
     is_likely = ctx.facts.values(method.value).include(Kind.TENSOR) or bool(node.args)
     if found.is_certain or (is_likely and found.treatment is not Treatment.UNCHANGED):
         yield from dialect_findings(ctx, found.api, node)
-    if is_lacking and found.is_certain and found.treatment is Treatment.HELPER:
+    if is_lacking and ctx.facts.values(method.value).include(Kind.TENSOR) and found.treatment is Treatment.HELPER:
         yield unsupported(found.api, method, Code.UNSUPPORTED_MEMBER)
+
+
+@check(ast.Attribute, named=_is_lacking)
+def method_of_the_class(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
+    if ctx.facts.api(node.value) == "Tensor":
+        yield unsupported(f"Tensor.{node.attr}", node, Code.UNSUPPORTED_MEMBER)
