@@ -7,6 +7,8 @@ import os
 from typing import Any
 
 import torch
+from torch.utils.dlpack import from_dlpack as _from_dlpack
+from torch.utils.dlpack import to_dlpack
 
 from .. import hal
 from .._base.devices import current_device
@@ -17,11 +19,9 @@ __all__ = [
     "from_dlpack", "frombuffer", "get_level", "get_py_obj_dtype", "ms_memory_recycle", "no_inline", "to_dlpack",
 ]  # fmt: skip
 
-to_dlpack = torch.to_dlpack
-
 
 def from_dlpack(dlpack: Any) -> torch.Tensor:
-    return torch.from_dlpack(dlpack)
+    return _from_dlpack(dlpack)
 
 
 def frombuffer(buffer: Any, *, dtype: torch.dtype, count: int = -1, offset: int = 0) -> torch.Tensor:

@@ -77,7 +77,7 @@ def _over_samples(sample: Sample, batches: Sequence[torch.Tensor]) -> list[torch
 def vmap(fn: Any, in_axes: Axes = 0, out_axes: Axes = 0) -> Callable[..., Any]:
     def mapped(*args: Any, **kwargs: Any) -> Any:
         batches: list[torch.Tensor] = []
-        _along(lambda x, axis: axis is None or batches.append(_batch_first(x, axis)), args, in_axes)
+        _along(lambda x, axis: batches.extend([] if axis is None else [_batch_first(x, axis)]), args, in_axes)
         cells = list(fn) if isinstance(fn, torch.nn.ModuleList) else []
         sizes = {*map(len, batches), *([len(cells)] if cells else [])}
         if len(sizes) != 1:

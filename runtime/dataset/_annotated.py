@@ -83,7 +83,8 @@ class CocoDataset(ListedDataset):
             raise RuntimeError(f"{self.annotation_file} is no JSON file: {error}") from None
 
     def _list(self) -> list[tuple[Any, ...]]:
-        document, objects, fields = self._document(), collections.defaultdict(list), _COCO_TASKS[self.task].values()
+        document, fields = self._document(), _COCO_TASKS[self.task].values()
+        objects: dict[Any, list[Any]] = collections.defaultdict(list)
         try:
             for each in document["annotations"]:
                 objects[each["image_id"]] += each["segments_info"] if self.task == "Panoptic" else [each]

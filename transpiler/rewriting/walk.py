@@ -170,7 +170,7 @@ class Walk:
         leftover: list[cst.EmptyLine] = []
         is_orphaned = False  # whether the last paragraph of `leftover` has stood above idle statements alone
         for statement in node.body:
-            if is_orphaned and getattr(statement, "leading_lines", ()):
+            if is_orphaned and getattr(statement, "leading_lines", None):
                 leftover = _without_last_paragraph(leftover)
             result = self.visit(statement)
             lines = result if isinstance(result, _Lines) else _Lines([result])

@@ -29,7 +29,7 @@ def _to_mel(hertz: float, kind: MelType) -> float:
 
 def _to_hertz(mels: Array, kind: MelType) -> Array:
     if kind == MelType.HTK:
-        return 700 * (10 ** (mels / 2595) - 1)
+        return np.asarray(700 * (10 ** (mels / 2595) - 1))
     return np.where(mels < _KNEE_MEL, mels * _KNEE_HZ / _KNEE_MEL, _KNEE_HZ * np.exp(_LOG_STEP * (mels - _KNEE_MEL)))
 
 

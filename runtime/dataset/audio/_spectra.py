@@ -13,7 +13,7 @@ from ._options import BorderType, WindowType
 
 __all__ = ["Angle", "ComplexNorm", "InverseSpectrogram", "Magphase", "SpectralCentroid", "Spectrogram"]
 
-_WINDOWS = {
+_WINDOWS: dict[WindowType, Any] = {
     WindowType.BARTLETT: np.bartlett,
     WindowType.BLACKMAN: np.blackman,
     WindowType.HAMMING: np.hamming,
@@ -26,7 +26,7 @@ def _window(kind: WindowType, length: int, n_fft: int) -> Array:
     """Periodic, and centred among `n_fft` samples."""
     if length > n_fft:
         raise ValueError(f"win_length, {length}, must not exceed n_fft, {n_fft}")
-    values = _WINDOWS[kind](length + 1)[:-1] if length > 1 else np.ones(1)  # type: ignore[operator]
+    values = _WINDOWS[kind](length + 1)[:-1] if length > 1 else np.ones(1)
     return padded(values, (n_fft - length) // 2, (n_fft - length + 1) // 2)
 
 

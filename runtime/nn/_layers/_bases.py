@@ -48,7 +48,12 @@ class RNNCellBase(Module, metaclass=abc.ABCMeta):
         super().__init__()
         self.input_size, self.hidden_size, self.has_bias = input_size, hidden_size, has_bias
         rows = num_chunks * hidden_size
-        shapes = {"weight_ih": (rows, input_size), "weight_hh": (rows, hidden_size), "bias_ih": rows, "bias_hh": rows}
+        shapes = {
+            "weight_ih": [rows, input_size],
+            "weight_hh": [rows, hidden_size],
+            "bias_ih": [rows],
+            "bias_hh": [rows],
+        }
         for name, shape in shapes.items():
             is_wanted = has_bias or name.startswith("weight")
             setattr(self, name, torch.nn.Parameter(torch.randn(shape, dtype=dtype)) if is_wanted else None)
@@ -142,7 +147,7 @@ class _CheckedRank:
 
 
 @base_of(*_named("BatchNorm1d BatchNorm2d SyncBatchNorm"))
-class _BatchNorm(_CheckedRank, _batch_norm._BatchNorm, metaclass=abc.ABCMeta):
+class _BatchNorm(_CheckedRank, _batch_norm._BatchNorm, metaclass=abc.ABCMeta):  # type: ignore[misc]
     shape, reshape, cast, dtype = ops.Shape(), ops.Reshape(), ops.Cast(), ops.DType()
     reduce_mean, square, sqrt = ops.ReduceMean(keep_dims=True), ops.Square(), ops.Sqrt()
     sub_mean = sub_var = ops.Sub()
@@ -151,7 +156,7 @@ class _BatchNorm(_CheckedRank, _batch_norm._BatchNorm, metaclass=abc.ABCMeta):
 
 
 @base_of(*_named("InstanceNorm1d InstanceNorm2d InstanceNorm3d"))
-class _InstanceNorm(_CheckedRank, _batch_norm._InstanceNorm, metaclass=abc.ABCMeta):
+class _InstanceNorm(_CheckedRank, _batch_norm._InstanceNorm, metaclass=abc.ABCMeta):  # type: ignore[misc]
     shape = ops.Shape()
 
 

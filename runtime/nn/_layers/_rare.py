@@ -125,7 +125,7 @@ class TimeDistributed(Module):
         beside = other + 1 if time > other else other - 1
         first, moved = min(beside, other), inputs.movedim(max(beside, time), min(beside, time))
         outputs: torch.Tensor = self.layer(moved.flatten(first, first + 1))
-        return outputs.unflatten(first, moved.shape[first : first + 2])
+        return torch.unflatten(outputs, first, moved.shape[first : first + 2])
 
 
 class MultiFieldEmbeddingLookup(EmbeddingLookup):
