@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from torch.utils.dlpack import from_dlpack as _from_dlpack
-from torch.utils.dlpack import to_dlpack
+from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
 from .. import hal
 from .._base.devices import current_device

@@ -29,8 +29,9 @@ def _to_mel(hertz: float, kind: MelType) -> float:
 
 def _to_hertz(mels: Array, kind: MelType) -> Array:
     if kind == MelType.HTK:
-        return np.asarray(700 * (10 ** (mels / 2595) - 1))
-    return np.where(mels < _KNEE_MEL, mels * _KNEE_HZ / _KNEE_MEL, _KNEE_HZ * np.exp(_LOG_STEP * (mels - _KNEE_MEL)))
+        return 700 * (10 ** (mels / 2595) - 1)
+    linear, logarithmic = mels * _KNEE_HZ / _KNEE_MEL, _KNEE_HZ * np.exp(_LOG_STEP * (mels - _KNEE_MEL))
+    return np.asarray(np.where(mels < _KNEE_MEL, linear, logarithmic))
 
 
 def _triangles(n_freqs: int, corners: Array, sample_rate: int) -> Array:
