@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from .nodes import callee_name, has_effects, walk
 from .signature import parse_signatures
 
 _NAMESPACE = "common.initializer."
+# Under these the runtime defers a new weight, so that no rank holds it whole.
+_DEFERS = re.compile(r"set_auto_parallel_context|AutoParallel|no_init_parameters|deepspeed|shard|lazy_inline")
 _Arguments = Mapping[str, ast.expr]
 
 
@@ -69,11 +72,29 @@ def fill(ctx: Analysis, call: ast.AST | None) -> Fill | None:
     return ctx.memo(("fill", call), lambda: _fill(ctx, call)) if is_candidate and isinstance(call, ast.Call) else None
 
 
+def new_fill(ctx: Analysis, call: ast.Call) -> tuple[Fill, ast.expr] | None:
+    """With the shape, for the `initializer(init, shape)` that a cell's constructor makes a parameter of."""
+    facts, holder = ctx.facts, ctx.facts.parent(call)
+    if not (ctx.lower and facts.api(call.func) == f"{_NAMESPACE}initializer" and isinstance(holder, ast.Call)):
+        return None
+    given = _bound("init, shape, dtype=None", call) if facts.api(holder.func) == "Parameter" else None
+    if given is None or facts.has_comment(call) or has_effects(shape := given["shape"]):
+        return None
+    is_float = len(call.args) + len(call.keywords) == 2 or facts.api(given["dtype"]) == "float32"
+    if not is_float or not runs_at_construction(call, facts) or facts.mentions_like(_DEFERS):
+        return None
+    found = _of_initializer(ctx, given["init"], call)
+    return (found, shape) if found else None
+
+
 def is_part_of_fill(ctx: Analysis, call: ast.Call) -> bool:
     node: ast.AST | None = call
-    while isinstance(node := ctx.facts.parent(node) if node else None, ast.Call | ast.keyword):
+    while isinstance(node, ast.Call | ast.keyword):
         if found := fill(ctx, node):
             return call in found.calls
+        if isinstance(node, ast.Call) and (new := new_fill(ctx, node)):
+            return call in new[0].calls
+        node = ctx.facts.parent(node)
     return False
 
 
@@ -151,5 +172,5 @@ def _of_initializer(ctx: Analysis, init: ast.expr, maker: ast.Call) -> Fill | No
         for keyword, _, name in (each.rpartition("=") for each in passed.split())
         if keyword not in _TORCH_DEFAULTS or literal_of(given[name]) != _TORCH_DEFAULTS[keyword]
     ]
-    apis = ("Tensor.set_data", f"{_NAMESPACE}initializer", *([api] if api else []))
+    apis = (f"{_NAMESPACE}initializer", *([api] if api else []))
     return Fill(function, keywords, (maker, init) if call else (maker,), apis)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from typing import Any
 
 import libcst as cst
@@ -15,6 +16,7 @@ from .lowering import Choice, default_api
 from .steps import may_run_in_step, names_devices
 
 _NO_SPACE = cst.SimpleWhitespace("")
+_KERNEL_SIZE = "kernel_size"
 
 
 def instantiate(ctx: Context, choice: Choice, node: cst.Call, origin: ast.Call) -> cst.BaseExpression:
@@ -66,7 +68,7 @@ class _Filler:
         # A default, or a constant given to the constructor of a primitive that is being inlined.
         if api := (self.ctx.facts.api(node) if self.ctx.facts.parent(node) else default_api(node)):
             return self.ctx.code(catalog().values[catalog().canonical(api)])
-        return self.ctx.parse(ast.unparse(node).replace("'", '"'))
+        return self.ctx.parse(re.sub(r"(?<=^\de-)0", "", ast.unparse(node)).replace("'", '"'))  # 1e-7 for 1e-07
 
     def _argument(self, template: Any) -> Argument | None:
         return self.choice.arguments.get(template.value) if isinstance(template, cst.Name) else None
@@ -146,6 +148,8 @@ class _Filler:
         if argument and keyword and keyword in omit and _same_literal(argument, omit[keyword]):
             return []
         value = self._substitute(arg.value, syntax.TERNARY, bracketed=True)
+        if argument and self._keeps_keyword(arg, argument):
+            return [keyword_argument(_KERNEL_SIZE, value)]
         if arg.star != "*" or not isinstance(value, cst.Tuple | cst.List):
             return [arg.with_changes(value=value)]
         if not value.elements and argument and hasattr(argument.node, "lineno") and takes_sizes:
@@ -154,6 +158,11 @@ class _Filler:
             cst.Arg(item.value, comma=_spaced(item.comma), star="*" if isinstance(item, cst.StarredElement) else "")
             for item in value.elements
         ]
+
+    def _keeps_keyword(self, arg: cst.Arg, argument: Argument) -> bool:
+        """A bare number says less. In every template it is the last positional argument, and has torch's name."""
+        keyword = getattr(self.written.get(argument.node), "keyword", None)
+        return not arg.keyword and getattr(arg.value, "value", None) == getattr(keyword, "value", "") == _KERNEL_SIZE
 
 
 def _is_layer(call: cst.Call) -> bool:

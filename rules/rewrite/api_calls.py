@@ -12,8 +12,10 @@ from ..interface.values import Items, Kind
 from ..questions import syntax
 from ..questions.catalog import catalog
 from ..questions.fills import is_part_of_fill, level_of
+from ..questions.holding import is_held
 from ..questions.lowering import choose
 from ..questions.members import RENAMED_LAYER_ATTRIBUTES
+from ..questions.nodes import has_effects
 from ..questions.primitives import inlined, is_dead, primitive_api
 from ..questions.receivers import is_called
 from ..questions.references import reference
@@ -70,6 +72,16 @@ def primitive_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseEx
 def dead_primitive(origin: ast.Assign, ctx: Context) -> bool:
     """The assignment of a primitive goes once all its calls are inlined."""
     return len(origin.targets) == 1 and bool(primitive_api(ctx, origin.value)) and is_dead(ctx, origin.targets[0])
+
+
+@removal(cst.If)
+def emptied_branch(origin: ast.stmt, ctx: Context) -> bool:
+    """So does an `if` that made nothing but such primitives."""
+    if not isinstance(origin, ast.If):
+        return isinstance(origin, ast.Assign) and dead_primitive(origin, ctx)
+    is_first = getattr(ctx.facts.parent(origin), "orelse", None) != [origin]  # an `elif` is no statement in libcst
+    is_empty = is_first and all(emptied_branch(each, ctx) for each in (*origin.body, *origin.orelse))
+    return is_empty and not has_effects(origin.test)
 
 
 @removal(cst.FunctionDef, at=lambda ctx: ctx.facts.named(ast.FunctionDef, "__init__".__eq__))
@@ -131,7 +143,7 @@ def _needs_runtime_layer(ctx: Context, api: str, call: ast.Call) -> bool:
         places += facts.attributes(target.attr)
     elif isinstance(target, ast.Name):
         cls = facts.enclosing_class(call)
-        if api in RENAMED_LAYER_ATTRIBUTES and not (cls and facts.is_cell(cls)):
+        if api in RENAMED_LAYER_ATTRIBUTES and not (cls and facts.is_cell(cls)) and not is_held(call, facts):
             return True
         places += facts.variable(target)
     read = {holder.attr for holder in map(facts.parent, places) if isinstance(holder, ast.Attribute)}

@@ -33,8 +33,14 @@ def _function(ctx: Context, method: ast.Attribute, call: ast.Call) -> str | None
         return f"legacy.{method.attr}"
     if method.attr == "compile":  # torch's method has another meaning
         return _FUNCTION_NAMES["compile"]
-    stays = is_own_cell(ctx, method.value) or method.attr == "shard"  # a layer that may be sharded is never a stock one
+    # A layer is never a stock one if it may be sharded, or if its constructor's result is asked for a method.
+    stays = is_own_cell(ctx, method.value) or method.attr == "shard" or _is_new_layer(ctx, method.value)
     return None if stays else _FUNCTION_NAMES.get(method.attr, method.attr)
+
+
+def _is_new_layer(ctx: Context, node: ast.expr) -> bool:
+    api = ctx.facts.api(node.func) if isinstance(node, ast.Call) else None
+    return api is not None and catalog().canonical(api) in catalog().stock_classes
 
 
 def _differs(ctx: Context, origin: ast.Call) -> bool:
@@ -63,6 +69,14 @@ def cell_method_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.Base
     return syntax.call_with_receiver(node, ctx.code(f"mst.{_function(ctx, method, origin)}"))
 
 
+def _ignores_names(ctx: Context, method: ast.Attribute) -> bool:
+    """As `for _, cell in net.cells_and_names()` does."""
+    match ctx.facts.parent(ctx.facts.parent(method) or method):
+        case ast.For(target=ast.Tuple([ast.Name() as name, _])) if method.attr == "cells_and_names":
+            return all(isinstance(getattr(each, "ctx", None), ast.Store) for each in ctx.facts.variable(name))
+    return False
+
+
 def _sets_precision(name: str, call: ast.Call) -> bool:
     return name == "to_float" or any(keyword.arg in ("fp16", "fp32", "bf16") for keyword in call.keywords)
 
@@ -78,6 +92,8 @@ def _is_plain(ctx: Context, method: ast.Attribute) -> bool:
         return False
     if method.attr == "set_train":  # which also sets `phase`
         return not ctx.memo("reads phase", lambda: any(_is_phase(ctx, each) for each in ctx.facts.attributes("phase")))
+    if _ignores_names(ctx, method):
+        return True
     has_renamed = ctx.memo("has renamed", lambda: any(clashing_cells(ctx, name) for name in MODULE_ONLY_NAMES))
     return not has_renamed and (method.attr != "cells" or is_cell(ctx, method.value))
 

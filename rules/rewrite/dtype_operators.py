@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 import libcst as cst
 
@@ -17,12 +18,20 @@ OPERATORS = {
     ast.Eq: ("==", "equal"), ast.NotEq: ("!=", "not_equal"), ast.Gt: (">", "greater"), ast.GtE: (">=", "greater_equal"),
     ast.Lt: ("<", "less"), ast.LtE: ("<=", "less_equal"),
 }  # fmt: skip
+_SIZED = re.compile(r"nn\.(Conv[123]d(Transpose)?|Dense|Embedding|GroupNorm)")
 _WIDENED_BEFORE = (2, 5)
 _ONCE_WIDENING: dict[type, str] = {ast.Mult: "multiply", ast.Div: "divide"}
 
 
 def _differs(ctx: Context, origin: ast.BinOp) -> bool:
-    return _runtime_name(ctx, origin.left, origin.op, origin.right) is not None
+    return _runtime_name(ctx, origin.left, origin.op, origin.right) is not None and not _is_size(ctx, origin)
+
+
+def _is_size(ctx: Context, node: ast.BinOp) -> bool:
+    """MindSpore's layers take no tensor for a size, whatever the operands trace to."""
+    call = ctx.facts.parent(node)
+    is_first = isinstance(call, ast.Call) and node in call.args[:2]
+    return is_first and _SIZED.fullmatch(ctx.facts.api(getattr(call, "func", node)) or "") is not None
 
 
 @rewrite(cst.BinaryOperation, when=_differs)

@@ -6,9 +6,12 @@ import libcst as cst
 
 from ..interface.context import Context, rewrite
 from ..interface.findings import Tier
+from ..interface.sites import api_calls
 from ..questions import syntax
-from ..questions.fills import fill
+from ..questions.fills import Fill, fill, new_fill
 from ..questions.template import argument_nodes, keyword_argument
+
+_MAKERS = {"zeros_": "torch.zeros", "ones_": "torch.ones"}
 
 
 def _written(node: cst.Call, origin: ast.Call, calls: tuple[ast.expr, ...]) -> dict[ast.expr, cst.BaseExpression]:
@@ -26,7 +29,25 @@ def initial_values(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseEx
     """While a cell is built, `w.set_data(initializer(init, w.shape))` is a function of `nn.init`."""
     found = fill(ctx, origin)
     assert found is not None and isinstance(node.func, cst.Attribute)
-    written, args = _written(node, origin, found.calls), [cst.Arg(syntax.bare(node.func.value))]
+    ctx.count("Tensor.set_data", Tier.TORCH)
+    return _filled(ctx, node.func.value, found, _written(node, origin, found.calls))
+
+
+@rewrite(cst.Call, at=api_calls, when=new_fill)
+def new_values(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpression:
+    """A parameter's `initializer(init, shape)` is that function on an empty tensor."""
+    found, shape = new_fill(ctx, origin) or (None, None)
+    assert found is not None and shape is not None
+    written = _written(node, origin, found.calls)
+    new = syntax.call(ctx.code(_MAKERS.get(found.function, "torch.empty")), syntax.bare(written[shape]))
+    filled = _filled(ctx, new, found, written)
+    return new if found.function in _MAKERS else filled
+
+
+def _filled(
+    ctx: Context, tensor: cst.BaseExpression, found: Fill, written: dict[ast.expr, cst.BaseExpression]
+) -> cst.Call:
+    args = [cst.Arg(syntax.bare(tensor))]
     for keyword, argument, is_negated in found.keywords:
         value = written.get(argument) or ctx.parse(ast.unparse(argument))
         value = cst.UnaryOperation(cst.Minus(), syntax.fit(value, syntax.ATOM)) if is_negated else value

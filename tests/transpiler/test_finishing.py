@@ -57,6 +57,51 @@ def test_what_only_served_a_removed_statement_goes_with_it():
     assert "    if flag:\n        pass\n    else:\n        update()\n" in text
 
 
+def test_a_branch_that_made_only_primitives_goes():
+    text = cell("if x:\n    self.add = ops.Add()  # sum\nif x():\n    self.mul = ops.Mul()\nself.x = x")
+    assert text.endswith("__init__()\n        if x():\n            pass\n        self.x = x\n\n")
+
+
+def test_a_pragma_stays_where_the_line_starts():
+    line = "I = function(first_argument, second_argument)  # noqa: "
+    assert wrap("", f"{line}E741\n", 40).startswith("I = function(  # noqa: E741\n")
+    assert wrap("", f"{line}E501\n", 40) == f"{line}E501\n"
+
+
+def test_fusion_leaves_no_gap_and_no_long_line():
+    source = """
+        from mindspore import nn, ops
+        class Attention(nn.Cell):
+            def construct(self, queries, keys, values):
+                queries = queries + 1
+
+                scores = ops.matmul(queries, keys.swapaxes(-1, -2)) * 0.5
+
+                weights = ops.softmax(scores, -1)
+
+                return ops.matmul(weights, values)
+    """
+    text = convert(source, line_length=70).text
+    assert "+ 1\n\n        return mst.fused." in text and max(map(len, text.splitlines())) <= 70
+
+
+@pytest.mark.parametrize(
+    ("init", "written"),
+    [
+        ("self.a = nn.Conv2d(1, 2, kernel_size=1)", "nn.Conv2d(1, 2, kernel_size=1, bias=False)"),
+        ("self.a = nn.LayerNorm((2,))", "eps=1e-7)"),
+        ("self.a = nn.Dense(1, 2).to_float(x)", "mst.nn.Dense(1, 2).to_float(x)"),
+        ("x = ops.ones(2, ms.float32) if x else 8\nself.a = nn.Dense(x // 2, 2)", "nn.Linear(x // 2, 2)"),
+        ("self.train = 1\nfor _, each in self.cells_and_names():\n    x(each)", "self.named_modules()"),
+        ("self.train = 1\nfor name, each in self.cells_and_names():\n    x(name)", "self.cells_and_names()"),
+        ("self.w = ms.Parameter(init.initializer('zeros', x))", "nn.Parameter(torch.zeros(x))"),
+        ("self.w = ms.Parameter(init.initializer(init.Normal(2), x))", "(nn.init.normal_(torch.empty(x), std=2))"),
+    ],
+)
+def test_a_constructor_reads_as_if_written_by_hand(init, written):
+    assert written in cell(init)
+
+
 def test_an_emptied_constructor_goes_and_spliced_items_stay_in_line():
     source = """
         from mindspore import nn, ops
@@ -128,6 +173,8 @@ FILL = "w.set_data(init.initializer({}, w.shape))"
         ("self.w = ms.Parameter(ops.ones(2), name='v')", "", "mst.parameter"),
         ("w = x\n" + FILL.format("init.TruncatedNormal(1.0)"), "", "mst.set_data"),
         ("w = x\n" + FILL.format("init.Constant(x)"), "", "mst.set_data"),
+        ("self.w = ms.Parameter(init.initializer('normal', x, ms.float16))", "", "mst.init"),
+        ("self.w = ms.Parameter(init.initializer('normal', x))", "ms.set_auto_parallel_context(**{})", "mst.init"),
         ("x.set_data(init.initializer('ones', (2, 2)))", "", "mst.set_data"),
         ("reset(x)", f"def reset(w):\n    {FILL.format(1)}\ndef later(w):\n    reset(w)", "mst.set_data"),
     ],

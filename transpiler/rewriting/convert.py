@@ -177,6 +177,8 @@ class Conversion(Workspace):
             fusions: list[Fusion] = []
             if text and self.options.fuse and self.options.lower and not ctx.facts.uses_torch:
                 text, fusions = fuse(text, module.tree)
+            if text and not is_notebook(source.path):  # where a statement may have to stay on its magic's line
+                text = wrap(source.text, text, self.options.line_length)
         except cst.ParserSyntaxError as error:
             finding = Finding(
                 error.raw_line, error.raw_column + 1, Code.UNREADABLE, "uses syntax that libcst cannot parse"
@@ -207,10 +209,8 @@ class Conversion(Workspace):
             name for name in _imported_packages(tree) if self.layout.find(module.source.path, name) is not None
         }
         text = folded.unfold(add_imports(text, tree, ctx, newline, own_packages, folded.definition_lines(text)))
-        if is_notebook(module.source.path):  # where a statement may have to stay on its magic's line
-            return text
-        text = without_leftovers(module.tree, text) if "depend" in original.lower() else text
-        return wrap(original, text, self.options.line_length)
+        may_have_leftovers = "depend" in original.lower() and not is_notebook(module.source.path)
+        return without_leftovers(module.tree, text) if may_have_leftovers else text
 
 
 def _failed_at(ctx: Context, module: Module, error: Exception) -> Converted:

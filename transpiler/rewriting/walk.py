@@ -89,7 +89,7 @@ class Walk:
     def _remove(self, node: Any) -> Statements | _Lines:
         if isinstance(node, cst.BaseSmallStatement):
             return Statements()
-        if isinstance(node, cst.FunctionDef):  # whose comments described its idle statements
+        if isinstance(node, cst.FunctionDef | cst.If):  # whose comments described its idle statements
             return _Lines(leftover=node.leading_lines, was_idle=True)
         inner = syntax.comments_in(node.with_changes(leading_lines=[]))
         return _Lines(leftover=[*node.leading_lines, *syntax.comment_lines(inner)])

@@ -17,6 +17,7 @@ from .alignment import logical_lines, statement_spans
 # What a line may break before, loosest first.
 _OPERATORS = ("for", "if else", "or", "and", "== != < > <= >=", "|", "&", "+ -", "* / // % @")
 _PRAGMA = re.compile(r"noqa|pylint:|type:|pragma|fmt:|nosec")
+_ALLOWS_LENGTH = re.compile(r"noqa(?!:)|E501|line-too-long")
 _TODO = "# TODO(mstorch): "
 _MOST_BREAKS = 60
 
@@ -45,7 +46,8 @@ def wrap(before: str, after: str, limit: int) -> str:
     original, lines = set(split_lines(before)), split_lines(after)
 
     def is_due(line: str) -> bool:
-        return len(line) > limit // 4 and line not in original and _width(line) > limit and "noqa" not in line
+        is_long = len(line) > limit // 4 and line not in original and _width(line) > limit
+        return is_long and not _ALLOWS_LENGTH.search(line)
 
     if not any(map(is_due, lines)):
         return after
@@ -120,7 +122,15 @@ class _Line:
         if not self.tokens or self.tokens[0].start != len(self.indent):
             return None
         ways = self._comment, self._between_items, self._in_open_bracket, self._value, self._in_bracket, self._string
-        return next(filter(None, (way() for way in (*ways, self._outdented))), None)
+        pieces = next(filter(None, (way() for way in (*ways, self._outdented))), None)
+        return self._with_pragma_first(pieces) if pieces else None
+
+    def _with_pragma_first(self, pieces: list[str]) -> list[str]:
+        """Linters report most findings at the line where the code starts."""
+        pragma = self.tokens[-1].text
+        if len(pieces) == 1 or not (pragma.startswith("#") and _PRAGMA.search(pragma)):
+            return pieces
+        return [f"{pieces[0].rstrip()}  {pragma}", *pieces[1:-1], pieces[-1].rstrip().removesuffix(pragma).rstrip()]
 
     def _fits(self, column: int) -> bool:
         return _width(self.text[:column].rstrip()) <= self.limit

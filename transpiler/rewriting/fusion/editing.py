@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from .calls import Call
 
 _WIDTH = 120
+_BLANK, _ENDS_BLANK = re.compile(r"([ \t]*\r?\n)+"), re.compile(r"(\n[ \t]*|:)\r?\n\Z")
 _ENDS_LINE = re.compile(r"[ \t]*(#.*)?[\r\n]*")
 
 
@@ -49,6 +50,8 @@ class Editor:
     def text(self) -> str:
         text = self._text
         for start, end, new in sorted(self._edits, reverse=True):
+            if not new and _ENDS_BLANK.search(text, max(0, start - _WIDTH), start) and (gap := _BLANK.match(text, end)):
+                end = gap.end()  # one gap is enough where a paragraph has gone
             text = text[:start] + new + text[end:]
         return text
 
