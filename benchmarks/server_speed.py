@@ -14,6 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from lint_speed import lint
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 from side_by_side import installed_environment, measure
@@ -67,9 +68,9 @@ def main():
     files, rounds, wholes = list(dict.fromkeys([*sample, *largest])), [], []
     with tempfile.TemporaryDirectory() as scratch:
         environment = installed_environment(scratch)
-        measure(["-m", "mstorch", "lint", __file__], environment)
+        measure(lint(__file__), environment)
         for _ in range(options.rounds):
-            wholes.append(measure(["-m", "mstorch", "lint", str(options.tree), "--format", "json"], environment)[0])
+            wholes.append(measure(lint(options.tree), environment)[0])
             rounds.append([cost / wholes[-1] for cost in asyncio.run(edit_costs(files, environment))])
     shares = dict(zip(files, map(statistics.median, zip(*rounds, strict=True)), strict=True))
     worst, whole = max(shares, key=shares.get), statistics.median(wholes)

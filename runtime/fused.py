@@ -18,9 +18,11 @@ import torch.nn.functional as F
 from ._base.autograd import constant_when_compiled, has_any_hook, is_transformed
 from ._base.deferred import realized
 from ._base.running import running
+from ._cell.modes import watch_mode
 from ._cell.precision import casts_operands
-from ._state.masks import SHUT, Kind, kind_of
+from ._state.masks import Kind, kind_of, shutting_value
 from ._state.shards import PLAIN_TYPES, usable
+from .nn._layers._dropout import Dropout
 from .ops import masked_fill as _masked_fill
 
 __all__ = ["layer_norm", "rms_norm", "scaled_dot_product_attention"]
@@ -46,7 +48,7 @@ def scaled_dot_product_attention(
     """`dropout(softmax(query @ key.mT * scale + bias)) @ value`. The two layers are called if anything could tell."""
     are_idle = (softmax is None or _is_last_softmax(softmax, query)) and _drops_nothing(dropout)
     if are_idle and (result := _fused_attention(query, key, value, scale, bias, masked_fill)) is not None:
-        return result
+        return watch_mode(dropout, result) if isinstance(dropout, Dropout) and dropout.p else result
     scores = _scores(query, key, bias, scale)
     scores = scores if masked_fill is None else _masked_fill(scores, *masked_fill)
     scores = scores.float() if in_float32 else scores
@@ -111,7 +113,7 @@ def _are_plain(*values: Any) -> bool:
 
 @constant_when_compiled
 def _computes_as(cls: Any, stock: Any) -> bool:
-    return inspect.unwrap(getattr(cls, "forward", cls)) is stock.forward
+    return inspect.unwrap(getattr(cls, "forward", cls)) is inspect.unwrap(stock.forward)
 
 
 def _is_unobserved(layer: Any, stock: type) -> bool:
@@ -131,7 +133,8 @@ def _drops_nothing(dropout: Any) -> bool:
     if not callable(dropout):
         return not dropout
     layer: Any = dropout
-    return _is_unobserved(layer, torch.nn.Dropout) and not (layer.training and layer.p)
+    is_plain = _is_unobserved(layer, Dropout) or _is_unobserved(layer, torch.nn.Dropout)
+    return is_plain and not (layer.training and layer.p)
 
 
 def _scores(query: Tensor, key: Tensor, bias: Any, scale: Any) -> Tensor:
@@ -156,11 +159,16 @@ def _fused_attention(
         if not (_are_plain(scale) and _fits(scale, (*query.shape[:-2], 1, 1)) and scale.dtype == query.dtype):
             return None
         query, scale = query * scale, 1.0
+    dtype = torch.get_autocast_dtype(query.device.type) if _is_autocast(query) else query.dtype
+    if (shut := shutting_value(query, key, float(scale), dtype)) is None:
+        return None
     is_causal = False
     if bias is not None or masked_fill is not None:
-        if (found := _kernel_mask(query, key, bias, masked_fill)) is None:
+        if (found := _kernel_mask(query, key, bias, masked_fill, shut)) is None:
             return None
         bias, is_causal = found
+    if float(scale) <= 0:  # the kernel scales the minus infinity of `is_causal` too
+        query, scale = query * scale, 1.0
     has_heads = query.ndim == 4
     operands = [x if x.stride(-1) == 1 else x.contiguous() for x in (query, key, value)]
     query, key, value = operands if has_heads else (x.unsqueeze(0) for x in operands)
@@ -183,7 +191,7 @@ def _are_heads(query: Tensor, key: Tensor, value: Tensor) -> bool:
 
 
 def _kernel_mask(
-    query: Tensor, key: Tensor, bias: Any, masked_fill: tuple[Tensor, Any] | None
+    query: Tensor, key: Tensor, bias: Any, masked_fill: tuple[Tensor, Any] | None, shut: float
 ) -> tuple[Tensor | None, bool] | None:
     """The kernel's `attn_mask` and `is_causal`, unless it would compute something else."""
     mask, fill = (bias, None) if masked_fill is None else masked_fill
@@ -194,8 +202,8 @@ def _kernel_mask(
         is_cast = mask.is_floating_point() and _is_autocast(mask)
         is_usable = mask.dtype == query.dtype or is_cast
     else:
-        is_usable = bias is None and mask.dtype == torch.bool and isinstance(fill, int | float) and fill <= SHUT
-    kind = kind_of(mask, shape) if is_usable else Kind.DOUBTFUL
+        is_usable = bias is None and mask.dtype == torch.bool and isinstance(fill, int | float) and fill <= shut
+    kind = kind_of(mask, shape, shut) if is_usable else Kind.DOUBTFUL
     if kind is not Kind.OPEN_ROWS:
         return (None, True) if kind is Kind.CAUSAL else None
     if masked_fill is not None:

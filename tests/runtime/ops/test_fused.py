@@ -80,6 +80,27 @@ def test_only_a_mask_that_is_causal_everywhere_is_taken_for_that(changed, is_bia
     assert (kernel.called and kernel.call_args.kwargs["is_causal"]) == (changed is None)
 
 
+@pytest.mark.parametrize("is_bias", [False, True])
+@pytest.mark.parametrize("scale", [-0.5, 0.0, 1e4], ids=["negative", "zero", "scores outweigh the mask"])
+def test_a_causal_mask_at_any_scale(scale, is_bias):
+    query, key = torch.randn(2, 1, 131, 4, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
+    mask, scores = torch.ones(131, 131, dtype=torch.bool).triu(1), query @ key.mT * scale
+    options = {"bias": mask.double() * -1e4} if is_bias else {"masked_fill": (mask, -1e4)}
+    weights = (scores + options["bias"] if is_bias else scores.masked_fill(mask, -1e4)).softmax(-1)
+    torch.testing.assert_close(
+        mst.fused.scaled_dot_product_attention(query, key, key, scale=scale, **options), weights @ key
+    )
+
+
+@pytest.mark.parametrize("value", [math.nan, math.inf, -math.inf])
+def test_values_that_are_not_finite_show_unless_they_are_masked(value, kernel):
+    spoilt, last = Q.float().abs().index_fill(2, torch.tensor([2]), value), torch.tensor([False, False, True])
+    fine, fused = K.float().abs(), mst.fused.scaled_dot_product_attention
+    assert fused(spoilt, fine, fine, scale=1.0)[:, :, 2].isnan().all()
+    expected = (fine @ spoilt.mT).masked_fill(last, -1e9).softmax(-1) @ fine
+    torch.testing.assert_close(fused(fine, spoilt, fine, scale=1.0, masked_fill=(last, -1e9)), expected)
+
+
 @pytest.mark.parametrize("name", ["rms_norm", "layer_norm"])
 def test_norms_to_the_third_derivative(name):
     def spelled(x):
