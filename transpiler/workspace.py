@@ -127,7 +127,8 @@ class Workspace:
             has_probes = found.guards_imports and self.dialect.version >= RECORDED_VERSION
             guards = [each for each in statements(tree) if isinstance(each, Guard)] if has_probes else []
             failed = [alias for guard in guards for alias in never_imported(guard)]
-            return Module(source, tree, found.uses_torch, path in self.reaching, path in self._imported, failed)
+            is_reaching, is_imported = path in self.reaching, path in self._imported
+            return Module(source, tree, found.uses_torch, is_reaching, is_imported, failed, found.imports_unseen)
 
         return with_deep_stack(lambda: Index(map(load, project), self.layout))
 

@@ -3,6 +3,7 @@
 from ..interface.mapping import alias, call, note, runtime, unchanged, variant
 from ..interface.values import Kind
 from ..questions.guards import ANY, DTYPE, NUMBER, TENSOR, Argument
+from ..questions.steps import lacks_default_device
 
 
 def _cannot_be_a_device(argument: Argument) -> bool:
@@ -22,7 +23,7 @@ MAPPINGS = [
         for lowering in (
             call(cast, to=f"{x}.to(dtype)", when={x: TENSOR}),
             call(cast, to=f"torch.tensor({x}, dtype=dtype, device=device)", when={x: NUMBER}),
-            call(cast, to=f"torch.as_tensor({x}, dtype=dtype)"),
+            call(cast, to=f"torch.as_tensor({x}, dtype=dtype)", at=lambda *site: not lacks_default_device(*site)),
         )
     ),
     call("ops.identity(input_x)", to="input_x"),

@@ -28,6 +28,10 @@ class Facts(Protocol):
     def project_uses_torch(self) -> bool: ...
 
     @property
+    def project_imports_unseen(self) -> bool:
+        """Whether it imports code from outside the tree that may make tensors, torch included."""
+
+    @property
     def reaches_mindspore(self) -> bool:
         """Whether the file imports MindSpore, itself or through other files."""
 

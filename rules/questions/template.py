@@ -12,7 +12,7 @@ from . import syntax
 from .catalog import catalog
 from .guards import NOT_LITERAL, Argument
 from .lowering import Choice, default_api
-from .steps import may_run_in_step, names_devices
+from .steps import lacks_default_device
 
 _NO_SPACE = cst.SimpleWhitespace("")
 
@@ -139,7 +139,7 @@ class _Filler:
         keyword = arg.keyword.value if arg.keyword else None
         if keyword == "device" and argument is None and isinstance(arg.value, cst.Name):
             device = cell_device(self.ctx, self.origin)
-            if device is None and names_devices(self.ctx) and may_run_in_step(self.ctx, self.origin):
+            if device is None and lacks_default_device(self.origin, self.ctx.facts):
                 device = self.ctx.code("mst.current_device()")
             return [arg.with_changes(value=device)] if device else []
         omit = self.choice.lowering.omit

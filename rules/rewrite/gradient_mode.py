@@ -24,7 +24,7 @@ def _calls(ctx: Context, script: ast.Module) -> dict[str, str]:
     if computes_by_itself(script, ctx.facts):
         has_threads = any(map(ctx.facts.mentions, _THREADS))
         calls["mst.no_grad_in_any_thread()" if has_threads else "torch.set_grad_enabled(False)"] = _COMMENT
-    return calls | ({"mst.explicit_devices()": _DEVICES_COMMENT} if names_devices(ctx) else {})
+    return calls | ({"mst.explicit_devices()": _DEVICES_COMMENT} if names_devices(ctx.facts) else {})
 
 
 def _switches(ctx: Context, script: ast.Module) -> list[cst.SimpleStatementLine]:

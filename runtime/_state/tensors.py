@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from .._base.steps import step_device
 from .._base.symbolic import SymbolicTensor
 from ..init import initializer
 from .constants import HOST_VALUES, constant
@@ -51,7 +52,7 @@ def tensor(
     if not isinstance(input_data, (np.ndarray, np.generic, complex)):
         raise TypeError(f"Cannot make a tensor from {type(input_data).__name__}")
     if torch.compiler.is_compiling():  # whose NumPy knows no `order`
-        return torch.as_tensor(np.array(input_data)).to(device=device, dtype=dtype)
+        return torch.as_tensor(np.array(input_data), device=device or step_device()).to(dtype=dtype)
     result = constant(array := np.array(input_data, order="C"), device=device).to(dtype=dtype)
     if result.is_meta:
         setattr(result, HOST_VALUES, torch.from_numpy(array))

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from .. import methods
+from .._base.steps import step_device
 from .._state.tensors import leaves
 from ..ops._arrays._arguments import as_ints
 from ..ops._arrays._creation import device_among
@@ -60,11 +61,11 @@ def diag_indices(n: int, ndim: int = 2) -> Tensors:
 
 
 def tril_indices(n: int, k: int = 0, m: int | None = None) -> Tensors:
-    return torch.tril_indices(n, n if m is None else m, k, dtype=torch.int32).unbind()
+    return torch.tril_indices(n, n if m is None else m, k, dtype=torch.int32, device=step_device()).unbind()
 
 
 def triu_indices(n: int, k: int = 0, m: int | None = None) -> Tensors:
-    return torch.triu_indices(n, n if m is None else m, k, dtype=torch.int32).unbind()
+    return torch.triu_indices(n, n if m is None else m, k, dtype=torch.int32, device=step_device()).unbind()
 
 
 def tril_indices_from(arr: Any, k: int = 0) -> Tensors:

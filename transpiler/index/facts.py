@@ -56,6 +56,7 @@ class FileFacts:
         self._inference, self._origins, self.shown = index.inference, index.origins, index.dtypes.of
         self.uses_torch = module.uses_torch
         self.project_uses_torch = project.uses_torch
+        self.project_imports_unseen = project.imports_unseen
         self.reaches_mindspore = module.reaches_mindspore
         self.is_script = not module.is_imported and module.source.path.stem != "__init__"
         self.api_names = symbols.api_names[module]

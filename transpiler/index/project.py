@@ -38,6 +38,7 @@ class Module:
     reaches_mindspore: bool = True
     is_imported: bool = False
     failed_imports: Collection[ast.alias] = ()  # those that MindSpore itself would not get through
+    imports_unseen: bool = False
     names: defaultdict[str, list[ast.Name]] = field(default_factory=lambda: defaultdict(list))
     nodes: defaultdict[type, list[Any]] = field(default_factory=lambda: defaultdict(list))
     scope: Scope = field(init=False)
@@ -64,6 +65,7 @@ class Project:
         self.layout = layout
         self.modules: dict[PurePosixPath, Module] = {module.source.path: module for module in modules}
         self.uses_torch = any(module.uses_torch for module in self.modules.values())
+        self.imports_unseen = any(module.imports_unseen for module in self.modules.values())
         self.failed_imports = {alias for module in self.modules.values() for alias in module.failed_imports}
         self.binder = Binder()
         self.parents: dict[ast.AST, ast.AST] = {}

@@ -15,13 +15,17 @@ from ...rules.interface.dialect import REMOVED_APIS, Dialect, Mode
 from ...rules.questions import names
 from ...rules.questions.nodes import callee_name, children, is_main_guard, walk
 from ...rules.questions.splitting import SETTER, may_ask_to_split
-from .layout import TORCH_LIBRARIES, Layout, Parts
+from .layout import FOREIGN_LIBRARIES, TORCH_LIBRARIES, Layout, Parts
 from .notebook import is_notebook
 from .source import Source, split_lines
 
 _FALLBACK_TEST = re.compile(r"hasattr|version|signature", re.IGNORECASE)
 _DIALECT_WORDS = {"GRAPH_MODE", "PYNATIVE_MODE", "mint", *(api.rpartition(".")[2] for api in REMOVED_APIS)}
 _QUOTED_PACKAGE = re.compile(rf"""["'](mindspore|{"|".join(MINDSPORE_LIBRARIES)})[."']""")
+_WITHOUT_TENSORS = FOREIGN_LIBRARIES | {
+    "addict", "click", "colorama", "loguru", "omegaconf", "packaging", "psutil", "rich", "ruamel", "setuptools",
+    "tabulate", "tensorboardX", "termcolor", "typing_extensions", "wandb", "yacs",
+}  # fmt: skip
 _OLD_VERSION = (2, 0)
 # One stale file does not date a large library: this share of its MindSpore files must use removed APIs.
 _OLD_SHARE = 0.05
@@ -37,6 +41,7 @@ class Survey:
     libraries: set[str] = field(default_factory=set)  # those on MindSpore that it imports from outside the tree
     uses_torch: bool = False
     uses_deepspeed: bool = False
+    imports_unseen: bool = False  # code from outside the tree that may make tensors
     modes: Counter[Mode] = field(default_factory=Counter)
     script_modes: Counter[Mode] = field(default_factory=Counter)  # those of them under its `__main__` guard
     uses_new_api: bool = False
@@ -93,9 +98,11 @@ def _note_import(
             found.uses_mindspore = True
             api = names.member(api, alias.name) if is_from else api if alias.asname else names.ROOT
             aliases[alias.asname or alias.name.partition(".")[0]] = api
-        elif not level:
-            found.uses_torch |= module.partition(".")[0] in TORCH_LIBRARIES
-            found.uses_deepspeed |= module.partition(".")[0] == "deepspeed"
+        else:
+            top = "" if level else module.partition(".")[0]
+            found.uses_torch |= top in TORCH_LIBRARIES
+            found.uses_deepspeed |= top == "deepspeed"
+            found.imports_unseen |= top not in _WITHOUT_TENSORS
 
 
 def _note_library(found: Survey, module: str, path: PurePosixPath, layout: Layout) -> None:

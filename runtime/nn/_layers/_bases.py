@@ -13,6 +13,7 @@ from typing import Any
 import torch
 
 from ... import ops
+from ..._base.steps import step_device
 from ..._cell.cells import get_parameters
 from ..._cell.module import Module
 from ..._state.parameters import set_data
@@ -56,7 +57,11 @@ class RNNCellBase(Module, metaclass=abc.ABCMeta):
         }
         for name, shape in shapes.items():
             is_wanted = has_bias or name.startswith("weight")
-            setattr(self, name, torch.nn.Parameter(torch.randn(shape, dtype=dtype)) if is_wanted else None)
+            setattr(
+                self,
+                name,
+                torch.nn.Parameter(torch.randn(shape, dtype=dtype, device=step_device())) if is_wanted else None,
+            )
         self.reset_parameters(dtype=dtype)
 
     def reset_parameters(self, dtype: torch.dtype = torch.float32) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..._base.steps import step_device
 from ..._state.constants import constant
 from .._arrays._arguments import Scalar, as_dtype, as_ints, as_number
 from .._primitive import primitive
@@ -109,12 +110,12 @@ def FillDiagonal(input_x: Tensor, *, fill_value: float, wrap: bool = False) -> T
 
 @configured
 def TrilIndices(*, row: int, col: int, offset: int = 0, dtype: torch.dtype = torch.int32) -> Tensor:
-    return torch.tril_indices(row, col, offset, dtype=dtype)
+    return torch.tril_indices(row, col, offset, dtype=dtype, device=step_device())
 
 
 @configured
 def TriuIndices(*, row: int, col: int, offset: int = 0, dtype: torch.dtype = torch.int32) -> Tensor:
-    return torch.triu_indices(row, col, offset, dtype=dtype)
+    return torch.triu_indices(row, col, offset, dtype=dtype, device=step_device())
 
 
 MatrixBandPart = primitive("MatrixBandPart", matrix_band_part)

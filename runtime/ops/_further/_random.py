@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..._base.steps import step_device
 from .._arrays import UniformCandidateSampler
 from .._arrays._arguments import Scalar, Sizes, as_ints, as_number
 from .._arrays._creation import device_among
@@ -191,7 +192,7 @@ def MultinomialWithReplacement(
 
 @configured
 def Cauchy(*, size: Sizes, median: float = 0.0, sigma: float = 1.0) -> Tensor:
-    return torch.empty(as_ints(size)).cauchy_(median, sigma)
+    return torch.empty(as_ints(size), device=step_device()).cauchy_(median, sigma)
 
 
 @configured

@@ -9,10 +9,11 @@ import torch
 from torch.utils._device import _device_constructors
 
 import mstorch.runtime as mst
+from mstorch.runtime._base import steps
 from mstorch.runtime._base.autograd import function_modes
 from mstorch.runtime.nn._training._rule_optimizer import RuleOptimizer
 
-from ...support import ROOT, converted_tree
+from ...support import ROOT, converted_tree, load_module
 
 SCRIPT = """\
 import mindspore as ms
@@ -87,14 +88,36 @@ def test_the_converter_names_the_device_where_a_step_can_reach():
     text = converted_tree({"main.py": SCRIPT})["main.py"]
     assert "torch.ones(2, device=mst.current_device())" in text and "mst.explicit_devices()" in text
     assert "torch.zeros(2)" in text and text.count("device=") == 2  # the other is in the comment
-    for other in (SCRIPT.replace("ms.value_and_grad", ""), "import torch\n" + SCRIPT):
-        assert "device" not in converted_tree({"main.py": other})["main.py"]
+    assert "device" not in converted_tree({"main.py": SCRIPT.replace("ms.value_and_grad", "")})["main.py"]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_all_seen"),
+    [
+        ("import numpy, os, helper", True),
+        ("import torch", False),
+        ("import mindcv", False),
+        ("from installed.layers import positions", False),
+        ("from .excluded import positions", False),
+        ("import importlib; importlib.import_module(input())", False),
+    ],
+)
+def test_steps_keep_the_default_if_they_may_reach_other_code(line, is_all_seen):
+    text = converted_tree({"main.py": "import shared\n" + SCRIPT, "shared.py": line, "helper.py": ""})["main.py"]
+    assert ("mst.explicit_devices()" in text) == is_all_seen
+
+
+def test_a_cast_of_what_may_be_a_number_gets_the_steps_device():
+    source = SCRIPT.replace("ops.ones(2)", "ops.cast(OPTIONS.get(0, 1), ms.float32)") + "OPTIONS = eval('{}')\n"
+    noise = load_module(converted_tree({"main.py": source})["main.py"]).noise
+    with mock.patch.object(steps._step, "device", torch.device("meta")):
+        assert noise().is_meta
 
 
 def test_the_runtime_gives_each_factory_a_device():
     """`device=step_device()` is the default device."""
     names = {f"torch.{function.__name__}" for function in _device_constructors()}
-    on_any_device = ("devices.py", "platform.py", "_meshes.py", "script.py", "init/_base.py")
+    on_any_device = ("devices.py", "platform.py", "_meshes.py", "script.py", "init/_base.py", "_plain/values.py")
     bare = [
         f"{path}:{node.lineno}"
         for path in (ROOT / "runtime").rglob("*.py")
