@@ -2,27 +2,38 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
 RUNTIME = __name__.rsplit(".", 2)[0] + "."
+PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+default_device_back = contextlib.nullcontext
 
 
 class running:
-    gradient_depth, guard = 0, None
+    gradient_depth, guard, in_program, is_vectorised = 0, None, False, False
 
 
 def current_device() -> torch.device:
     return torch.empty(0).device
 
 
+def step_device() -> None:
+    return None
+
+
+class Sparse:
+    """The project makes no sparse tensor."""
+
+
 def same(x: torch.Tensor) -> torch.Tensor:
     return x
 
 
-def never(x: object) -> bool:
+def never(x: object = None) -> bool:
     return False
 
 

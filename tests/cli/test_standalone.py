@@ -1,6 +1,7 @@
 """`convert --standalone` gives a project that runs where mstorch cannot be imported."""
 
 import contextlib
+import importlib
 import json
 import runpy
 import sys
@@ -13,6 +14,8 @@ from safetensors.torch import load_file
 
 import mstorch.runtime as mst
 from mstorch.main import main
+from mstorch.transpiler.standalone.closure import is_further
+from mstorch.transpiler.standalone.modules import Place, definition, joined
 
 from ..support import FIXTURES, convert, load_module, read_tree, write_tree
 from ..test_programs import check
@@ -81,6 +84,35 @@ def test_a_program_that_reads_names_and_takes_gradients_gives_mindspores_numbers
     with importing_from(tmp_path, hidden=["mstorch"]):
         runpy.run_path(str(tmp_path / program.name), run_name="__main__")
     check(program, capsys.readouterr().out)
+
+
+def test_fused_attention_and_names_that_load_on_first_use_are_copied(tmp_path):
+    text = """
+        from mindspore import nn, ops
+
+        class Net(nn.Cell):
+            def __init__(self):
+                super().__init__()
+                self.clip = nn.ReLU6()
+
+            def construct(self, x):
+                weights = ops.softmax(ops.matmul(x, x.swapaxes(-1, -2)) * 0.5, -1)
+                y = ops.matmul(weights, x)
+                return ops.bessel_i0(self.clip(y))
+    """
+    said = command("convert", write_tree(tmp_path / "src", {"net.py": text}), "-o", tmp_path / "out", "--standalone")
+    assert "fused.scaled_dot_product_attention" in said and not (tmp_path / "out/mst/_fsdp").exists()
+    expected = load_module(convert(text).text).Net()(x := torch.randn(2, 3, 4))
+    with importing_from(tmp_path / "out", hidden=["mstorch"]):
+        assert torch.equal(__import__("net").Net()(x), expected)
+
+
+@pytest.mark.parametrize("package", ["", "dataset", "methods", "nn", "ops", "train"])
+def test_each_name_that_loads_on_first_use_is_looked_for_there(package):
+    early = importlib.import_module(joined("mstorch.runtime", package))
+    names = vars(importlib.import_module(f"{early.__name__}._further"))
+    own = [name for name in names.get("__all__", names) if not (name[0] == "_" or definition(Place(package, name)))]
+    assert own and [name for name in own if not is_further(Place(package, name))] == []
 
 
 def test_an_update_keeps_edits_to_the_copy_and_drops_what_is_no_longer_used(tmp_path):

@@ -15,14 +15,20 @@ from .needs import Needs
 
 _VALUES, _CELLS = "_plain.values", "_plain.cells"
 _SHORT = {
+    Place("_base.deferred", "realized"): Place(_VALUES, "same"),
     Place("_base.devices", "current_device"): Place(_VALUES, "current_device"),
     Place("_base.origin", "RUNTIME"): Place(_VALUES, "RUNTIME"),
     Place("_base.running", "running"): Place(_VALUES, "running"),
+    Place("_base.steps", "default_device_back"): Place(_VALUES, "default_device_back"),
+    Place("_base.steps", "step_device"): Place(_VALUES, "step_device"),
     Place("_cell.module", "Module"): Place(_CELLS, "Module"),
+    Place("_cell.precision", "casts_operands"): Place(_VALUES, "never"),
     Place("_state.parameters", "set_data"): Place(_VALUES, "set_data"),
     Place("_state.records", "current"): Place(_VALUES, "same"),
+    Place("_state.shards", "PLAIN_TYPES"): Place(_VALUES, "PLAIN_TYPES"),
+    Place("_state.sparse", "Sparse"): Place(_VALUES, "Sparse"),
     Place("ops._primitive", "Primitive"): Place(_CELLS, "Primitive"),
-    **{Place("_state.shards", name): Place(_VALUES, "same") for name in ("local", "readable", "shown", "whole")},
+    **{Place("_state.shards", name): Place(_VALUES, "same") for name in ("local", "readable", "shown", "usable", "whole")},
     **{Place("_state.shards", name): Place(_VALUES, "never") for name in ("is_distributed", "is_part", "is_split")},
     **{Place("init._base", name): Place(_VALUES, name) for name in ("drawn_by", "full")},
     **{Place("nn._containers", name): Place(_CELLS, name) for name in ("CellList", "SequentialCell")},
@@ -34,7 +40,7 @@ _NAMES_VALUES = re.compile(
 # The short forms hold as long as nothing reaches these, or an attribute that only the full classes have.
 _ENGINE = re.compile(
     r"_cell\.(?!core|modes|unlisted)|_grad|_fsdp|_sharded|_zero|_checkpoint|communication|nn\._containers"
-    r"|_base\.(deferred|devices|settings)|_state\.(journal|replay|shards)"
+    r"|_base\.(deferred|devices|settings)|_state\.(journal|replay|shards|sparse)"
 )
 _NAMING = (Place("_state.records", "own_parameters"), Place("_state.records", "_Table"))
 _FULL_CLASSES = ("_base.shardable", "_cell.cells", "_cell.module", "nn._containers", "ops._primitive")
@@ -76,9 +82,7 @@ def _closed(needs: Needs, rules: Rules) -> Closure:
 @functools.cache
 def _looked_up() -> dict[tuple[str | None, str], set[str]]:
     def spelled(owner: RuntimeModule) -> set[str]:
-        texts = [x.value for x in ast.walk(owner.tree) if isinstance(x, ast.Constant) and isinstance(x.value, str)]
-        names = {word for text in texts if not text.endswith((".", ".\n")) for word in re.findall(r"\w+", text)}
-        return names | {f"a{name}" for name in names & {"max", "min"}}
+        return owner.spelled | {f"a{name}" for name in owner.spelled & {"max", "min"}}
 
     stock = {api.removeprefix("nn.") for api in catalog().stock_classes if api.startswith("nn.")}
     return {("_compat.stock", "nn"): stock, **{pair: spelled(module(pair[0])) for pair in _SPELLING}}

@@ -35,6 +35,15 @@ class Part:
     stars: set[str] = field(default_factory=set)
 
 
+def _has(owner: str | None, name: str) -> bool:
+    return owner is not None and bool(definition(Place(owner, name)) or makers(Place(owner, name), or_all=False))
+
+
+def is_further(place: Place) -> bool:
+    """Whether a name that the package does not define may be among those that it loads on first use."""
+    return bool(definition(Place(module(place.module).further or "", place.name))) or not makers(place, or_all=False)
+
+
 class Closure:
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
@@ -59,12 +68,20 @@ class Closure:
         if (user, place.module) not in self.rules.looked_up:
             self._whole(place.module)
         for name in sorted(self.rules.looked_up.get((user, place.module), ())):
-            if definition(Place(place.module, name)) or makers(Place(place.module, name), or_all=False):
+            if _has(place.module, name) or _has(module(place.module).further, name):
                 self._bind(module(place.module), name)
 
     def _bind(self, owner: RuntimeModule, name: str) -> Place | None:
         part, found = self._part(owner.name), definition(here := Place(owner.name, name))
         found = self.rules.replaced.get(found, found) if found else None
+        if found is None and (source := owner.imports.get(name)) and source.name and source != here:
+            part.imports[name] = source  # which binds it on first use, or through `globals()`
+            return self._bind(module(source.module), source.name)
+        if found is None and owner.further and is_further(here):
+            self._bind(module(owner.further), name)
+            if _has(owner.further, name):  # a name that neither spells out is looked for in both
+                self._bind(owner, "__getattr__")
+                return None
         if found is None:
             for maker in makers(here):
                 self._whole(maker)
@@ -93,6 +110,8 @@ class Closure:
         if place.name is None or place in self.defined:
             return
         self.defined.add(place)
+        if place.name == "__getattr__" and owner.further:
+            self._part(owner.further)
         if place.name in owner.foreign:
             part.foreign.add(place.name)
         elif owner.is_dynamic and place.name not in owner.binders:
@@ -110,6 +129,8 @@ class Closure:
             self._keep(owner, owner.tree.body)
             for bound in list(owner.binders):
                 self._define(Place(name, bound))
+            if owner.further:
+                self._whole(owner.further)
 
     def _keep(self, owner: RuntimeModule, statements: Sequence[ast.stmt]) -> None:
         part = self._part(owner.name)

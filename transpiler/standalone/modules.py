@@ -104,6 +104,18 @@ class RuntimeModule:
         if not (is_plain or is_namespace):
             self.effects.append(statement)
 
+    @property
+    def further(self) -> str | None:
+        """The module that this package's `__getattr__` imports, and looks names up in."""
+        name = joined(self.name, "_further")
+        return name if self.is_package and file_of(name) else None
+
+    @functools.cached_property
+    def spelled(self) -> set[str]:
+        """The words of its strings that are no sentences."""
+        texts = [x.value for x in walk(self.tree) if isinstance(x, ast.Constant) and isinstance(x.value, str)]
+        return {word for text in texts if not text.rstrip().endswith(".") for word in re.findall(r"\w+", text)}
+
     @functools.cached_property
     def listed(self) -> set[str] | None:
         """The names that `__all__` spells out."""
@@ -144,5 +156,5 @@ def makers(place: Place, or_all: bool = True) -> list[str]:
         yield from (each for star in owner.stars for each in dynamic(module(star)))
 
     found = list(dynamic(module(place.module)))
-    likely = [each for each in found if re.search(rf"\b{place.name}\b", each.text)]
+    likely = [each for each in found if place.name in each.spelled]
     return [each.name for each in likely or (found if or_all else ())]

@@ -32,10 +32,12 @@ class Needs:
         self.chains |= {(*roots[first], *rest) for first, *rest in found if first in roots}
         self.chains |= {path for name, path in roots.items() if path and all(name != each[0] for each in found)}
         own: set[ast.AST] = set()
-        for cls in (each for each in nodes if isinstance(each, ast.ClassDef)):
+        plain = {"Module"}
+        for cls in sorted((each for each in nodes if isinstance(each, ast.ClassDef)), key=lambda each: each.lineno):
             on_self = [x for x in walk(cls) if isinstance(x, ast.Attribute) and getattr(x.value, "id", "") == "self"]
             assigned = {each.attr for each in on_self if isinstance(each.ctx, ast.Store)}
-            is_layer = any(ast.unparse(base).rpartition(".")[2] != "Module" for base in cls.bases)
+            is_layer = any(ast.unparse(base).rpartition(".")[2] not in plain for base in cls.bases)
+            plain = plain - {cls.name} if is_layer else plain | {cls.name}
             own |= {each for each in on_self if each.attr in assigned and not (is_layer and each.attr == "cell_list")}
             self.inherited |= {each.attr for each in on_self if is_layer} - assigned
             self.members |= {"bprop" for each in cls.body if getattr(each, "name", "") == "bprop"}
