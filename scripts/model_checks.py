@@ -1,6 +1,6 @@
-"""Try torch's tools, or `convert --standalone`, on mindcv's families and ten networks of mindspore-ai/models.
+"""Try torch's tools, and `convert --standalone`, on mindcv's families and ten networks of mindspore-ai/models.
 
-    python -m scripts.model_checks tools|standalone MINDCV ZOO WORK [NAME ...]
+    python -m scripts.model_checks MINDCV ZOO WORK [NAME ...] [--tools assign,standalone,...]
 
 MINDCV holds the mindcv package, ZOO is a checkout of that repository, and WORK is a folder to write to. Each model is
 converted by itself: its file, the files that it imports, and for mindcv a stand-in for the code that downloads weights.
@@ -9,6 +9,7 @@ converted by itself: its file, the files that it imports, and for mindcv a stand
 import argparse
 import copy
 import functools
+import gc
 import importlib
 import io
 import multiprocessing
@@ -23,7 +24,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from mstorch.runtime._state.tensors import tensors_in
 from mstorch.transpiler.rewriting.convert import convert_sources
-from mstorch.transpiler.standalone.needs import Standalone
+from mstorch.transpiler.standalone.needs import Needs, Standalone
 from mstorch.transpiler.standalone.package import package_for
 
 from .verify_mindcv import SHAPES
@@ -162,9 +163,10 @@ def _check(args, name):
     sizes = {index: [*map(int, each.removeprefix("int").split(","))] for index, each in enumerate(shapes.split())}
     inputs = tuple(torch.randint(2, each).int() if "int" in shapes else torch.randn(each) for each in sizes.values())
     expected = tensors_in(net(*inputs))
-    if args.check == "tools":
-        uses = {key: functools.partial(TOOLS[key], build, net, inputs) for key in args.tools.split(",")}
-        return {key: _outcome(use, inputs, expected) for key, use in uses.items()}, None
+    uses = {key: functools.partial(TOOLS[key], build, net, inputs) for key in args.tools if key != "standalone"}
+    found = {key: _outcome(use, inputs, expected) for key, use in uses.items()}
+    if "standalone" not in args.tools:
+        return found, None
     standalone = Standalone("mst", is_relative=False)
     texts = {path: standalone.adopt(PurePosixPath(path), text) for path, text in texts.items()}
     package = package_for(standalone.needs)
@@ -177,19 +179,20 @@ def _check(args, name):
         twin.load_state_dict(net.state_dict())
         return twin
 
-    return {f"{package.lines} lines": _outcome(alone, inputs, expected)}, package.lines
+    return found | {f"standalone in {package.lines} lines": _outcome(alone, inputs, expected)}, package.lines
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("check", choices=["tools", "standalone"])
     for folder in ("mindcv", "zoo", "work"):
         parser.add_argument(folder, type=lambda text: Path(text).resolve())
     parser.add_argument("names", nargs="*", default=[*ZOO, *SHAPES])
-    parser.add_argument("--tools", default=",".join(TOOLS))
+    parser.add_argument("--tools", type=lambda text: text.split(","), default=[*TOOLS, "standalone"])
     args, outcomes, lines = parser.parse_args(), [], []
-    convert_sources({"a.py": "import mindspore"})  # so that each fork has the rules, and the compiler
+    convert_sources({"a.py": "import mindspore"})  # so that each fork has the rules, the parsed runtime, the compiler
+    package_for(Needs({("Module",), ("load_checkpoint",)}))
     importlib.import_module("torch._dynamo")
+    gc.freeze()
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
         for name in args.names:
             try:
