@@ -126,6 +126,17 @@ def test_an_update_keeps_edits_to_the_copy_and_drops_what_is_no_longer_used(tmp_
     assert not (out / "mst_runtime/nn/_layers/_convolution.py").exists()
 
 
+def test_an_update_copies_what_the_users_own_code_needs(tmp_path):
+    source, out = write_tree(tmp_path / "src", {"net.py": NET}), tmp_path / "out"
+    command("convert", source, "-o", out, "--standalone")
+    write_tree(out, {"mine.py": "import mst\nfrom mst.nn import ReLU6\nconv = mst.nn.Conv2d(1, 1, 1)\n"})
+    write_tree(source, {"net.py": NET.replace(", stride=2", "")})
+    command("convert", source, "-o", out, "--update")
+    with importing_from(out, hidden=["mstorch"]):
+        mine = runpy.run_path(str(out / "mine.py"))
+        assert mine["ReLU6"]()(torch.tensor(7.0)) == 6 and mine["conv"].pad_mode == "same"
+
+
 def test_a_conversion_keeps_the_projects_line_length_and_says_what_comes_next(tmp_path):
     files = {"models/net.py": NET, "setup.cfg": "[flake8]\nmax-line-length = 84\n"}
     source = write_tree(tmp_path / "my src", files)

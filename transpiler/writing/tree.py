@@ -91,6 +91,9 @@ def convert_path(
         writer.leave_out(path, error)
     if output:
         output.own_folder = writer.standalone.folder if writer.standalone else None
+        if writer.standalone and isinstance(output, Update):  # before a conflict can make a file unreadable
+            for code in output.edited_code():
+                writer.standalone.keep_for(code)
         output.begin(tree, ignored)
         writer.report.edited, writer.report.update = output.copies.kept, output.outcomes if update else None
         rules = ignore_rules(tree, output.earlier_rules()) if source.is_dir() else b""

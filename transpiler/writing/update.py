@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path, PurePosixPath
 
-from ..sources.files import RECORD_FOLDER, Tree, UsageError, is_python, replace_file
+from ..sources.files import RECORD_FOLDER, Tree, UsageError, is_python, list_tree, replace_file
 from ..sources.ignored import GITIGNORE
 from .content import Content
 from .edits import is_as_written
@@ -66,6 +66,14 @@ class Update(Output):
     def earlier_rules(self) -> list[bytes]:
         entry = self.record.entries.get(GITIGNORE)
         return added_rules(self.record.base(entry).text or b"") if entry else []
+
+    def edited_code(self) -> Iterator[bytes]:
+        """The Python files that the user has changed or added, outside the converter's own folder."""
+        for path in list_tree(self.target, unlisted={}).files:
+            if path.suffix == ".py" and not self._is_own(path) and os.access(self.path(path), os.R_OK):
+                mine, entry = Content.of_file(self.path(path)), self.record.entries.get(path)
+                if mine.text and not (entry and mine.reads_like(self.record.base(entry))):
+                    yield mine.text
 
     def leave(self, relative: PurePosixPath) -> None:
         self._awaited = {path for path in self._awaited if not path.is_relative_to(relative)}
