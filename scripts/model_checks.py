@@ -182,6 +182,21 @@ def _check(args, name):
     return found | {f"standalone in {package.lines} lines": _outcome(alone, inputs, expected)}, package.lines
 
 
+def _warm_up(tools):
+    """So that each fork has the rules, the parsed runtime and what torch imports on first use."""
+    convert_sources({"a.py": "from mindspore import nn\nclass A(nn.Cell):\n    a = nn.Dense(1, 1)"})
+    package_for(Needs({("Module",), ("load_checkpoint",), ("nn", "Conv2d"), ("ops", "abs")}))
+
+    def build():
+        net = torch.nn.Sequential(torch.nn.Conv2d(1, 1, 1), torch.nn.BatchNorm2d(1))
+        return net.apply(lambda each: hasattr(each, "weight") and torch.nn.init.normal_(each.weight)).eval()
+
+    for key in TOOLS.keys() & tools:
+        TOOLS[key](build, build(), inputs := (torch.ones(1, 1, 1, 1),))(*inputs)
+    gc.collect()
+    gc.freeze()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for folder in ("mindcv", "zoo", "work"):
@@ -189,10 +204,7 @@ def main():
     parser.add_argument("names", nargs="*", default=[*ZOO, *SHAPES])
     parser.add_argument("--tools", type=lambda text: text.split(","), default=[*TOOLS, "standalone"])
     args, outcomes, lines = parser.parse_args(), [], []
-    convert_sources({"a.py": "import mindspore"})  # so that each fork has the rules, the parsed runtime, the compiler
-    package_for(Needs({("Module",), ("load_checkpoint",)}))
-    importlib.import_module("torch._dynamo")
-    gc.freeze()
+    _warm_up(args.tools)
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
         for name in args.names:
             try:
