@@ -13,10 +13,11 @@ from pathlib import Path
 MODELS = {
     "1,3,64,64": """
         BiT_resnet50 convnextv2_atto densenet121 dpn92 edgenext_xx_small efficientnet_b0 ghostnet_050 googlenet
-        hrnet_w32 mixnet_s mnasnet_050 mobilenet_v1_025 mobilenet_v2_035_96 mobilenet_v3_small_075 mobilevit_xx_small
+        hrnet_w32 mixnet_s mnasnet_050 mobilenet_v1_025 mobilenet_v2_035_96 mobilenet_v3_small_075
         poolformer_s12 pvt_v2_b0 regnet_x_200mf repvgg_a0 res2net50 resnest14 resnet18 resnetv2_50 seresnet18
         shufflenet_v1_g3_05 shufflenet_v2_x0_5 skresnet18 squeezenet1_1 xception""",
     "1,3,96,96": "inception_v3 inception_v4",
+    "1,3,128,128": "mobilevit_xx_small",  # at 64 its last softmax has one element, which spoils MindSpore's gradients
     "1,3,160,160": "cmt_tiny",
     "1,3,224,224": """
         cait_xxs24_224 coat_lite_tiny convit_tiny crossvit_9 mae_b_16_224_finetune mlp_mixer_s_p32
