@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import keyword
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterator
@@ -114,7 +115,8 @@ class RuntimeModule:
     def spelled(self) -> set[str]:
         """The words of its strings that are no sentences."""
         texts = [x.value for x in walk(self.tree) if isinstance(x, ast.Constant) and isinstance(x.value, str)]
-        return {word for text in texts if not text.rstrip().endswith(".") for word in re.findall(r"\w+", text)}
+        words = {word for text in texts if not text.rstrip().endswith(".") for word in re.findall(r"\w+", text)}
+        return words.difference(keyword.kwlist)
 
     @functools.cached_property
     def listed(self) -> set[str] | None:
