@@ -223,6 +223,8 @@ def insert_param_to_cell(
 @_method
 def set_train(cell: _Cell, mode: bool = True) -> _Cell:
     vars(cell)["phase"] = "train" if mode else "predict"  # of this cell alone, whatever the program put there
+    for module in cell.modules():
+        vars(module).setdefault(FLAGS, {})["training"] = mode
     return cell.train(bool(mode))
 
 

@@ -11,6 +11,7 @@ import torch
 from .._base.running import running
 
 UNCHOSEN = "_mstorch_mode_unchosen"  # on a module until `train()` or `eval()` reaches it
+_DOUBLED = "_mstorch_doubled"
 _CONTAINERS = (torch.nn.Sequential, torch.nn.ModuleList, torch.nn.ModuleDict)
 
 
@@ -29,19 +30,29 @@ def adopt(cell: torch.nn.Module, member: torch.nn.Module) -> None:
             known = (x for x in each.modules() if hasattr(x, "auto_prefix") or type(x) is torch.nn.BatchNorm2d)
             each.training = any(x.training for x in known)
         elif after_batch_norm not in each._forward_hooks.values():
+            each.register_forward_pre_hook(before_batch_norm)
             each.register_forward_hook(after_batch_norm)
             each.training = each.training and cell.training
             if UNCHOSEN in vars(cell):
                 vars(each)[UNCHOSEN] = True
 
 
-def after_batch_norm(layer: torch.nn.Module, args: Any, y: torch.Tensor) -> None:
-    watch_mode(layer, with_contiguous_gradient(y))
+def before_batch_norm(layer: torch.nn.Module, args: Any) -> torch.Tensor | None:
+    """torch refuses to train on one value for each channel. Two equal ones have the same statistics."""
+    if not (layer.training and len(args) == 1 and args[0].ndim == 4 and args[0].numel() == args[0].shape[1]):
+        return None
+    setattr(doubled := torch.cat(args * 2), _DOUBLED, True)
+    return doubled
+
+
+def after_batch_norm(layer: torch.nn.Module, args: Any, y: torch.Tensor) -> torch.Tensor:
+    is_doubled = y.numel() == 2 * y.shape[1] and any(hasattr(x, _DOUBLED) for x in args)
+    return y[:1] if is_doubled else watch_mode(layer, with_contiguous_gradient(y))
 
 
 def with_contiguous_gradient(y: torch.Tensor) -> torch.Tensor:
     """For a batch of one, torch's CPU kernel for batch and instance norms misreads a channels-last gradient."""
-    if not torch.compiler.is_compiling() and y.requires_grad and y.is_cpu and y.ndim > 3 and y.shape[0] == 1:
+    if not torch.compiler.is_compiling() and y.requires_grad and not y.is_cuda and y.ndim > 3 and y.shape[0] == 1:
         y.register_hook(lambda gradient: None if gradient is None else gradient.contiguous())
     return y
 
