@@ -161,7 +161,9 @@ def create_group(group: str, rank_ids: list[int], options: Any = None) -> None:
     if known != ranks:
         raise ValueError(f"The group {group!r} already exists, with the ranks {known}")
     if dist.is_initialized() and dist.get_rank() in ranks and max(ranks) < dist.get_world_size():
-        process_group(group)
+        is_new = (group, tuple(ranks)) not in _made_so_far().groups and not is_world(group)
+        if dist.get_backend(made := process_group(group)) == "gloo" and is_new:
+            made.barrier().wait()  # a member that left the group at once would cut off one that is still connecting
 
 
 def destroy_group(group: str) -> None:

@@ -71,7 +71,7 @@ class DropoutGenMask(Primitive):
     def forward(self, shape: Sequence[int], keep_prob: torch.Tensor) -> torch.Tensor:
         """One bit for each element, the lowest first, in whole blocks of 128."""
         kept = torch.rand(-(-math.prod(shape) // 128) * 16, 8, device=keep_prob.device) < keep_prob
-        return (kept << _bit_numbers(kept)).sum(-1, dtype=torch.uint8)
+        return (kept.to(torch.uint8) << _bit_numbers(kept)).sum(-1, dtype=torch.uint8)
 
 
 def _bit_numbers(beside: torch.Tensor) -> torch.Tensor:

@@ -118,7 +118,7 @@ CASES = [
         for space in ("ms.runtime", "ms.hal")
     ),
     *(case(MEMORY.format(space), numpy=lambda: (True, True)) for space in ("ms.runtime", "ms.hal")),
-    case("ms.run_check() is None"),
+    case("ms.run_check() is None", host=True),
     case("spans(x)", x=floats(2), prelude=PROFILED, grad=False, host=True, numpy=lambda x: np.arange(3) == 2),
     case("dumped(x)", x=floats(2), prelude=DUMPED, grad=False, host=True),
 ]

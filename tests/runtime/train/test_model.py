@@ -191,7 +191,7 @@ def boosted():
         (lambda: train.Model(Echo()).train(2, numbers(2), initial_epoch=2), ValueError, "initial_epoch"),
         (lambda: train.Model(Echo()).eval(numbers(2)), ValueError, "metrics"),
         (lambda: train.Model(Echo(), amp_level="O2"), ValueError, "optimizer"),
-        (lambda: train.Model(Echo(), mst.nn.MSELoss(), metrics={"roc"}), mst.UnsupportedError, "'roc'"),
+        (lambda: train.Model(Echo(), mst.nn.MSELoss(), metrics={"rock"}), KeyError, "rock"),
         (lambda: train.Accuracy().eval(), RuntimeError, "no sample"),
         (lambda: train.Accuracy()(np.ones((4, 3)), np.ones(5)), ValueError, r"\(5,\) do not fit"),
         (lambda: train.CheckpointConfig(enc_key=b"0" * 16), mst.UnsupportedError, "enc_key"),
