@@ -10,7 +10,7 @@ from ..interface.checking import check, finding, unsupported
 from ..interface.findings import Code, Finding
 from ..interface.values import Kind
 from ..questions.members import MODULE_ONLY_NAMES, OPTIMIZERS, UNSUPPORTED_CELL_MEMBERS
-from ..questions.receivers import defines, is_cell, is_super, own_classes
+from ..questions.receivers import defines, is_assigned_anywhere, is_cell, is_super, is_told_by_name, own_classes
 
 
 def is_optimizer(bases: Collection[str | None]) -> bool:
@@ -71,7 +71,15 @@ def name_clash(node: ast.FunctionDef | ast.Name | ast.Attribute, ctx: Analysis) 
         yield finding(Code.NAME_CLASH, message, node)
 
 
+def reads_unsupported_member(ctx: Analysis, member: ast.Attribute) -> bool:
+    """What the program itself sets on a cell can be read back."""
+    if not reads_cell_member(ctx, member):
+        return is_told_by_name(ctx, member)
+    is_set_from_outside = is_assigned_anywhere(ctx, member.attr) and not ctx.facts.definers(member.attr)
+    return not is_set_from_outside
+
+
 @check(ast.Attribute, named=UNSUPPORTED_CELL_MEMBERS)
 def cell_member(node: ast.Attribute, ctx: Analysis) -> Iterator[Finding]:
-    if reads_cell_member(ctx, node):
+    if reads_unsupported_member(ctx, node):
         yield unsupported(f"nn.Cell.{node.attr}", node, Code.UNSUPPORTED_MEMBER)

@@ -10,7 +10,7 @@ from ..interface.checking import check, finding, unsupported
 from ..interface.findings import Code, Finding
 from ..interface.values import Kind
 from ..questions.members import TENSOR_ATTRIBUTES, UNSUPPORTED_PARAMETER_MEMBERS, UNSUPPORTED_TENSOR_ATTRIBUTES
-from ..questions.receivers import holds_settings, is_ambiguous, is_called, is_tensor, may_be_tensor
+from ..questions.receivers import holds_settings, is_ambiguous, is_called, is_tensor, is_told_by_name, may_be_tensor
 from ..questions.sharing import keeps_input, operation
 
 UNSUPPORTED_ATTRIBUTES = UNSUPPORTED_TENSOR_ATTRIBUTES | UNSUPPORTED_PARAMETER_MEMBERS
@@ -51,7 +51,8 @@ def is_unsupported_attribute(ctx: Analysis, node: ast.Attribute) -> bool:
         return is_tensor(ctx, node.value) and set(ctx.facts.values(node.value).details(Kind.TENSOR)) == {"parameter"}
     if node.attr not in UNSUPPORTED_TENSOR_ATTRIBUTES or is_called(ctx, node):
         return False
-    return (not isinstance(node.ctx, ast.Store) or node.attr == "default_input") and is_tensor(ctx, node.value)
+    is_used = not isinstance(node.ctx, ast.Store) or node.attr == "default_input"
+    return is_used and (is_tensor(ctx, node.value) or is_told_by_name(ctx, node))
 
 
 def _stops_gradient(ctx: Analysis, node: ast.Attribute) -> bool:

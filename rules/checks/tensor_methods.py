@@ -15,7 +15,7 @@ from ..questions.catalog import catalog
 from ..questions.dtypes import WIDTHS
 from ..questions.lowering import Choice, choose
 from ..questions.members import INTERNAL_TENSOR_METHODS, MINDSPORE_ONLY_METHODS, TENSOR_METHODS, words
-from ..questions.receivers import holds_settings, is_ambiguous, is_tensor, may_be_tensor
+from ..questions.receivers import holds_settings, is_ambiguous, is_tensor, is_told_by_name, may_be_tensor
 from .apis import dialect_findings
 from .tensor_attributes import ambiguity
 
@@ -124,7 +124,8 @@ def tensor_method(node: ast.Call, ctx: Analysis) -> Iterator[Finding]:
     is_likely = ctx.facts.values(method.value).include(Kind.TENSOR) or bool(node.args)
     if found.is_certain or (is_likely and found.treatment is not Treatment.UNCHANGED):
         yield from dialect_findings(ctx, found.api, node)
-    if is_lacking and ctx.facts.values(method.value).include(Kind.TENSOR) and found.treatment is Treatment.HELPER:
+    is_refused = is_lacking and found.treatment is Treatment.HELPER
+    if is_refused and (ctx.facts.values(method.value).include(Kind.TENSOR) or is_told_by_name(ctx, method)):
         yield unsupported(found.api, method, Code.UNSUPPORTED_MEMBER)
 
 

@@ -7,6 +7,7 @@ import re
 
 from ..interface.analysis import Analysis
 from ..interface.values import Kind
+from .members import COMMON_NAMES
 
 # Untraced objects with these names hold settings. Were one a layer after all, the line would fail rather than mislead.
 _SETTINGS = re.compile(
@@ -71,6 +72,19 @@ def may_be_stock_layer(ctx: Analysis, node: ast.expr) -> bool:
 
 def defines(ctx: Analysis, cls: ast.ClassDef, name: str) -> bool:
     return any(other in ctx.facts.relatives(cls) for other in ctx.facts.definers(name))
+
+
+def is_assigned_anywhere(ctx: Analysis, name: str) -> bool:
+    return any(isinstance(each.ctx, ast.Store) for each in ctx.facts.attributes(name))
+
+
+def is_told_by_name(ctx: Analysis, member: ast.Attribute) -> bool:
+    """Whether this reads a member of an untraced receiver, under a name that only MindSpore defines."""
+    name, receiver = member.attr, member.value
+    if name in COMMON_NAMES or not isinstance(member.ctx, ast.Load) or holds_settings(receiver):
+        return False
+    is_the_projects = ctx.facts.definers(name) or is_assigned_anywhere(ctx, name)
+    return not is_the_projects and ctx.facts.api(member) is None and ctx.facts.values(receiver).may_be()
 
 
 def is_called(ctx: Analysis, node: ast.AST) -> bool:

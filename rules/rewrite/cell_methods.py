@@ -4,14 +4,14 @@ import ast
 
 import libcst as cst
 
-from ..checks.cells import clashing_cells, reads_cell_member
+from ..checks.cells import clashing_cells, reads_cell_member, reads_unsupported_member
 from ..interface.context import Context, rewrite
 from ..interface.findings import Tier
 from ..questions import syntax
 from ..questions.catalog import catalog
 from ..questions.lowering import Choice, choose
-from ..questions.members import MODULE_ONLY_NAMES, UNSUPPORTED_CELL_MEMBERS
-from ..questions.receivers import holds_settings, is_cell, is_own_cell, is_super, may_be_stock_layer
+from ..questions.members import CELL_MEMBERS_NONE_UNTIL_SET, MODULE_ONLY_NAMES, UNSUPPORTED_CELL_MEMBERS
+from ..questions.receivers import holds_settings, is_cell, is_own_cell, is_super, is_told_by_name, may_be_stock_layer
 from ..questions.template import instantiate
 
 # MindSpore or Python has a function of this name already.
@@ -82,7 +82,17 @@ def _is_plain(ctx: Context, method: ast.Attribute) -> bool:
     return not has_renamed and (method.attr != "cells" or is_cell(ctx, method.value))
 
 
-@rewrite(cst.Attribute, named=UNSUPPORTED_CELL_MEMBERS, when=reads_cell_member)
+@rewrite(cst.Attribute, named=UNSUPPORTED_CELL_MEMBERS, when=reads_unsupported_member)
 def unsupported_cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """A member of `Cell` that the runtime lacks raises when it is used."""
     return node.with_changes(value=syntax.call(ctx.code("mst.refusing"), node.value))
+
+
+def _may_be_unset(ctx: Context, origin: ast.Attribute) -> bool:
+    return reads_cell_member(ctx, origin) or is_told_by_name(ctx, origin)
+
+
+@rewrite(cst.Attribute, named=CELL_MEMBERS_NONE_UNTIL_SET, when=_may_be_unset)
+def unset_cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
+    """Every cell has a `pipeline_stage`, and a module only once it is set."""
+    return syntax.call(cst.Name("getattr"), node.value, cst.SimpleString(f'"{origin.attr}"'), cst.Name("None"))

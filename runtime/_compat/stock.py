@@ -120,6 +120,12 @@ def construct_of(cell: Any) -> Any:
     return functools.partial(type(cell).forward, cell) if existing_options(cell) else cell.forward
 
 
+def _further_method(name: str) -> Any:
+    from ..methods import _further
+
+    return getattr(_further, name) if name in _further.__all__ else None
+
+
 class _TensorView:
     def __init__(self, tensor: torch.Tensor) -> None:
         self.__dict__["_tensor"] = tensor
@@ -130,9 +136,11 @@ class _TensorView:
             raise AttributeError(f"Only a parameter has {name!r}")
         if name in param_info.READERS and (is_parameter(tensor) or name == "has_init"):
             return param_info.READERS[name](tensor)
+        if name == "param_info":
+            return None
         if name in ("name", "size"):
             return name_of(tensor) if name == "name" else tensor.numel()
-        method = set_data if name == "set_data" else vars(methods).get(name)
+        method = set_data if name == "set_data" else vars(methods).get(name) or _further_method(name)
         if method is None and callable(getattr(tensor, name)):
             raise AttributeError(f"mindspore.Tensor.{name} is not supported by mstorch, or does not exist")
         return functools.partial(method, tensor) if method else getattr(tensor, name)

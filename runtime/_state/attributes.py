@@ -129,4 +129,4 @@ class _Refusal:
 
 def refusing(value: object) -> Any:
     """Wraps `value` where a line uses an attribute that has no counterpart, and that torch might let pass."""
-    return _Refusal()
+    return _Refusal() if isinstance(value, torch.Tensor | torch.nn.Module) else value

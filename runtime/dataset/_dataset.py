@@ -21,7 +21,9 @@ __all__ = ["Dataset"]
 
 _SPLIT_BUFFER = 10000
 _UNSUPPORTED = frozenset(
-    "build_sentencepiece_vocab build_vocab device_que recv send sync_update sync_wait to_json".split()  # noqa: SIM905
+    """build_sentencepiece_vocab build_vocab copy_batch_size create_ir_tree device_que disable_sync get_sync_notifiers
+    input_indexs is_sync iterator_bootstrap parse parse_tree post_parse pre_parse pre_process recv send sync_update
+    sync_wait to_json""".split()  # noqa: SIM905
 )
 
 

@@ -6,7 +6,14 @@ import mstorch.runtime as mst
 from mstorch.rules.checks._recorded import recorded_members
 from mstorch.rules.questions import names
 from mstorch.rules.questions.catalog import catalog
-from mstorch.rules.questions.members import INTERNAL_TENSOR_METHODS, TENSOR_METHODS, UNSUPPORTED_TENSOR_ATTRIBUTES
+from mstorch.rules.questions.members import (
+    COMMON_NAMES,
+    INTERNAL_TENSOR_METHODS,
+    TENSOR_METHODS,
+    UNSUPPORTED_CELL_MEMBERS,
+    UNSUPPORTED_DATASET_MEMBERS,
+    UNSUPPORTED_TENSOR_ATTRIBUTES,
+)
 
 from ..support import convert, load_module
 
@@ -112,3 +119,28 @@ def test_a_tensors_internals_get_a_todo_and_no_attribute_error():
     for index in range(len(uses)):
         with pytest.raises(mst.UnsupportedError):
             getattr(module, f"use_{index}")()
+
+
+@pytest.mark.parametrize(
+    ("receiver", "members"),
+    [
+        ("ms.Tensor(1.0)", UNSUPPORTED_TENSOR_ATTRIBUTES | {"data_sync()"}),
+        ("ms.nn.Dense(1, 1)", UNSUPPORTED_CELL_MEMBERS),
+        ("ms.dataset.NumpySlicesDataset([1]).batch(1)", UNSUPPORTED_DATASET_MEMBERS),
+    ],
+    ids=["tensor", "cell", "dataset"],
+)
+def test_a_lacking_member_gets_a_todo_if_its_receiver_or_its_name_shows_it(receiver, members):
+    uses = [f"{receiver}.{name}" for name in members] + [f"untraced.{name}" for name in members - COMMON_NAMES]
+    functions = [f"def use_{index}(untraced):\n    {use}\n" for index, use in enumerate(uses)]
+    result = convert("import mindspore as ms\n" + "".join(functions) + f"def make():\n    return {receiver}\n")
+    assert [finding.line for finding in result.findings] == list(range(3, 2 * len(uses) + 2, 2))
+    module = load_module(result.text)
+    for index in range(len(uses)):
+        with pytest.raises(mst.UnsupportedError):
+            getattr(module, f"use_{index}")(module.make())
+
+
+def test_a_member_that_may_be_the_programs_own_gets_no_todo():
+    lines = "net = ms.nn.ReLU()", "net.compiled = net.is_top_cell = 1", "def use(x): return x.strides, x.is_top_cell"
+    assert not convert("\n".join(["import mindspore as ms", *lines, "print(net.compiled)"])).findings
