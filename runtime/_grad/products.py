@@ -57,7 +57,7 @@ def vjp(
 
 def jvp(fn: Callable[..., Any], inputs: Any, v: Any, has_aux: bool = False) -> tuple[Any, ...]:
     """The backward pass is linear in its seed, so differentiating it gives the forward product."""
-    with recording([]):
+    with recording([]), recording([]):  # one for each of the two passes
         sources, output, aux = _forward(fn, as_list(inputs), has_aux)
         seeds = map_tensors(lambda y: torch.zeros_like(y, requires_grad=True), output)
         pulled = or_zeros(_pulled(*seeds_for(output, seeds), sources), sources)

@@ -65,7 +65,8 @@ def has_compiled() -> bool:
 
 @never_compiled
 def call_compiled(function: Callable[..., Any], backend: Backend, /, *args: Any, **kwargs: Any) -> Any:
-    if running.guard is not None:  # a global program compiles only its blocks
+    # A global program compiles only its blocks, and a compiled backward pass cannot be differentiated.
+    if running.guard is not None or running.gradient_depth > 1:
         return function(*args, **kwargs)
     before, _state.backend = _state.backend, backend
     try:

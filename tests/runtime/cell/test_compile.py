@@ -98,6 +98,15 @@ def test_a_compiled_network_can_be_copied():
     assert torch.equal(twin(X), expected)
 
 
+@pytest.mark.parametrize(
+    "derivative", [lambda net: mst.grad(mst.grad(net))(X), lambda net: mst.jvp(net, X, X)[1]], ids=["second", "jvp"]
+)
+def test_blocks_are_differentiated_twice(derivative):
+    net = torch.nn.Sequential(*(Calling(lambda self, x: x.sin()) for _ in range(2)))
+    expected = derivative(net)
+    torch.testing.assert_close(derivative(mst.compile_blocks(net, "aot_eager")), expected)
+
+
 def test_nothing_to_compile_is_an_error():
     with pytest.raises(ValueError, match="Layer has no lazy_inline cell"):
         mst.compile_blocks(Layer())
