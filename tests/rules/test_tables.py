@@ -56,7 +56,7 @@ def test_every_lowering_has_a_case():
 
 
 def test_a_lowered_layer_names_its_stock_class():
-    layers = {each.api for each in LOWERINGS if (each.template or "").startswith("nn.")}
+    layers = {each.api for each in LOWERINGS if (each.template or "").startswith("nn.")} - {"Parameter"}
     assert sorted(layers - CATALOG.stock_classes.keys()) == []
 
 

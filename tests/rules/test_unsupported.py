@@ -42,7 +42,7 @@ class Net(nn.Cell):
         if branch == "method":
             return x.data_sync()
         elif branch == "member":
-            return self.param_prefix
+            return self.compile_cache
         elif branch == "api":
             return ms.boost.speed_up(x)
         return x
@@ -72,7 +72,7 @@ def test_each_line_has_a_todo_above_it():
         (lambda module: bool(module.TABLE["a"]), "Mode.FAST"),
         (lambda module: module.TABLE["a"] == "fast", "Mode.FAST"),
         (lambda module: module.Net()(mst.tensor(1), "method"), "Tensor.data_sync"),
-        (lambda module: module.Net()(mst.tensor(1), "member"), "param_prefix"),
+        (lambda module: module.Net()(mst.tensor(1), "member"), "compile_cache"),
         (lambda module: module.Net()(mst.tensor(1), "api"), "boost.speed_up"),
         (lambda module: mst.nn.NoSuchLayer, "nn.NoSuchLayer"),
         (lambda module: mst.set_auto_parallel_context(grad_accumulation_step=2), "grad_accumulation_step"),

@@ -119,6 +119,7 @@ CASES = [
     ),
     *(case(MEMORY.format(space), numpy=lambda: (True, True)) for space in ("ms.runtime", "ms.hal")),
     case("ms.run_check() is None", host=True),
+    case("callable(ms.profiler.tensor_board_trace_handler())", numpy=lambda: True, host=True),  # an older name
     case("spans(x)", x=floats(2), prelude=PROFILED, grad=False, host=True, numpy=lambda x: np.arange(3) == 2),
     case("dumped(x)", x=floats(2), prelude=DUMPED, grad=False, host=True),
 ]
