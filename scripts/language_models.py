@@ -21,6 +21,8 @@ TIMEOUT = 1800
 MOST_TODOS = 40
 _MINDFORMERS_PROGRAMS = """llama_tiny.py llama_train.py llama.yaml trained.py served.py served_oracle.py real_weights.py
     import_all.py tiny.py"""
+# They use no MindSpore. One is generated for protobuf before 3.20, and both define the same messages.
+_PROTOBUF_MODULES = {f"mindformers.models.sentencepiece_model_pb2{suffix}" for suffix in ("", "_new")}
 # For each library: what is converted, what that imports, and the files of ours that go with it.
 LIBRARIES = {
     "mindformers": (["mindformers==1.6.0", "mindpet==1.0.4"], "requirements.txt", _MINDFORMERS_PROGRAMS),
@@ -116,7 +118,8 @@ def real_weights(converted):
 
 def imports(converted):
     for package in ("mindformers", "mindpet"):
-        assert_same(converted("mindformers").run(f"import_all.py {package}")["failed"], {})
+        failed = converted("mindformers").run(f"import_all.py {package}")["failed"]
+        assert failed.keys() <= _PROTOBUF_MODULES, failed
 
 
 def mindone(converted):
