@@ -21,7 +21,7 @@ TIMEOUT = 1800
 MOST_TODOS = 40
 _MINDFORMERS_PROGRAMS = """llama_tiny.py llama_train.py llama.yaml trained.py served.py served_oracle.py real_weights.py
     import_all.py tiny.py"""
-# They use no MindSpore. One is generated for protobuf before 3.20, and both define the same messages.
+# They use no MindSpore. One is generated for protobuf before 3.20, and the other repeats sentencepiece's own.
 _PROTOBUF_MODULES = {f"mindformers.models.sentencepiece_model_pb2{suffix}" for suffix in ("", "_new")}
 # For each library: what is converted, what that imports, and the files of ours that go with it.
 LIBRARIES = {
