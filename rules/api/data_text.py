@@ -28,7 +28,7 @@ MAPPINGS = [
     runtime(_AUDIO, "LFCC MFCC MelScale MelSpectrogram create_dct linear_fbanks melscale_fbanks"),
     runtime(_AUDIO, "AmplitudeToDB Contrast DBToAmplitude Fade Gain MuLawDecoding MuLawEncoding Vol"),
     runtime(_AUDIO, "FrequencyMasking MaskAlongAxis MaskAlongAxisIID TimeMasking"),
-    runtime(_AUDIO, "ComputeDeltas PhaseVocoder SlidingWindowCmn TimeStretch"),
+    runtime(_AUDIO, "ComputeDeltas PhaseVocoder GriffinLim Overdrive PitchShift SlidingWindowCmn TimeStretch"),
     runtime(_AUDIO, "LFilter Filtfilt Biquad AllpassBiquad BandBiquad BandpassBiquad BandrejectBiquad BassBiquad"),
     runtime(_AUDIO, "DeemphBiquad EqualizerBiquad HighpassBiquad LowpassBiquad TrebleBiquad"),
     runtime("dataset", "CSVDataset AGNewsDataset AmazonReviewDataset DBpediaDataset IMDBDataset YahooAnswersDataset"),

@@ -1,7 +1,7 @@
 """The functions of `mindspore.mint`, which follows PyTorch's names and meanings."""
 
 from ..interface.mapping import Entry, alias, call, note, runtime
-from ..questions.dtypes import no_integers
+from ..questions.dtypes import no_integers, no_widening
 from ..questions.guards import INT_LITERAL, TENSOR
 from .math_operators import infix
 
@@ -13,6 +13,7 @@ _OPERATORS = {
     "lt": "<", "le": "<=", "not_equal": "!=", "greater": ">", "greater_equal": ">=", "less": "<", "less_equal": "<=",
 }  # fmt: skip
 _OF_TENSORS = "atan2 logical_and logical_or logical_xor maximum minimum"
+_BOTH = {"input": TENSOR, "other": TENSOR}
 
 # Calls that torch takes as they are. Parameters with a default are passed by keyword, and only if they differ from it.
 _SHARED = {
@@ -95,13 +96,14 @@ _SHARED = {
     "mv": "input, vec",
 }
 _PRODUCTS = ("addbmm", "addmm", "addmv", "baddbmm", "bmm", "dot", "matmul", "mm", "mv")
+_WIDENING = ("clamp", "clip", "pow", "where")
 
 
 def as_in_torch(name: str, parameters: str) -> Entry:
     parts = [part.partition("=") for part in parameters.split(", ") if part not in "*/"]
     arguments = ", ".join(f"{parameter}={parameter}" if default else parameter for parameter, _, default in parts)
     defaults = ", ".join("".join(part) for part in parts if part[2])
-    at = no_integers if name in _PRODUCTS else None
+    at = no_integers if name in _PRODUCTS else no_widening if name in _WIDENING else None
     return call(f"mint.{name}({parameters})", to=f"torch.{name}({arguments})", omit=defaults, at=at)
 
 
@@ -129,7 +131,7 @@ MAPPINGS = [
     *(call(f"mint.{name}(input)", to=f"torch.{name}(input)") for name in _UNARY.split()),
     *(infix(f"mint.{name}", symbol) for name, symbol in _OPERATORS.items()),
     *(
-        call(f"mint.{name}(input, other)", to=f"torch.{name}(input, other)", when={"input": TENSOR, "other": TENSOR})
+        call(f"mint.{name}(input, other)", to=f"torch.{name}(input, other)", when=_BOTH, at=no_widening)
         for name in _OF_TENSORS.split()
     ),
     *(as_in_torch(name, parameters) for name, parameters in _SHARED.items()),

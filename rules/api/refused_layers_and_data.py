@@ -40,8 +40,8 @@ MAPPINGS = [
     ),
     refused(
         "dataset.audio",
-        """DCShift DensityFunction DetectPitchFrequency Dither Flanger GriffinLim Interpolation InverseMelScale
-        Modulation Overdrive Phaser PitchShift RiaaBiquad Vad""",
+        """DCShift DensityFunction DetectPitchFrequency Dither Flanger Interpolation InverseMelScale Modulation Phaser
+        RiaaBiquad Vad""",
         "Not ported. `map` takes any function, such as torchaudio's of the same name.",
     ),
 ]

@@ -67,7 +67,6 @@ UNSUPPORTED_CELL_MEMBERS = words("""
     parallel_parameter_merge_net_dict parallel_parameter_name_list phase_cache register_parameter_forward_hook
     run_construct set_boost set_mixed_precision_type set_param_ps total_instance_count
 """)
-CELL_MEMBERS_NONE_UNTIL_SET = words("cell_type pipeline_segment pipeline_stage")
 UNSUPPORTED_DATASET_MEMBERS = words("""
     build_sentencepiece_vocab build_vocab copy_batch_size create_ir_tree device_que disable_sync get_sync_notifiers
     input_indexs is_sync iterator_bootstrap parse parse_tree post_parse pre_parse pre_process recv send sync_update
@@ -75,7 +74,7 @@ UNSUPPORTED_DATASET_MEMBERS = words("""
 """)
 # Other libraries use these too, so the name alone does not show that a member is MindSpore's.
 COMMON_NAMES = words("""
-    IGNORE_LIST build_vocab cell_type compile_cache compiled create_time delete_ from_dlpack get_scope hooks init
+    IGNORE_LIST build_vocab compile_cache compiled create_time delete_ from_dlpack get_scope hooks init
     is_init is_sync key load offload parse parse_tree post_parse pre_parse pre_process recv remove_hook send strides to_
     to_dlpack to_json
 """)

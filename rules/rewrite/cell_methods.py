@@ -10,8 +10,8 @@ from ..interface.findings import Tier
 from ..questions import syntax
 from ..questions.catalog import catalog
 from ..questions.lowering import Choice, choose
-from ..questions.members import CELL_MEMBERS_NONE_UNTIL_SET, MODULE_ONLY_NAMES, UNSUPPORTED_CELL_MEMBERS
-from ..questions.receivers import holds_settings, is_cell, is_own_cell, is_super, is_told_by_name, may_be_stock_layer
+from ..questions.members import MODULE_ONLY_NAMES, UNSUPPORTED_CELL_MEMBERS
+from ..questions.receivers import holds_settings, is_cell, is_own_cell, is_super, may_be_stock_layer
 from ..questions.template import instantiate
 
 # MindSpore or Python has a function of this name already.
@@ -104,11 +104,7 @@ def unsupported_cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Con
     return node.with_changes(value=syntax.call(ctx.code("mst.refusing"), node.value))
 
 
-def _may_be_unset(ctx: Context, origin: ast.Attribute) -> bool:
-    return reads_cell_member(ctx, origin) or is_told_by_name(ctx, origin)
-
-
-@rewrite(cst.Attribute, named=CELL_MEMBERS_NONE_UNTIL_SET, when=_may_be_unset)
+@rewrite(cst.Attribute, named=["cell_type"], when=reads_cell_member)
 def unset_cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
-    """Every cell has a `pipeline_stage`, and a module only once it is set."""
+    """Every cell has a `cell_type`, and a module only once it is set."""
     return syntax.call(cst.Name("getattr"), node.value, cst.SimpleString(f'"{origin.attr}"'), cst.Name("None"))

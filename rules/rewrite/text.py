@@ -28,8 +28,15 @@ def _is_dtype(ctx: Analysis, node: ast.expr) -> bool:
     return ctx.facts.values(node).include(Kind.DTYPE)
 
 
+def _goes_to_the_screen(ctx: Analysis, node: ast.expr) -> bool:
+    call = ctx.facts.parent(node)
+    is_printed = isinstance(call, ast.Call) and ctx.facts.is_builtin(call.func, "print")
+    return is_printed and all(each.arg not in ("file", None) for each in getattr(call, "keywords", ()))
+
+
 def _has_other_text(ctx: Analysis, node: ast.expr) -> bool:
-    if not (_is_dtype(ctx, node) or may_be_scalar_tensor(ctx.facts, node)):
+    is_dtype = _is_dtype(ctx, node) and not _goes_to_the_screen(ctx, node)
+    if not (is_dtype or may_be_scalar_tensor(ctx.facts, node)):
         return False
     return not any(isinstance(each, ast.Raise | ast.Assert) for each in ancestors(ctx.facts, node))
 
@@ -82,8 +89,8 @@ def _turned_into_text(ctx: Analysis) -> list[ast.expr]:
     around=True,
 )
 def value_in_text(node: cst.BaseExpression, origin: ast.expr, ctx: Context) -> cst.Call:
-    """A dtype, or a tensor that may be 0-D, is printed and formatted as MindSpore does."""
-    return syntax.call(ctx.code("mst.text_of"), node)
+    """A dtype, or a tensor that may be 0-D, is formatted as MindSpore does. `print` itself gets the numbers."""
+    return syntax.call(ctx.code("mst.as_arrays" if _goes_to_the_screen(ctx, origin) else "mst.text_of"), node)
 
 
 def _is_given_such_value(ctx: Context, origin: ast.Name) -> bool:

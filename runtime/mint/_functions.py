@@ -10,7 +10,7 @@ from torch import Tensor
 
 from .. import methods
 from .._state.constants import constant
-from ..ops import _math
+from ..ops import _arrays, _math
 from ..ops._math._extended import add_ext, mean_ext, sub_ext
 from ..ops._math._operands import from_torch, on_tensors, products_from_torch, same_as
 
@@ -23,7 +23,7 @@ _FUNCTIONS = from_torch(
     lerp log log10 log1p log2 logical_not logsumexp masked_select max min nan_to_num nansum narrow neg negative
     nonzero norm outer permute polar ravel reciprocal reshape rsqrt searchsorted select sigmoid sign sin sinc sinh sort
     split sqrt square squeeze stack std std_mean swapaxes t tan tanh tile topk trace transpose tril triu trunc unbind
-    conv_tbc histc imag real vdot argmax argmin isnan unique unique_consecutive unsqueeze var var_mean where""",
+    conv_tbc histc imag real vdot argmax argmin isnan unique unique_consecutive unsqueeze var var_mean""",
 ) | same_as(
     _math,
     """arctan2 atan2 bitwise_and bitwise_or bitwise_xor clamp clip cross cumprod div divide eq floor_divide fmod ge
@@ -37,6 +37,7 @@ globals().update(_FUNCTIONS)
 __all__ = [
     "add", "all", "any", "argsort", "cdist", "cumsum", "gather", "item", "mean", "median", "meshgrid", "prod",
     "repeat_interleave", "roll", "scatter", "scatter_add", "softmax", "sub", "take", "triangular_solve",
+    "where",
 ]  # fmt: skip
 __all__ += [*_FUNCTIONS]
 
@@ -95,6 +96,10 @@ def triangular_solve(
     b: Tensor, A: Tensor, upper: bool = True, transpose: bool = False, unitriangular: bool = False
 ) -> Any:
     return methods.triangular_solve(b, A, upper, transpose, unitriangular)
+
+
+def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
+    return torch.where(condition) if input is None else _arrays.where(condition, input, other)
 
 
 def item(input: Tensor) -> Any:

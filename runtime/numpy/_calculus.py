@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .._base.steps import step_device
 from .._base.unsupported import reject
 from ..ops._arrays._arguments import as_ints
 from ._creation import linspace
@@ -21,6 +22,10 @@ __all__ = [
     "bartlett", "blackman", "convolve", "correlate", "diff", "ediff1d", "geomspace", "gradient", "hamming", "hanning",
     "interp", "polyadd", "polyder", "polyint", "polymul", "polysub", "polyval", "trapz", "unwrap", "vander",
 ]  # fmt: skip
+
+
+def _at_least_single(x: Tensor) -> Tensor:
+    return x.to(torch.promote_types(x.dtype, torch.float32))
 
 
 def diff(a: Tensor, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Tensor:
@@ -38,7 +43,7 @@ def ediff1d(ary: Tensor, to_end: Any = None, to_begin: Any = None) -> Tensor:
 
 
 def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> Any:
-    x = _floating(_array(f))
+    x = _at_least_single(_array(f))
     axes = tuple(range(x.ndim)) if axis is None else as_ints(axis)
     spacings = (varargs or (1,)) * len(axes) if len(varargs) < 2 else varargs
     if edge_order != 1 or any(_array(spacing).ndim for spacing in spacings):
@@ -48,7 +53,8 @@ def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> An
 
 
 def trapz(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Tensor:
-    heights = _floating(_array(y, x))
+    heights = _array(y, x)
+    heights = heights if heights.dtype == torch.float16 else heights.float()
     widths = _array(dx, heights) if x is None else _array(x, heights).diff(dim=axis if _array(x).ndim > 1 else -1)
     widths = widths.movedim(axis, -1) if widths.ndim > 1 else widths
     heights = heights.movedim(axis, -1)
@@ -56,7 +62,7 @@ def trapz(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Tensor:
 
 
 def unwrap(p: Any, discont: float = math.pi, axis: int = -1) -> Tensor:
-    x = _floating(_array(p))
+    x = _at_least_single(_array(p))
     jumps = x.detach().diff(dim=axis, prepend=x.detach().narrow(axis, 0, 1))
     wrapped = (jumps + math.pi) % math.tau - math.pi
     wrapped = wrapped.masked_fill((wrapped == -math.pi) & (jumps > 0), math.pi)
@@ -150,7 +156,7 @@ def geomspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype
 
 
 def _window(make: Callable[..., Tensor]) -> Callable[[int], Tensor]:
-    return lambda M: make(max(M, 0), periodic=False)
+    return lambda M: make(max(M, 0), periodic=False, device=step_device())
 
 
 bartlett, blackman = _window(torch.bartlett_window), _window(torch.blackman_window)

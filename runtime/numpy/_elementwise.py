@@ -24,7 +24,7 @@ __all__ = [
 bitwise_not = invert = _unary(ops.invert)
 cbrt = _unary(lambda x: (wide := x.to(torch.promote_types(x.dtype, torch.float32))).sign() * wide.abs() ** (1 / 3))
 fabs, positive, radians = _unary(torch.abs), _unary(torch.clone), _unary(torch.deg2rad)
-fix = _unary(lambda x: _floating(x).trunc())
+fix = _unary(lambda x: (x if x.dtype == torch.float16 else x.float()).trunc())
 isneginf, isposinf = _unary(torch.isneginf), _unary(torch.isposinf)
 signbit = _unary(lambda x: x < 0)
 

@@ -87,7 +87,8 @@ def _strides(shape: Sequence[int], order: str) -> list[int]:
 def unravel_index(indices: Any, shape: Any, order: str = "C") -> Any:
     """An index that is out of range is clipped."""
     sizes = as_ints(shape)
-    flat = _array(indices).clamp(-math.prod(sizes), math.prod(sizes) - 1)
+    flat = _array(indices)
+    flat = flat.to(torch.promote_types(flat.dtype, torch.int32)).clamp(-math.prod(sizes), math.prod(sizes) - 1)
     found = tuple(flat // stride % size for stride, size in zip(_strides(sizes, order), sizes, strict=True))
     return found[0].reshape(1) if len(found) == 1 and not flat.ndim else found
 

@@ -49,7 +49,7 @@ def nancumsum(a: Tensor, axis: int | None = None, dtype: _DType = None) -> Any:
 
 def nanmean(a: Any, axis: Axis = None, dtype: _DType = None, keepdims: bool = False) -> Tensor:
     x = _floating(_array(a))
-    return x.nanmean(dims(x, axis), keepdims).to(dtype or torch.float32)
+    return x.nanmean(dims(x, axis), keepdims).to(dtype or torch.promote_types(x.dtype, torch.float32))
 
 
 def nanvar(a: Any, axis: Axis = None, dtype: _DType = None, ddof: int = 0, keepdims: bool = False) -> Tensor:

@@ -2,10 +2,14 @@
 
 import itertools
 import multiprocessing
+import types
 from concurrent.futures import ProcessPoolExecutor
+from unittest import mock
 
 import pytest
 import torch
+
+from mstorch.runtime._base import steps
 
 from ..support import NoStrayTensors
 from .case import family, family_names
@@ -36,13 +40,25 @@ def test_matches_mindspore(name, case, tier):
     check(name, case, lower=tier == "lowered")
 
 
+def step_on_meta(function, *args):
+    """As in a training step, torch has no default device, and the runtime must name one for each new tensor."""
+    defaults = itertools.chain([types.SimpleNamespace(device=torch.device("meta"))], itertools.repeat(None))
+    with (
+        mock.patch.object(steps, "take_default_device", defaults.__next__),
+        mock.patch.object(steps._Step, "are_devices_explicit", True),
+    ):
+        return steps.as_step(function, *args)
+
+
 @pytest.mark.parametrize(
     ("name", "case"), [each for each in CASES if not (each.values[1].host or each.values[1].raises)]
 )
 def test_stays_on_the_device(name, case):
     cell_class = converted_cell(case, lower=False)
-    with torch.device("meta"), NoStrayTensors():
-        output = cell_class().train(case.train)(*map(TorchSide.tensor, case.arrays()))
+    with NoStrayTensors():
+        with torch.device("meta"):
+            cell, inputs = cell_class().train(case.train), list(map(TorchSide.tensor, case.arrays()))
+        output = step_on_meta(cell, *inputs)
     assert all(y.is_meta for y in flatten(output) if isinstance(y, torch.Tensor))
 
 

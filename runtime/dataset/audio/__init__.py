@@ -1,6 +1,7 @@
 """`mindspore.dataset.audio`. Time is the last axis, and a complex number is a last axis of two."""
 
 from ..._base.unsupported import missing_names as _missing_names
+from ._effects import *
 from ._filters import *
 from ._levels import *
 from ._mel import *

@@ -28,12 +28,12 @@ class Resample(AudioTransform):
 
     @functools.cached_property
     def _filters(self) -> tuple[int, int, Array]:
-        """Each `period` old samples give one new sample for each filter, which also sees `reach` on either side."""
+        """Each `period` old samples give one new sample for each filter, which sees `reach` on either side of it."""
         common = math.gcd(int(self.orig_freq), int(self.new_freq))
         period, count, zeros = int(self.orig_freq) // common, int(self.new_freq) // common, self.lowpass_filter_width
         cutoff = min(period, count) * self.rolloff
         reach = math.ceil(zeros * period / cutoff)
-        times = np.arange(-reach, reach + period)[:, None] / period - np.arange(count) / count
+        times = (np.arange(-reach, reach + 1) - (np.arange(count) * period % count / count)[:, None]) / period
         times = (times * cutoff).clip(-zeros, zeros)
         if self.resample_method == ResampleMethod.SINC_INTERPOLATION:
             window = np.cos(times * np.pi / zeros / 2) ** 2
@@ -46,5 +46,9 @@ class Resample(AudioTransform):
         if self.orig_freq == self.new_freq:
             return x
         period, reach, filters = self._filters
-        samples: Array = frames(padded(x, reach, reach + period), len(filters), period) @ filters
-        return samples.reshape(*x.shape[:-1], -1)[..., : -(-filters.shape[1] * x.shape[-1] // period)]
+        count, width = filters.shape
+        nearby = frames(padded(x, reach, reach), width)
+        samples = np.empty((*x.shape[:-1], -(-count * x.shape[-1] // period)))
+        for phase, taps in enumerate(filters[: samples.shape[-1]]):
+            samples[..., phase::count] = nearby[..., phase * period // count :: period, :] @ taps
+        return samples

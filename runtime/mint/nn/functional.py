@@ -118,6 +118,11 @@ def _dim_or_implicit(x: torch.Tensor, dim: int | None) -> int:
     return int(x.ndim not in (0, 1, 3)) if dim is None else dim
 
 
+def _fixed(weight: _Optional) -> _Optional:
+    """MindSpore gives a loss's weights no gradient, and torch refuses weights that need one."""
+    return None if weight is None else weight.detach()
+
+
 def _as_target(target: torch.Tensor) -> torch.Tensor:
     return target if target.is_floating_point() else target.long()
 
@@ -156,6 +161,7 @@ def cross_entropy(
     reduction: str = "mean",
     label_smoothing: float = 0.0,
 ) -> torch.Tensor:
+    weight = weight if target.is_floating_point() else _fixed(weight)
     return _F.cross_entropy(input, _as_target(target), weight, None, ignore_index, None, reduction, label_smoothing)
 
 
@@ -166,13 +172,13 @@ def nll_loss(
     ignore_index: int = -100,
     reduction: str = "mean",
 ) -> torch.Tensor:
-    return _F.nll_loss(input, target.long(), weight, ignore_index=ignore_index, reduction=reduction)
+    return _F.nll_loss(input, target.long(), _fixed(weight), ignore_index=ignore_index, reduction=reduction)
 
 
 def binary_cross_entropy(
     input: torch.Tensor, target: torch.Tensor, weight: _Optional = None, reduction: str = "mean"
 ) -> torch.Tensor:
-    return _F.binary_cross_entropy(input, target, weight, reduction=reduction)
+    return _F.binary_cross_entropy(input, target, _fixed(weight), reduction=reduction)
 
 
 def binary_cross_entropy_with_logits(
@@ -182,6 +188,7 @@ def binary_cross_entropy_with_logits(
     reduction: str = "mean",
     pos_weight: _Optional = None,
 ) -> torch.Tensor:
+    weight, pos_weight = _fixed(weight), _fixed(pos_weight)
     return _F.binary_cross_entropy_with_logits(input, target, weight, reduction=reduction, pos_weight=pos_weight)
 
 

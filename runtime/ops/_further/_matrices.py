@@ -51,8 +51,13 @@ def cholesky_inverse(input_x: Tensor, upper: bool = False) -> Tensor:
 
 
 def cond(A: Tensor, p: float | str | None = None) -> Tensor:
-    number: Tensor = linalg.cond(A, p)
-    return number
+    """Always in float32, as in MindSpore. torch's function has no gradient for the norms that need the inverse."""
+    A = A if A.is_complex() else A.float()
+    if p is None or p in (2, -2):
+        number: Tensor = linalg.cond(A, p)
+        return number
+    number = linalg.matrix_norm(A, p) * linalg.matrix_norm(linalg.inv_ex(A).inverse, p)
+    return number.masked_fill(number.isnan(), torch.inf)
 
 
 def eig(A: Tensor) -> tuple[Tensor, ...]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
+from ..._base.steps import step_device
 from .. import _arrays, _math, _neural
 from ._configured import configured
 
@@ -12,7 +13,7 @@ __all__ = ["STFT", "BartlettWindow", "BlackmanWindow", "HammingWindow", "LogSpac
 
 
 def fftfreq(n: int, d: float = 1.0, dtype: torch.dtype | None = None) -> Tensor:
-    frequencies: Tensor = torch.fft.fftfreq(n, d, dtype=torch.float64)
+    frequencies: Tensor = torch.fft.fftfreq(n, d, dtype=torch.float64, device=step_device())
     return frequencies.to(dtype or torch.float32)
 
 

@@ -42,7 +42,7 @@ def nanquantile(input: Tensor, q: float | Tensor, axis: int | None = None, keepd
 
 
 def trapz(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1) -> Tensor:
-    y = y.float() if is_integral(y) else y
+    y = y if y.dtype in (torch.float16, torch.bfloat16) else y.float()
     return torch.trapezoid(y, dx=dx, dim=dim) if x is None else torch.trapezoid(y, x.float(), dim=dim)
 
 
@@ -66,7 +66,8 @@ def Quantile(
 def NthElement(input: Tensor, n: int | Tensor, *, reverse: bool = False) -> Tensor:
     """Equal elements share the gradient."""
     value = input.detach().sort(descending=reverse).values[..., as_number(n), None]
-    return torch.where(input == value, input, input.detach().amin(-1, keepdim=True)).amax(-1)
+    lowest = torch.iinfo(input.dtype).min if is_integral(input) else -torch.inf
+    return input.masked_fill(input != value, lowest).amax(-1)
 
 
 @configured
@@ -169,6 +170,8 @@ def Renorm(x: Tensor, *, p: float, dim: int, maxnorm: float) -> Tensor:
 
 def _by_segment(input_x: Tensor, segment_ids: Tensor, how: str) -> Tensor:
     """The numbers are sorted. A segment without rows gives 0, or 1 for a product."""
+    if how == "mean" and is_integral(input_x):  # torch would round down
+        return _by_segment(input_x.double(), segment_ids, how).to(input_x.dtype)
     index = segment_ids.long().reshape(-1, *[1] * (input_x.ndim - 1)).expand_as(input_x)
     empty = input_x.new_full((int(segment_ids[-1]) + 1, *input_x.shape[1:]), how == "prod")
     return empty.scatter_reduce(0, index, input_x, how, include_self=False)

@@ -81,6 +81,8 @@ CASES = [
         for x in (floats(8, dtype="float64"), ints(8, high=9, dtype="int16"))
     ),
     applied("Resample(44100, 16000), MFCC(), MelSpectrogram(n_mels=20)", floats(420)),
+    applied("Overdrive(3.0, 50.0), PitchShift(40, 2, n_fft=16), PitchShift(100, -3, 12, 16, 12, 4)", WAVE),
+    applied("GriffinLim(8, 3, rand_init=False), GriffinLim(8, 2, 6, 3, power=1.0, rand_init=False)", POWERS),
     applied("AmplitudeToDB(top_db=3.0)", floats(2, 2, 2, 3, low=0.01)),
     applied("AmplitudeToDB(top_db=3.0)", floats(3, 4, low=0.01)),
     audio("A.create_dct(3, 4), A.create_dct(2, 4, A.NormMode.ORTHO), A.linear_fbanks(5, 100, 3500, 3, 8000)"),

@@ -239,4 +239,12 @@ CASES = [
         grad=False,
         dialect="2.10 graph",
     ),
+    case("ops.NthElement()(x, 0), ops.NthElement(True)(x, 2)", x=floats(2, 3)),
+    case("ops.cond(x, 1), ops.cond(x, 'fro')", x=SQUARE["x"]),
+    case(
+        "ops.trapz(x), ops.cond(x), ops.diagonal_scatter(x.half(), x[0].float())",
+        x=floats(2, 2, dtype="float64"),
+        grad=False,
+    ),
+    case(f"ops.SegmentMean()(x, {SEGMENTS})", x=given([-1, -2, 1, 2], "int32"), host=True),
 ]

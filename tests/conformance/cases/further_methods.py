@@ -168,4 +168,5 @@ CASES = [
         numpy=lambda x: (x[-1:], x, -x, np.float32(np.histogram(x, 2, (-2, 2))[0]), 2**x, x.max()),
     ),
     case(each(*SAME_OBJECTS)),
+    case("getattr(x, 'lcm')(x + 1), hasattr(x, 'gcd'), x.param_info is None", x=ints(3, low=1)),
 ]

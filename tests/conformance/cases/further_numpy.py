@@ -123,4 +123,8 @@ CASES = [
         ),
     ),
     case("mnp.cbrt(x)", x=given([0, -8]), grad=False, numpy=lambda x: np.cbrt(x)),
+    case("mnp.nanmean(x), mnp.fix(x), mnp.trapz(x)", x=floats(2, 3, dtype="float64"), grad=False),
+    case("mnp.gradient(x), mnp.unwrap(x)", x=given([0.5, 1, 3], "float16"), grad=False),
+    case("mnp.unravel_index(x, (2, 3))", x=given([0, 1, 5], "uint8")),
+    case("mnp.hanning(3), ops.fftfreq(4)"),
 ]

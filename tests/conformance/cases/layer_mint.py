@@ -220,3 +220,11 @@ CASES = [
     ),
     case("[param.name for param in self.op.get_parameters()]", op="mint.nn.BatchNorm2d(2)"),
 ]
+CASES += [
+    case(f"mint.nn.functional.{loss}", x=floats(3, 3), y=floats(3, low=0.5))
+    for loss in (
+        "binary_cross_entropy(x.sigmoid(), (x > 0).float(), x.abs() * y)",
+        "binary_cross_entropy_with_logits(x, (x > 0).float(), y, 'sum', y * y)",
+        "nll_loss(x, Tensor([2, 0, 0]), y)",
+    )
+]

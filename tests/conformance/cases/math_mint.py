@@ -248,4 +248,10 @@ CASES += [
         case(f"gen.SolveTriangular()(a + 4 * ops.eye(3), b, {settings})", a=floats(2, 3, 3), b=b, **GENERATED)
         for settings, b in [("0, True, False", floats(2, 3)), ("1, False, True", floats(2, 3, 2))]
     ),
+    case(
+        "h, one = x.astype(ms.float16), Tensor(1.0)\n"
+        "mint.where(x > 0, h, one), mint.maximum(h, one), mint.minimum(one, h), mint.pow(h, one)",
+        x=given([-1.5, 0.5]),
+        grad=False,
+    ),
 ]
