@@ -32,10 +32,12 @@ class Needs:
         self.chains |= {(*roots[first], *rest) for first, *rest in found if first in roots}
         self.chains |= {path for name, path in roots.items() if path and all(name != each[0] for each in found)}
         own: set[ast.AST] = set()
-        for cls in (each for each in nodes if isinstance(each, ast.ClassDef)):
+        plain = {"Module"}
+        for cls in sorted((each for each in nodes if isinstance(each, ast.ClassDef)), key=lambda each: each.lineno):
             on_self = [x for x in walk(cls) if isinstance(x, ast.Attribute) and getattr(x.value, "id", "") == "self"]
             assigned = {each.attr for each in on_self if isinstance(each.ctx, ast.Store)}
-            is_layer = any(ast.unparse(base).rpartition(".")[2] != "Module" for base in cls.bases)
+            is_layer = any(ast.unparse(base).rpartition(".")[2] not in plain for base in cls.bases)
+            plain = plain - {cls.name} if is_layer else plain | {cls.name}
             own |= {each for each in on_self if each.attr in assigned and not (is_layer and each.attr == "cell_list")}
             self.inherited |= {each.attr for each in on_self if is_layer} - assigned
             self.members |= {"bprop" for each in cls.body if getattr(each, "name", "") == "bprop"}
@@ -66,6 +68,15 @@ class Standalone:
     @property
     def folder(self) -> PurePosixPath:
         return PurePosixPath(self.package)
+
+    def keep_for(self, code: bytes) -> None:
+        """Note what the user's own code takes from the copy, on either side of a conflict."""
+        text = re.sub(rf"\bfrom \.*{self.package}\b", f"from {_RUNTIME}", code.decode(errors="replace"))
+        text = re.sub(rf"\b(from \.+ )?import {self.package}\b(?! as|\.)", f"import {self.package} as {self.package}", text)
+        text = re.sub(rf"\b(from \.+ )?import {self.package} as\b", f"import {_RUNTIME} as", text)
+        for other_side in (r"^<{7}.*?^={7}|^>{7}[^\n]*", r"^={7}.*?^>{7}[^\n]*|^<{7}[^\n]*") if _RUNTIME in text else ():
+            with contextlib.suppress(SyntaxError):
+                self.needs.read(re.sub(other_side, "", text.removeprefix("\ufeff"), flags=re.M | re.S))
 
     def adopt(self, path: PurePosixPath, text: str) -> str:
         """Note what a converted file uses, and have it import the copy."""
