@@ -28,7 +28,9 @@ MAPPINGS = [
         """all_gather all_gather_into_tensor all_gather_object all_reduce all_to_all all_to_all_single barrier broadcast
         broadcast_object_list destroy_process_group gather get_backend get_global_rank get_group_rank
         get_process_group_ranks get_rank get_world_size init_process_group irecv is_available is_initialized isend
-        new_group recv reduce reduce_scatter reduce_scatter_tensor scatter send""",
+        new_group recv reduce reduce_scatter reduce_scatter_tensor scatter send P2POp batch_isend_irecv gather_object
+        scatter_object_list send_object_list recv_object_list all_gather_into_tensor_uneven
+        reduce_scatter_tensor_uneven""",
     ),
     note("communication.create_group", "`options` is refused."),
     note("ops.Broadcast", "Each rank's gradient passes through unchanged, as in MindSpore's source."),
@@ -45,5 +47,8 @@ MAPPINGS = [
     ),
     note("mint.distributed.new_group", "Only `ranks` can change a value; `pg_options` is refused."),
     note("mint.distributed.barrier", "`device_ids` cannot change a value."),
-    note("mint.distributed.broadcast_object_list", "`device` cannot change a value."),
+    note(
+        "mint.distributed.broadcast_object_list mint.distributed.send_object_list mint.distributed.recv_object_list",
+        "`device` cannot change a value.",
+    ),
 ]

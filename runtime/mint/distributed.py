@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -20,11 +21,13 @@ from ..communication._differentiable import announce
 from ..communication._groups import WORLD, is_world, process_group
 
 __all__ = [
-    "all_gather", "all_gather_into_tensor", "all_gather_object", "all_reduce", "all_to_all", "all_to_all_single",
-    "barrier", "broadcast", "broadcast_object_list", "destroy_process_group", "gather", "get_backend",
-    "get_global_rank", "get_group_rank", "get_process_group_ranks", "get_rank", "get_world_size", "init_process_group",
-    "irecv", "is_available", "is_initialized", "isend", "new_group", "recv", "reduce", "reduce_scatter",
-    "reduce_scatter_tensor", "scatter", "send",
+    "P2POp", "all_gather", "all_gather_into_tensor", "all_gather_into_tensor_uneven", "all_gather_object", "all_reduce",
+    "all_to_all", "all_to_all_single", "barrier", "batch_isend_irecv", "broadcast", "broadcast_object_list",
+    "destroy_process_group", "gather", "gather_object", "get_backend", "get_global_rank", "get_group_rank",
+    "get_process_group_ranks", "get_rank", "get_world_size", "init_process_group", "irecv", "is_available",
+    "is_initialized", "isend", "new_group", "recv", "recv_object_list", "reduce", "reduce_scatter",
+    "reduce_scatter_tensor", "reduce_scatter_tensor_uneven", "scatter", "scatter_object_list", "send",
+    "send_object_list",
 ]  # fmt: skip
 __getattr__ = _missing_names("mindspore.mint.distributed")
 
@@ -139,6 +142,31 @@ def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: Group = None, a
     return _store(tensor_list, comm_func.all_gather_into_tensor(tensor[None], group or WORLD)[0].unbind(), async_op)
 
 
+def all_gather_into_tensor_uneven(
+    output: Tensor, input: Tensor, output_split_sizes: Sizes = None, group: Group = None, async_op: bool = False
+) -> Any:
+    if output_split_sizes is None:
+        return all_gather_into_tensor(output, input, group, async_op)
+    ranks = get_world_size(group)
+    sent = torch.cat([input] * ranks)
+    return all_to_all_single(output, sent, output_split_sizes, [len(input)] * ranks, group, async_op)
+
+
+def reduce_scatter_tensor_uneven(
+    output: Tensor,
+    input: Tensor,
+    input_split_sizes: Sizes = None,
+    op: str = "sum",
+    group: Group = None,
+    async_op: bool = False,
+) -> Any:
+    if input_split_sizes is None:
+        return reduce_scatter_tensor(output, input, op, group, async_op)
+    total = input.clone()
+    all_reduce(total, op, group)
+    return _store([output], [total.split(list(input_split_sizes))[get_rank(group)]], async_op)
+
+
 def reduce_scatter_tensor(
     output: Tensor, input: Tensor, op: str = "sum", group: Group = None, async_op: bool = False
 ) -> Any:
@@ -207,6 +235,23 @@ def irecv(tensor: Tensor, src: int = 0, group: Group = None, tag: int = 0) -> An
     return _transfers.irecv(tensor.detach(), src, process_group(group or WORLD), tag)
 
 
+@dataclass
+class P2POp:
+    op: Any
+    tensor: Tensor
+    peer: int
+    group: Group = None
+    tag: int = 0
+
+
+def batch_isend_irecv(p2p_op_list: list[P2POp]) -> list[Any]:
+    transfers = [comm_func.P2POp(each.op, each.tensor, each.peer, each.group, each.tag) for each in p2p_op_list]
+    for transfer, result in zip(transfers, comm_func.batch_isend_irecv(transfers), strict=True):
+        if not transfer.sends:
+            write(transfer.tensor, result)
+    return [comm_func._handle(True)]
+
+
 def all_gather_object(object_list: list[Any], obj: Any, group: Group = None) -> None:
     announce(group or WORLD)
     dist.all_gather_object(object_list, obj, process_group(group or WORLD))
@@ -215,3 +260,24 @@ def all_gather_object(object_list: list[Any], obj: Any, group: Group = None) -> 
 def broadcast_object_list(object_list: list[Any], src: int = 0, group: Group = None, device: Any = None) -> None:
     announce(group or WORLD)
     dist.broadcast_object_list(object_list, src, process_group(group or WORLD))
+
+
+def gather_object(obj: Any, object_gather_list: list[Any] | None = None, dst: int = 0, group: Group = None) -> None:
+    announce(group or WORLD)
+    dist.gather_object(obj, object_gather_list if get_rank() == dst else None, dst, process_group(group or WORLD))
+
+
+def scatter_object_list(
+    scatter_object_output_list: list[Any], scatter_object_input_list: list[Any], src: int = 0, group: Group = None
+) -> None:
+    announce(group or WORLD)
+    dist.scatter_object_list(scatter_object_output_list, scatter_object_input_list, src, process_group(group or WORLD))
+
+
+def send_object_list(object_list: list[Any], dst: int, group: Group = None, device: Any = None) -> None:
+    dist.send_object_list(object_list, dst, process_group(group or WORLD))
+
+
+def recv_object_list(object_list: list[Any], src: int = 0, group: Group = None, device: Any = None) -> int:
+    dist.recv_object_list(object_list, src, process_group(group or WORLD))
+    return 0

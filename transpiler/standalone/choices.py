@@ -28,7 +28,10 @@ _SHORT = {
     Place("_state.shards", "PLAIN_TYPES"): Place(_VALUES, "PLAIN_TYPES"),
     Place("_state.sparse", "Sparse"): Place(_VALUES, "Sparse"),
     Place("ops._primitive", "Primitive"): Place(_CELLS, "Primitive"),
-    **{Place("_state.shards", name): Place(_VALUES, "same") for name in ("local", "readable", "shown", "usable", "whole")},
+    **{
+        Place("_state.shards", name): Place(_VALUES, "same")
+        for name in ("local", "readable", "shown", "usable", "whole")
+    },
     **{Place("_state.shards", name): Place(_VALUES, "never") for name in ("is_distributed", "is_part", "is_split")},
     **{Place("init._base", name): Place(_VALUES, name) for name in ("drawn_by", "full")},
     **{Place("nn._containers", name): Place(_CELLS, name) for name in ("CellList", "SequentialCell")},

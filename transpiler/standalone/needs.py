@@ -72,9 +72,13 @@ class Standalone:
     def keep_for(self, code: bytes) -> None:
         """Note what the user's own code takes from the copy, on either side of a conflict."""
         text = re.sub(rf"\bfrom \.*{self.package}\b", f"from {_RUNTIME}", code.decode(errors="replace"))
-        text = re.sub(rf"\b(from \.+ )?import {self.package}\b(?! as|\.)", f"import {self.package} as {self.package}", text)
+        text = re.sub(
+            rf"\b(from \.+ )?import {self.package}\b(?! as|\.)", f"import {self.package} as {self.package}", text
+        )
         text = re.sub(rf"\b(from \.+ )?import {self.package} as\b", f"import {_RUNTIME} as", text)
-        for other_side in (r"^<{7}.*?^={7}|^>{7}[^\n]*", r"^={7}.*?^>{7}[^\n]*|^<{7}[^\n]*") if _RUNTIME in text else ():
+        for other_side in (
+            (r"^<{7}.*?^={7}|^>{7}[^\n]*", r"^={7}.*?^>{7}[^\n]*|^<{7}[^\n]*") if _RUNTIME in text else ()
+        ):
             with contextlib.suppress(SyntaxError):
                 self.needs.read(re.sub(other_side, "", text.removeprefix("\ufeff"), flags=re.M | re.S))
 
