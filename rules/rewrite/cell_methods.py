@@ -4,7 +4,7 @@ import ast
 
 import libcst as cst
 
-from ..checks.cells import clashing_cells, reads_cell_member
+from ..checks.cells import clashing_cells, reads_cell_member, reads_unsupported_member
 from ..interface.context import Context, rewrite
 from ..interface.findings import Tier
 from ..questions import syntax
@@ -98,7 +98,13 @@ def _is_plain(ctx: Context, method: ast.Attribute) -> bool:
     return not has_renamed and (method.attr != "cells" or is_cell(ctx, method.value))
 
 
-@rewrite(cst.Attribute, named=UNSUPPORTED_CELL_MEMBERS, when=reads_cell_member)
+@rewrite(cst.Attribute, named=UNSUPPORTED_CELL_MEMBERS, when=reads_unsupported_member)
 def unsupported_cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """A member of `Cell` that the runtime lacks raises when it is used."""
     return node.with_changes(value=syntax.call(ctx.code("mst.refusing"), node.value))
+
+
+@rewrite(cst.Attribute, named=["cell_type"], when=reads_cell_member)
+def unset_cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
+    """Every cell has a `cell_type`, and a module only once it is set."""
+    return syntax.call(cst.Name("getattr"), node.value, cst.SimpleString(f'"{origin.attr}"'), cst.Name("None"))
