@@ -113,20 +113,20 @@ def _from_meta(build, net, assign):
 
 
 def _fused(net, inputs):
-    """Fuse each convolution with the batch normalisation that stands next to it and gets its output."""
+    """Fuse each convolution with the batch normalisation next to it that gets its output and does not train."""
     twin, made, pairs = copy.deepcopy(net), {}, {}
     for name, layer in twin.named_modules():
         if type(layer).__name__ == "Conv2d":
             layer.register_forward_hook(lambda _, x, y, name=name: made.update({id(y): (name, y)}))
-        elif isinstance(layer, torch.nn.BatchNorm2d):
+        elif isinstance(layer, torch.nn.BatchNorm2d) and not layer.training:
             layer.register_forward_pre_hook(lambda _, x, name=name: pairs.update({name: made.get(id(x[0]), [""])[0]}))
     twin(*inputs)
-    twin = copy.deepcopy(net).eval()
+    twin = copy.deepcopy(net)
     for norm, conv in pairs.items():
         order = [name for name, _ in net.get_submodule(norm.rpartition(".")[0]).named_children()]
         stem, _, leaf = conv.rpartition(".")
         if stem == norm.rpartition(".")[0] and leaf in order[:-1] and norm.endswith(order[order.index(leaf) + 1]):
-            twin.set_submodule(conv, fuse_conv_bn_eval(twin.get_submodule(conv), twin.get_submodule(norm)))
+            twin.set_submodule(conv, fuse_conv_bn_eval(twin.get_submodule(conv).eval(), twin.get_submodule(norm)))
             twin.set_submodule(norm, torch.nn.Identity())
     return twin if len([*twin.parameters()]) != len([*net.parameters()]) else None
 
@@ -192,7 +192,7 @@ def _warm_up(tools):
         return net.apply(lambda each: hasattr(each, "weight") and torch.nn.init.normal_(each.weight)).eval()
 
     for key in TOOLS.keys() & tools:
-        TOOLS[key](build, build(), inputs := (torch.ones(1, 1, 1, 1),))(*inputs)
+        TOOLS[key](build, build(), inputs := (torch.ones(1, 1, 2, 2),))(*inputs)
     gc.collect()
     gc.freeze()
 
