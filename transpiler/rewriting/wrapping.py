@@ -122,7 +122,7 @@ class _Line:
         if not self.tokens or self.tokens[0].start != len(self.indent):
             return None
         ways = self._comment, self._between_items, self._in_open_bracket, self._value, self._in_bracket, self._string
-        pieces = next(filter(None, (way() for way in (*ways, self._outdented))), None)
+        pieces = next(filter(None, (way() for way in (*ways, self._outdented))), [])
         return self._with_pragma_first(pieces) if pieces else None
 
     def _with_pragma_first(self, pieces: list[str]) -> list[str]:
