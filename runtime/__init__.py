@@ -5,13 +5,14 @@ Converted files import this package as `mst`. Modules that start with an undersc
 
 from typing import TYPE_CHECKING
 
-from . import _moved, amp, checks, communication, dtypes, fused, hal, init, legacy, log, methods, nn, ops, train
+from . import _moved, checks, communication, dtypes, init, log, methods, nn, ops
 from ._base.algorithm import *
 from ._base.context import *
 from ._base.devices import current_device, no_grad_in_any_thread
 from ._base.generators import *
 from ._base.layout import *
 from ._base.lazy import further as _further_names
+from ._base.lazy import name_classes_publicly as _name_classes_publicly
 from ._base.lazy import submodules as _submodules
 from ._base.running import Programs as _Programs
 from ._base.running import Running as _Running
@@ -25,11 +26,9 @@ from ._cell.inquiries import *
 from ._cell.marks import *
 from ._cell.module import Module
 from ._cell.saved_tensors import register_saved_tensors_hooks, saved_tensors_hooks
-from ._checkpoint import *
 from ._compat import operators
 from ._compat.errors import *
 from ._compat.executor import *
-from ._compat.export import *
 from ._compat.extras import *
 from ._compat.operators import *
 from ._compat.packages import *
@@ -49,7 +48,6 @@ from ._state.parameters import Parameter, ParameterTuple, name_of, parameter, se
 from ._state.snapshots import *
 from ._state.sparse import *
 from ._state.tensors import from_numpy, tensor, to_numpy
-from ._zero import *
 from .dtypes import *
 from .ops import ones, zeros
 
@@ -64,7 +62,10 @@ def _programs() -> _Programs:
 
 
 _Running.programs = _programs
-_NAMESPACES = _submodules(__name__, "mindspore", "dataset", "experimental", "mindrecord", "mint", "numpy", "profiler")
+_NAMESPACES = _submodules(
+    __name__, "mindspore", "amp", "dataset", "experimental", "fused", "hal", "legacy", "mindrecord", "mint", "numpy",
+    "profiler", "train",
+)  # fmt: skip
 __getattr__ = _further_names(__name__, _NAMESPACES)
 _moved.serve_old_pickles()
-_moved.name_classes_publicly()
+_name_classes_publicly(__name__, nn.__name__, ops.__name__, init.__name__)

@@ -44,7 +44,6 @@ _MOVED = {
     "_recompute.holders": "_cell.recompute.holders",
     "_tensors:Tensor": "_compat.tensor_class",
 }
-_NAMESPACES = ("", ".nn", ".ops", ".train", ".amp", ".init", ".legacy")
 
 
 def _find(old: str, name: str) -> Any:
@@ -57,12 +56,3 @@ def serve_old_pickles() -> None:
     for old in (key for key in _MOVED if ":" not in key):
         module = sys.modules[f"{__package__}.{old}"] = types.ModuleType(f"{__package__}.{old}")
         vars(module).update(__getattr__=functools.partial(_find, old), __path__=[])
-
-
-def name_classes_publicly() -> None:
-    """So that no later move changes a pickle."""
-    for namespace in (sys.modules[f"{__package__}{suffix}"] for suffix in _NAMESPACES):
-        for name, value in vars(namespace).items():
-            is_ours = isinstance(value, type) and value.__module__.startswith(f"{namespace.__name__}._")
-            if is_ours and value.__qualname__ == name and "__module__" in vars(value):
-                type.__setattr__(value, "__module__", namespace.__name__)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -38,3 +39,12 @@ def further(package: str, otherwise: Callable[[str], Any]) -> Callable[[str], An
         return names[name]
 
     return find
+
+
+def name_classes_publicly(*namespaces: str) -> None:
+    """So that no later move changes a pickle."""
+    for namespace in namespaces:
+        for name, value in vars(sys.modules[namespace]).items():
+            is_ours = isinstance(value, type) and value.__module__.startswith(f"{namespace}._")
+            if is_ours and value.__qualname__ == name and "__module__" in vars(value):
+                type.__setattr__(value, "__module__", namespace)

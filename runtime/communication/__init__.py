@@ -1,8 +1,7 @@
 """`mindspore.communication`, on torch.distributed."""
 
-from .._base.unsupported import missing_names as _missing_names
-from . import comm_func
+from .._base.lazy import submodules as _submodules
 from ._groups import *
 from ._startup import *
 
-__getattr__ = _missing_names("mindspore.communication")
+__getattr__ = _submodules(__name__, "mindspore.communication", "comm_func")

@@ -5,13 +5,8 @@ from typing import TYPE_CHECKING
 from .._base.lazy import further as _further_names
 from .._base.unsupported import missing_names as _missing_names
 from ._arrays import *
-from ._collectives import *
 from ._control import *
-from ._dump import *
-from ._fused import *
 from ._math import *
-from ._morph import *
-from ._neighbors import *
 from ._neural import *
 from ._ordering import *
 from ._primitive import *

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from .._base.lazy import further as _further_names
+from .._base.lazy import name_classes_publicly as _name_classes_publicly
 from .._base.unsupported import missing_names as _missing_names
 from .._checkpoint.loading import _get_merged_param_data, _update_param, set_cur_net
 from . import boost
@@ -24,3 +25,4 @@ if TYPE_CHECKING:
     from ._further import *
 
 __getattr__ = _further_names(__name__, _missing_names("mindspore.train"))
+_name_classes_publicly(__name__)

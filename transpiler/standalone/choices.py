@@ -28,7 +28,10 @@ _SHORT = {
     Place("_state.shards", "PLAIN_TYPES"): Place(_VALUES, "PLAIN_TYPES"),
     Place("_state.sparse", "Sparse"): Place(_VALUES, "Sparse"),
     Place("ops._primitive", "Primitive"): Place(_CELLS, "Primitive"),
-    **{Place("_state.shards", name): Place(_VALUES, "same") for name in ("local", "readable", "shown", "usable", "whole")},
+    **{
+        Place("_state.shards", name): Place(_VALUES, "same")
+        for name in ("local", "readable", "shown", "usable", "whole")
+    },
     **{Place("_state.shards", name): Place(_VALUES, "never") for name in ("is_distributed", "is_part", "is_split")},
     **{Place("init._base", name): Place(_VALUES, name) for name in ("drawn_by", "full")},
     **{Place("nn._containers", name): Place(_CELLS, name) for name in ("CellList", "SequentialCell")},
@@ -106,10 +109,11 @@ def _full_rules(needs: Needs) -> Rules:
     is_parallel = _may_be_parallel(needs)
 
     def is_idle(owner: RuntimeModule, holder: ast.AST, statement: ast.stmt) -> bool:
-        if owner.name or holder is not owner.tree:
+        if holder is not owner.tree or not owner.is_package:
             return False
         source = ast.unparse(statement)
-        return source.startswith("_moved.") or (source.startswith("_Running.") and not is_parallel)
+        serves_pickles = source.startswith(("_moved.", "_name_classes_publicly("))
+        return serves_pickles or (source.startswith("_Running.") and not is_parallel)
 
     implied = _INITIALIZERS | _WITH_CELLS | (_WITH_RANKS if is_parallel else {})
     if needs.members & {"add_prim_attr", "recompute", "set_device", "shard"} or needs.inherited & _HELD_BY_LAYERS:

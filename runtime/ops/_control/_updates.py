@@ -107,7 +107,7 @@ class FusedAdaFactor(Primitive):
         exp_avg_sq_row: torch.Tensor, exp_avg_sq_col: torch.Tensor, exp_avg_sq: torch.Tensor,
     ) -> Any:  # fmt: skip
         if is_replaying():
-            return current(param)
+            return (current(param),)
         weight, grad = _value(param), widen(readable(gradient.detach()))
         rate, beta2, squares = rules.scalar(learning_rate), rules.scalar(beta2), grad.square() + epsilon[0]
         if self.enable_scale_parameter:
@@ -123,4 +123,4 @@ class FusedAdaFactor(Primitive):
             step = _averaged(exp_avg, step, beta1)
         if self.enable_weight_decay:
             step = step + weight * weight_decay * rate
-        return write(param, (weight - step).detach())
+        return (write(param, (weight - step).detach()),)

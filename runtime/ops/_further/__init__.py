@@ -1,5 +1,10 @@
 """The operators that few programs use. They are imported when one is first asked for."""
 
+from .._collectives import *
+from .._dump import *
+from .._fused import *
+from .._morph import *
+from .._neighbors import *
 from ._bands import *
 from ._elementwise import *
 from ._fused_functions import *

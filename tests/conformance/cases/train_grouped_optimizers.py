@@ -87,7 +87,7 @@ CASES = [
     stepped("nn.AdaFactor([dict(params=p[:1], weight_decay=0.5), dict(params=p[1:])])", "weights"),
     stepped("nn.AdaFactor(p, 0.1)", raises=True),
     case(
-        "self.op((1e-30, 1e-3), 1.0, 0.9, 0.8, 0.1, 0.3, x, self.w, self.m, self.rows, self.columns, self.v)\n"
+        "(_,) = self.op((1e-30, 1e-3), 1.0, 0.9, 0.8, 0.1, 0.3, x, self.w, self.m, self.rows, self.columns, self.v)\n"
         "self.w + 0, self.m + 0, self.rows + 0, self.columns + 0",
         op="ops.FusedAdaFactor(True, True, True)",
         w="Parameter(ops.ones((2, 3, 2)))",

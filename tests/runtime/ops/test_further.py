@@ -3,6 +3,8 @@
 import copy
 import inspect
 import pickle
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -39,3 +41,10 @@ def test_a_bessel_function_has_a_second_derivative():
 def test_the_tensor_class_finds_them_too():
     assert mst.Tensor.positive(torch.ones(1)) == 1
     assert not hasattr(mst.Tensor, "data_sync")
+
+
+def test_importing_the_runtime_leaves_the_large_parts_for_later():
+    late = "_checkpoint _further _zero dataset legacy mint ops._further ops._fused train".split()  # noqa: SIM905
+    code = f"import sys, mstorch.runtime; print([x for x in {late} if 'mstorch.runtime.' + x in sys.modules])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+    assert mst.train.Model.__module__ == "mstorch.runtime.train"
