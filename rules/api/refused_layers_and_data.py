@@ -1,7 +1,7 @@
 """Why the remaining public names of the top level, `nn`, `Cell` and `dataset` are not supported."""
 
 from ..interface.mapping import refused
-from ..questions.members import UNSUPPORTED_CELL_MEMBERS
+from ..questions.members import UNSUPPORTED_CELL_MEMBERS, UNSUPPORTED_DATASET_MEMBERS
 
 _ASCEND = "Has no meaning off Ascend."
 _GRAPHS = "Works on MindSpore's compiled graphs, which do not exist here."
@@ -32,6 +32,11 @@ MAPPINGS = [
         "Cell",
         " ".join(sorted(UNSUPPORTED_CELL_MEMBERS)),
         "Steers or shows MindSpore's compiler, or no longer works in 2.10.",
+    ),
+    refused(
+        "dataset.Dataset",
+        " ".join(sorted(UNSUPPORTED_DATASET_MEMBERS)),
+        "Steers or shows MindSpore's data engine. For a vocabulary, call `from_dataset`.",
     ),
     refused(
         "dataset.text",
