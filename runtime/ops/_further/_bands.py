@@ -11,7 +11,7 @@ from torch import Tensor
 from ..._base.steps import step_device
 from ..._state.constants import constant
 from .._arrays._arguments import Scalar, as_dtype, as_ints, as_number
-from .._math._operands import promoted
+from .._math._operands import tensors
 from .._primitive import primitive
 from ._configured import configured
 
@@ -84,7 +84,7 @@ def matrix_band_part(x: Tensor, lower: Any, upper: Any) -> Tensor:
 
 
 def diagonal_scatter(input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
-    input, src = promoted(input, src)
+    input, src = tensors(input, src)
     return input.diagonal_scatter(src, offset, dim1, dim2)
 
 
