@@ -12,13 +12,14 @@ import mstorch.runtime as mst
 
 # Each model's arguments, and the shape of its batch.
 SIZES = {
+    "small": {"ViT": ((16, 2), (1, 3, 96, 96)), "Gpt": ((16, 2, 144), (1, 144))},
     "cpu": {"ViT": ((128, 2), (2, 3, 256, 256)), "Gpt": ((128, 2, 1024), (2, 1024))},
     "cuda": {"ViT": ((512, 8), (16, 3, 256, 256)), "Gpt": ((512, 8, 1024), (16, 1024))},
 }
 
 
 def compare(converted, name, options, variants):
-    arguments, shape = SIZES[options.device][name]
+    arguments, shape = SIZES["small" if options.small else options.device][name]
     batch = [torch.as_tensor(array) for array in step_models.batch(shape)]
     title = ", ".join([name, *variants])
     for port, aim in (("literal", 0.85), ("tuned", 1.03)):
@@ -28,9 +29,9 @@ def compare(converted, name, options, variants):
             block.is_tuned = port == "tuned"
         if "compiled" in variants:
             torch.compiler.reset()
-            mst.compile_blocks(ours)
+            mst.compile_blocks(ours, options.backend)
             for block in theirs.blocks:
-                block.compile()
+                block.compile(backend=options.backend)
         steps = [
             functools.partial(converted.training_step(ours), *batch),
             turns.without_modes(functools.partial(by_hand.training_step(theirs), *batch)),
@@ -51,6 +52,8 @@ def main():
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="cuda adds both options below")
     parser.add_argument("--bf16", action="store_true", help="also under autocast")
     parser.add_argument("--compile", action="store_true", help="also compiled block by block")
+    parser.add_argument("--backend", default="inductor", help="for the compiled rows")
+    parser.add_argument("--small", action="store_true", help="only small sizes, which is quick")
     parser.add_argument("--seconds", type=float, default=8, help="for each comparison")
     options = parser.parse_args()
     on_cuda = options.device == "cuda"

@@ -12,15 +12,16 @@ import mstorch.runtime as mst
 
 
 def compare(converted, name, size, options, variants=()):
-    arguments, shape = step_models.SIZES[size][name]
+    (width, depth, *rest), shape = step_models.SIZES[size][name]
+    arguments = width, max(depth, 2) if "compiled" in variants else depth, *rest  # a lone member is no block
     batch = [torch.as_tensor(array) for array in step_models.batch(shape)]
     ours, theirs = getattr(converted, name)(*arguments), getattr(by_hand, name)(*arguments)
     theirs.load_state_dict(ours.state_dict())
     if "compiled" in variants:
         torch.compiler.reset()
-        mst.compile_blocks(ours)  # what `mstorch run --compile` does
+        mst.compile_blocks(ours, options.backend)  # what `mstorch run --compile` does
         for block in theirs.blocks:
-            block.compile()
+            block.compile(backend=options.backend)
     own_step = [converted.WrittenStep] if "own step cell" in variants else []
     steps = [
         functools.partial(converted.training_step(ours, *own_step), *batch),
@@ -46,6 +47,8 @@ def main():
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="cuda adds both options below")
     parser.add_argument("--bf16", action="store_true", help="also under autocast")
     parser.add_argument("--compile", action="store_true", help="also compiled block by block")
+    parser.add_argument("--backend", default="inductor", help="for the compiled rows")
+    parser.add_argument("--small", action="store_true", help="only small sizes, which is quick")
     parser.add_argument("--seconds", type=float, default=8, help="for each comparison")
     options = parser.parse_args()
     on_cuda = options.device == "cuda"
@@ -57,8 +60,9 @@ def main():
     converted = step_models.converted()
     dtypes = [[], ["bf16"]] if options.bf16 or on_cuda else [[]]
     modes = [[], ["compiled"]] if options.compile or on_cuda else [[]]
-    rows = [(size, dtype + mode) for mode in modes for dtype in dtypes for size in (options.device, "small")]
-    for size, variants in [*rows, (options.device, ["own step cell"])]:
+    sizes = ["small"] if options.small else [options.device, "small"]
+    rows = [(size, dtype + mode) for mode in modes for dtype in dtypes for size in sizes]
+    for size, variants in [*rows, (sizes[0], ["own step cell"])]:
         for name in step_models.SIZES[size]:
             compare(converted, name, size, options, variants)
 

@@ -20,7 +20,7 @@ from ._base.deferred import realized
 from ._base.running import running
 from ._cell.modes import watch_mode
 from ._cell.precision import casts_operands
-from ._state.masks import Kind, kind_of, shutting_value
+from ._state.masks import Kind, has_few_scores, kind_of, shutting_value
 from ._state.shards import PLAIN_TYPES, usable
 from .nn._layers._dropout import Dropout
 from .ops import masked_fill as _masked_fill
@@ -46,8 +46,9 @@ def scaled_dot_product_attention(
     dropout: Layer | float | None = None,
 ) -> Tensor:
     """`dropout(softmax(query @ key.mT * scale + bias)) @ value`. The two layers are called if anything could tell."""
-    are_idle = (softmax is None or _is_last_softmax(softmax, query)) and _drops_nothing(dropout)
-    if are_idle and (result := _fused_attention(query, key, value, scale, bias, masked_fill)) is not None:
+    may_fuse = running.guard is None and not has_few_scores(query, key)
+    may_fuse = may_fuse and (softmax is None or _is_last_softmax(softmax, query)) and _drops_nothing(dropout)
+    if may_fuse and (result := _fused_attention(query, key, value, scale, bias, masked_fill)) is not None:
         return watch_mode(dropout, result) if isinstance(dropout, Dropout) and dropout.p else result
     scores = _scores(query, key, bias, scale)
     scores = scores if masked_fill is None else _masked_fill(scores, *masked_fill)

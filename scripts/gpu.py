@@ -49,6 +49,7 @@ def steps(device: str, cards: int) -> list[Step]:
     ]
     others = " ".join(f"--ignore={path}" for path in first)
     timing = [f"--device={device}", "--seconds=0.2"]
+    every_row = [*timing, "--bf16", "--compile", *([] if on_cuda else ["--backend=aot_eager", "--small"])]
     return [
         Step("Data parallelism on two ranks", 120, ranks("whole_weights", "split_weights")),
         Step("Threads and the backward pass", 120, tests(f"{first[1]} {first[2]}", f"{first[2]}")),
@@ -59,8 +60,8 @@ def steps(device: str, cards: int) -> list[Step]:
         Step("The other GPU tests", 200, tests(others, "tests/test_programs.py::test_one_process -k demo")),
         Step("Three kinds of parallelism on eight ranks", 90, ranks("three_axes")),
         Step("Optimizer time", 60, ["benchmarks/optimizer_time.py", *timing]),
-        Step("Fused attention at 1,024 tokens", 240, ["benchmarks/fused_step_time.py", *timing]),
-        Step("Step time", 200, ["benchmarks/step_time.py", *timing]),
+        Step("Fused attention at 1,024 tokens", 240, ["benchmarks/fused_step_time.py", *every_row]),
+        Step("Step time", 200, ["benchmarks/step_time.py", *every_row]),
     ]
 
 

@@ -27,6 +27,10 @@ class Kind(enum.Enum):
     DOUBTFUL = enum.auto()  # a row may be wholly masked
 
 
+def has_few_scores(query: torch.Tensor, key: torch.Tensor) -> bool:
+    return query.is_cpu and query.numel() * key.shape[-2] < _SCORES_WORTH_A_LOOK * query.shape[-1]
+
+
 def shutting_value(query: torch.Tensor, key: torch.Tensor, scale: float, dtype: torch.dtype) -> float | None:
     """A mask that is no higher acts as minus infinity. None if the scores themselves are not for the kernel.
 
@@ -37,8 +41,6 @@ def shutting_value(query: torch.Tensor, key: torch.Tensor, scale: float, dtype: 
     beyond_precision = -2 / limits.eps - _NO_WEIGHT
     if not query.is_cpu or torch.compiler.is_compiling():
         return beyond_precision
-    if math.prod(query.shape[:-1]) * key.shape[-2] < _SCORES_WORTH_A_LOOK:
-        return None
     longest = (torch.linalg.vector_norm(x.detach(), dim=-1).max().item() for x in (query, key))
     largest_score = abs(scale) * math.prod(longest)
     return max(-2 * largest_score - _NO_WEIGHT, beyond_precision) if largest_score < limits.max else None

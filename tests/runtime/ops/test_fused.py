@@ -140,7 +140,8 @@ def test_recomputed(kernel):
     assert kernel.call_count == 2
 
 
-def test_in_one_graph():
+def test_in_one_graph(monkeypatch):
+    monkeypatch.setattr(masks, "_SCORES_WORTH_A_LOOK", 0)
     softmax = mst.nn.Softmax()
 
     def both(x):
