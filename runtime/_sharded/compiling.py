@@ -21,7 +21,7 @@ from .._base.autograd import constant_when_compiled, passing_change
 from .._base.devices import notice
 from .._base.layout import Layout
 from .._base.running import running
-from .._state.compiling import Backend
+from .._state.compiling import Backend, options_for
 from .._state.tensors import map_tensors, tensors_in
 from .decisions import OnParts
 from .execution import Execution
@@ -216,7 +216,8 @@ def _compiled(function: Callable[..., Any], backend: Backend) -> Callable[..., A
         sources = [_source(node) for node in graph.graph.output_node().all_input_nodes]
         if len(set(sources)) < len(sources) or any(node.op == "placeholder" for node in sources):
             raise _NotCompiled("it returns a view of another tensor, which a later write would not reach")
-        return compiler_named(backend)(graph, inputs)
+        options = options_for(backend)
+        return compiler_named(backend)(graph, inputs, **({"config_patches": options} if options else {}))
 
     return torch.compile(function, backend=checked, fullgraph=True, dynamic=False)
 

@@ -47,9 +47,14 @@ def eagerly(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     return function(*args, **kwargs)
 
 
+def options_for(backend: Backend) -> dict[str, Any] | None:
+    """Inductor's patterns put attention on a kernel whose gradients are wrong for a row that is wholly masked."""
+    return {"pattern_matcher": False} if backend == "inductor" else None
+
+
 @functools.lru_cache(maxsize=256)
 def _compiled(function: Callable[..., Any], backend: Backend) -> Callable[..., Any]:
-    return torch.compile(function, backend=backend)
+    return torch.compile(function, backend=backend, options=options_for(backend))
 
 
 def compiled_apart(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,6 +1,8 @@
 """Blocks share one graph, and marks and assignments mean the same when compiled."""
 
 import copy
+import functools
+import importlib
 import json
 
 import pytest
@@ -105,6 +107,26 @@ def test_blocks_are_differentiated_twice(derivative):
     net = torch.nn.Sequential(*(Calling(lambda self, x: x.sin()) for _ in range(2)))
     expected = derivative(net)
     torch.testing.assert_close(derivative(mst.compile_blocks(net, "aot_eager")), expected)
+
+
+def test_inductor_leaves_attention_over_a_wholly_masked_row_as_it_is(monkeypatch):
+    """Its rewrites of the graph run, but not its slow building of kernels."""
+
+    def without_kernels(graph, inputs, **_):
+        return torch._functorch.aot_autograd.make_boxed_func(graph.forward)
+
+    compiler = importlib.import_module("torch._inductor.compile_fx")
+    monkeypatch.setattr(compiler, "compile_fx", functools.partial(compiler.compile_fx, inner_compile=without_kernels))
+    monkeypatch.setattr(torch.compiler.config, "force_disable_caches", True)
+    x, mask = torch.randn(2, 2, 8, 4, generator=torch.Generator().manual_seed(0)), torch.zeros(2, 1, 8, 8)
+    mask[:, :, 3] = -1e9
+
+    def forward(self, x):
+        return torch.softmax(x @ (x * 2).transpose(-2, -1) / 2.0 + mask, -1) @ (x + 1)
+
+    net = torch.nn.ModuleList(Calling(forward) for _ in range(2))
+    expected = mst.grad(net[0])(x)
+    torch.testing.assert_close(mst.grad(mst.compile_blocks(net)[0])(x), expected)
 
 
 def test_nothing_to_compile_is_an_error():
