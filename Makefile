@@ -97,6 +97,7 @@ oracle: $(VENV)/ready .venv-oracle/ready .venv-oracle-2.0/ready
 	.venv-oracle/bin/python scripts/record_lint_evidence.py
 	.venv-oracle/bin/python scripts/record_checkpoints.py
 	$(BIN)/python -m scripts.record_verify .venv-oracle/bin/python
+	$(BIN)/python -m scripts.record_verify .venv-oracle-2.0/bin/python branches_2_0
 	.venv-oracle/bin/python scripts/record_mindrecord.py
 
 $(VENV)/ready: pyproject.toml

@@ -16,11 +16,13 @@ REQUESTS = {
     "chaotic": Request("odd:Chaotic()", ["2,4"], gradients=False),
     "half": Request("odd:Half()", ["2,4:float16"]),
     "incomplete": Request("odd:Longer()", ["2,1,3"], ckpt=str(FOLDER.parent / "checkpoints" / "network.ckpt")),
+    "branches_2_0": Request("odd:Branches()", ["2,2,6"]),
 }
+ONLY_BY_NAME = {"branches_2_0"}  # these need MindSpore 2.0
 
 
 def main(python, *names):
-    for name in names or REQUESTS:
+    for name in names or sorted(REQUESTS.keys() - ONLY_BY_NAME):
         record(python, FOLDER / "source", REQUESTS[name], FOLDER / f"{name}.zip")
         print("recorded", name, flush=True)
 

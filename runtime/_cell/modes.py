@@ -39,8 +39,10 @@ def adopt(cell: torch.nn.Module, member: torch.nn.Module) -> None:
 
 def before_batch_norm(layer: torch.nn.Module, args: Any) -> torch.Tensor | None:
     """torch refuses to train on one value for each channel. Two equal ones have the same statistics."""
-    if not (layer.training and len(args) == 1 and args[0].ndim == 4 and args[0].numel() == args[0].shape[1]):
+    if len(args) != 1:
         return None
+    if not (layer.training and args[0].ndim == 4 and args[0].numel() == args[0].shape[1]):
+        return contiguous_input(args[0])
     setattr(doubled := torch.cat(args * 2), _DOUBLED, True)
     return doubled
 
@@ -50,9 +52,17 @@ def after_batch_norm(layer: torch.nn.Module, args: Any, y: torch.Tensor) -> torc
     return y[:1] if is_doubled else watch_mode(layer, with_contiguous_gradient(y))
 
 
+def _may_be_misread(x: torch.Tensor) -> bool:
+    """With an axis of length one, torch's CPU gradient of a batch norm can miss that an operand is channels-last."""
+    return not torch.compiler.is_compiling() and not x.is_cuda and x.ndim > 3 and 1 in x.shape
+
+
+def contiguous_input(x: torch.Tensor) -> torch.Tensor:
+    return x.contiguous() if _may_be_misread(x) else x
+
+
 def with_contiguous_gradient(y: torch.Tensor) -> torch.Tensor:
-    """For a batch of one, torch's CPU kernel for batch and instance norms misreads a channels-last gradient."""
-    if not torch.compiler.is_compiling() and y.requires_grad and not y.is_cuda and y.ndim > 3 and y.shape[0] == 1:
+    if y.requires_grad and _may_be_misread(y):
         y.register_hook(lambda gradient: None if gradient is None else gradient.contiguous())
     return y
 

@@ -48,7 +48,7 @@ def verify(converted, tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("recording", ["inference", "training", "in_place", "half"])
+@pytest.mark.parametrize("recording", ["inference", "training", "in_place", "half", "branches_2_0"])
 def test_a_conversion_matches(recording, verify):
     report = verify(recording)
     assert (report["first_divergence"], report["mismatches"], report["warnings"]) == (None, [], [])

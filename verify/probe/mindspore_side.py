@@ -101,7 +101,8 @@ class MindSporeSide(Side):
 
     def tap(self, tensor: Any, receive: Callable[[Any], None]) -> Any:
         """A stand-in for `tensor` that hands its gradient to `receive`."""
-        return tensor if isinstance(tensor, ms.Parameter) else _Tap(receive)(tensor)
+        # In the backward pass 2.0 can take one `bprop` cell's output for another's, so no layer may read it directly.
+        return tensor if isinstance(tensor, ms.Parameter) else _Tap(receive)(tensor) * 1
 
     @staticmethod
     def hides_gradients(cell: Any) -> bool:

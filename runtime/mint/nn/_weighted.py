@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import torch
 
-from ..._cell.modes import watch_mode, with_contiguous_gradient
+from ..._cell.modes import contiguous_input, watch_mode, with_contiguous_gradient
 from ..._cell.module import Module
 from ..._state.records import claim
 from ...nn._layers._linear import Linear
@@ -66,7 +66,7 @@ class _BatchNorm(torch.nn.modules.batchnorm._BatchNorm, Module):
         claim(self)
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        return watch_mode(self, with_contiguous_gradient(super().forward(input)))
+        return watch_mode(self, with_contiguous_gradient(super().forward(contiguous_input(input))))
 
 
 class BatchNorm1d(_BatchNorm, torch.nn.BatchNorm1d): ...

@@ -9,6 +9,7 @@ import torch
 from torch.nn import functional as _F
 
 from ..._base.unsupported import missing_names as _missing_names
+from ..._cell.modes import contiguous_input as _contiguous_input
 from ..._cell.modes import with_contiguous_gradient as _with_contiguous_gradient
 from ...ops._neural._activations import gelu, hardshrink, hardsigmoid, hardswish, prelu, sigmoid, softplus, softshrink
 from ...ops._neural._adaptive_pooling import adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d, max_unpool2d
@@ -145,7 +146,8 @@ def batch_norm(
     eps: float = 1e-5,
 ) -> torch.Tensor:
     mean, variance = (None if each is None else each.detach() for each in (running_mean, running_var))
-    return _with_contiguous_gradient(_F.batch_norm(input, mean, variance, weight, bias, training, momentum, eps))
+    y = _F.batch_norm(_contiguous_input(input), mean, variance, weight, bias, training, momentum, eps)
+    return _with_contiguous_gradient(y)
 
 
 def cross_entropy(

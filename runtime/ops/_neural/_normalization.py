@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import torch
 import torch.nn.functional as F
 
-from ..._cell.modes import with_contiguous_gradient
+from ..._cell.modes import contiguous_input, with_contiguous_gradient
 from .._primitive import Primitive
 from ._activations import Axis, single_axis
 from ._windows import along_channels, require_channels_first
@@ -38,7 +38,8 @@ def batch_norm(
         mean.lerp_(input_x.detach().flatten().to(mean.dtype), momentum)
         variance.mul_(1 - momentum)
         return (input_x * 0 * along_channels(weight, input_x) + along_channels(bias, input_x)).to(input_x.dtype)
-    return with_contiguous_gradient(F.batch_norm(input_x, mean, variance, weight, bias, training, momentum, eps))
+    y = F.batch_norm(contiguous_input(input_x), mean, variance, weight, bias, training, momentum, eps)
+    return with_contiguous_gradient(y)
 
 
 def layer_norm(

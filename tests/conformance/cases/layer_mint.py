@@ -208,6 +208,13 @@ CASES = [
         x=floats(1, 3, 2, 2),
         numpy=lambda x: [batch_norm(x).reshape(1, 3, 4).transpose(0, 2, 1)] * 2,
     ),
+    case(
+        "[f(x.swapaxes(1, 2).expand_dims(-1)) for f in "
+        "(self.op, lambda y: mint.nn.functional.batch_norm(y, None, None, training=True))]",
+        op="mint.nn.BatchNorm2d(3, affine=False, track_running_stats=False)",
+        x=floats(2, 4, 3),
+        numpy=lambda x: [batch_norm(x.swapaxes(1, 2)[..., None])] * 2,
+    ),
     layer("mint.nn.CosineEmbeddingLoss(-0.5, 'sum')", ROWS, SHARES, SIGNS, numpy=cosine_loss),
     case(
         "mint.nn.functional.cosine_embedding_loss(x, y, z, -0.5, 'sum')", x=ROWS, y=SHARES, z=SIGNS, numpy=cosine_loss

@@ -86,6 +86,16 @@ CASES = [
     layer("nn.InstanceNorm1d(2)", SIGNAL, numpy=per_instance),
     layer("nn.InstanceNorm2d(2)", IMAGE, numpy=per_instance, train=True),
     layer("nn.InstanceNorm2d(2, affine=False)", IMAGE, numpy=per_instance),
+    # Points have a width of one, and their channels come last in the input or in the gradient.
+    *(
+        case(code, op="nn.BatchNorm2d(3)", x=floats(2, *shape), train=train)
+        for code, shape in [
+            ("self.op(x.swapaxes(1, 2).expand_dims(-1))", (4, 3)),
+            ("self.op(x).squeeze(-1).swapaxes(1, 2)", (3, 4, 1)),
+            ("self.op(x[0].transpose(2, 0, 1).expand_dims(0))", (2, 4, 3)),
+        ]
+        for train in (False, True)
+    ),
     # One image whose gradient arrives channels-last.
     *(case(AS_TOKENS, op="nn.BatchNorm2d(3)", x=floats(1, 3, 2, 2), train=train) for train in (False, True)),
     case(
