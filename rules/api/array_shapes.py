@@ -48,6 +48,12 @@ def _may_tile(args: list[Argument], keywords: Mapping[str, Argument]) -> bool:
     return len(args) <= 2 and "axis" not in keywords
 
 
+def _cannot_tile(args: list[Argument], keywords: Mapping[str, Argument]) -> bool:
+    """An axis of 0 or less would be no count of copies."""
+    last = args[1].literal if len(args) == 2 else None
+    return "axis" in keywords or (isinstance(last, int) and last <= 0)
+
+
 def _names_no_axis(args: list[Argument], keywords: Mapping[str, Argument]) -> bool:
     return any(argument.length == 0 for argument in (*args, *keywords.values()))
 
@@ -206,9 +212,12 @@ _REPEATING = [
         before="2.5",
         differs=_may_tile,
         warning="`repeat` tiles the tensor in recent versions, but repeats each element in older ones",
+        shown_by=_cannot_tile,
     ),
     note(
-        "Tensor.repeat", "A call with `axis=`, which only older versions take, repeats each element in every dialect."
+        "Tensor.repeat",
+        "A call with `axis=`, or with 0 or less as its second argument, repeats each element in every dialect, as "
+        "older versions do. So do the other calls in its file, unless the project uses `mint`.",
     ),
 ]
 

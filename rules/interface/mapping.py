@@ -89,6 +89,7 @@ class Variant:
     whole_program: bool
     differs: Callable[[list[Argument], Mapping[str, Argument]], bool] | None
     warning: str | None
+    shown_by: Callable[[list[Argument], Mapping[str, Argument]], bool] | None = None
 
 
 Entry = Supported | Alias | Note | Refusal | Value | Lowering | Variant
@@ -179,14 +180,18 @@ def variant(
     whole_program: bool = False,
     differs: Callable[[list[Argument], Mapping[str, Argument]], bool] | None = None,
     warning: str | None = None,
+    shown_by: Callable[[list[Argument], Mapping[str, Argument]], bool] | None = None,
 ) -> Variant:
     """Call `mst.<to>` for versions older than `before`, and in graph mode if the old meaning lives on there.
 
     Graph mode covers compiled code only, unless `whole_program`: for what is built in `__init__` and runs later.
     `differs` sees a call's positional and keyword arguments (without the receiver), and says whether the dialect
     matters to it; by default it always does. Such a call gets `warning` in every dialect, if there is one.
+    `shown_by` picks a method's calls that make sense only in the older meaning. They have it in every dialect, and so
+    do the other calls in their file, unless the project uses `mint`.
     """
-    return Variant(api, to, tuple(map(int, before.split("."))), in_graph_mode, whole_program, differs, warning)
+    version = tuple(map(int, before.split(".")))
+    return Variant(api, to, version, in_graph_mode, whole_program, differs, warning, shown_by)
 
 
 def warning(api: str, text: str, *, differs: Callable[[list[Argument], Mapping[str, Argument]], bool]) -> Variant:

@@ -16,6 +16,7 @@ from .catalog import catalog
 from .guards import NOT_LITERAL, Argument, literal_of
 from .marked_layers import is_marked
 from .nodes import has_effects
+from .receivers import is_tensor
 from .signature import Signature
 from .twin_layers import is_told_from_twin
 
@@ -52,10 +53,30 @@ def _choose(ctx: Analysis, api: str, calls: Sequence[ast.Call], receiver: ast.ex
 def _differs(ctx: Analysis, variant: Variant, call: ast.Call | None) -> bool:
     if variant.differs is None or call is None:
         return True
+    return (given := _given(ctx, call)) is None or variant.differs(*given)
+
+
+def _given(ctx: Analysis, call: ast.Call) -> tuple[list[Argument], dict[str, Argument]] | None:
     if any(isinstance(arg, ast.Starred) for arg in call.args) or any(not keyword.arg for keyword in call.keywords):
-        return True
+        return None
     keywords = {str(keyword.arg): _argument(ctx, keyword.value) for keyword in call.keywords}
-    return variant.differs([_argument(ctx, arg) for arg in call.args], keywords)
+    return [_argument(ctx, arg) for arg in call.args], keywords
+
+
+def _shows(ctx: Analysis, variant: Variant, site: ast.expr) -> bool:
+    given = _given(ctx, site) if variant.shown_by and isinstance(site, ast.Call) else None
+    return bool(given and variant.shown_by and variant.shown_by(*given))
+
+
+def _is_shown_older(ctx: Analysis, variant: Variant, site: ast.expr) -> bool:
+    """By the call or by its file. One stale call does not date a file of a project that has moved on to `mint`."""
+
+    def find() -> bool:
+        calls = ctx.facts.named(ast.Call, variant.api.rpartition(".")[2].__eq__)
+        methods = [call.func for call in calls if _shows(ctx, variant, call) and isinstance(call.func, ast.Attribute)]
+        return any(is_tensor(ctx, method.value) for method in methods) and not ctx.facts.mentions("mint")
+
+    return variant.shown_by is not None and (_shows(ctx, variant, site) or ctx.memo(("shown", variant.api), find))
 
 
 def variant_for(ctx: Analysis, api: str, site: ast.expr) -> Variant | None:
@@ -64,14 +85,14 @@ def variant_for(ctx: Analysis, api: str, site: ast.expr) -> Variant | None:
         in_graph = variant.in_graph_mode and (
             ctx.in_graph(site) or (variant.whole_program and ctx.dialect.mode == "graph")
         )
-        applies = ctx.dialect.version < variant.before or in_graph
+        applies = ctx.dialect.version < variant.before or in_graph or _is_shown_older(ctx, variant, site)
         if applies and _differs(ctx, variant, site if isinstance(site, ast.Call) else None):
             return variant
     return None
 
 
 def dialect_warnings(ctx: Analysis, api: str, call: ast.Call) -> list[str]:
-    variants = catalog().variants.get(api, ())
+    variants = [each for each in catalog().variants.get(api, ()) if not _is_shown_older(ctx, each, call)]
     return [variant.warning for variant in variants if variant.warning and _differs(ctx, variant, call)]
 
 

@@ -13,6 +13,7 @@ from ..questions import syntax
 from ..questions.catalog import catalog
 from ..questions.fills import is_part_of_fill, level_of
 from ..questions.holding import is_held
+from ..questions.keywords import with_present_keywords
 from ..questions.lowering import choose
 from ..questions.members import RENAMED_LAYER_ATTRIBUTES
 from ..questions.nodes import has_effects
@@ -50,6 +51,7 @@ def api_call(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExpressi
     if api in _CONSTRUCTORS:
         ctx.count(api, Tier.RUNTIME)
         return _on_cell_device(ctx, node.with_changes(func=ctx.code(_CONSTRUCTORS[api])), origin)
+    node = with_present_keywords(api, node)
     return _moved_if_new(ctx, node.with_changes(func=reference(ctx, api, origin)), origin)
 
 

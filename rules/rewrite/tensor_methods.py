@@ -10,6 +10,7 @@ from ..interface.findings import Tier
 from ..questions import syntax
 from ..questions.catalog import catalog
 from ..questions.fills import fill
+from ..questions.keywords import with_present_keywords
 from ..questions.lowering import variant_for
 from ..questions.template import instantiate
 
@@ -34,4 +35,5 @@ def tensor_method(node: cst.Call, origin: ast.Call, ctx: Context) -> cst.BaseExp
         ctx.count(found.api, Tier.RUNTIME)
     variant = variant_for(ctx, canonical, origin)
     function = "set_data" if found.name == "set_data" else variant.target if variant else f"methods.{found.name}"
+    node = with_present_keywords(found.api, node) if found.is_certain else node
     return syntax.call_with_receiver(node, ctx.code(f"mst.{function}"))

@@ -108,4 +108,11 @@ CASES = [
         x=MATRIX, numpy=lambda x: (np.split(x, 3, 1), np.split(x, 2)),
     ),
     case("x.repeat(2, axis=1)", x=ints(2, 2), numpy=lambda x: x.repeat(2, axis=1)),
+    # The first call of each shows which meaning the second has.
+    case("x.repeat(2, 0), x.repeat(2, 1)", x=MATRIX, numpy=lambda x: (x.repeat(2, 0), x.repeat(2, 1))),
+    case("x.repeat(2, axis=0), x.repeat(3)", x=MATRIX, numpy=lambda x: (x.repeat(2, 0), x.repeat(3))),
+    case(
+        "x.repeat(2, -1), x.repeat(2, 1), ms.mint.abs(x)",
+        x=MATRIX, numpy=lambda x: (x.repeat(2, -1), np.tile(x, (2, 1)), abs(x)),
+    ),
 ]  # fmt: skip
