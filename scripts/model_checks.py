@@ -113,20 +113,20 @@ def _from_meta(build, net, assign):
 
 
 def _fused(net, inputs):
-    """Fuse each convolution with the batch normalisation that stands next to it and gets its output."""
+    """Fuse each convolution with the batch normalisation next to it that gets its output and does not train."""
     twin, made, pairs = copy.deepcopy(net), {}, {}
     for name, layer in twin.named_modules():
         if type(layer).__name__ == "Conv2d":
             layer.register_forward_hook(lambda _, x, y, name=name: made.update({id(y): (name, y)}))
-        elif isinstance(layer, torch.nn.BatchNorm2d):
+        elif isinstance(layer, torch.nn.BatchNorm2d) and not layer.training:
             layer.register_forward_pre_hook(lambda _, x, name=name: pairs.update({name: made.get(id(x[0]), [""])[0]}))
     twin(*inputs)
-    twin = copy.deepcopy(net).eval()
+    twin = copy.deepcopy(net)
     for norm, conv in pairs.items():
         order = [name for name, _ in net.get_submodule(norm.rpartition(".")[0]).named_children()]
         stem, _, leaf = conv.rpartition(".")
         if stem == norm.rpartition(".")[0] and leaf in order[:-1] and norm.endswith(order[order.index(leaf) + 1]):
-            twin.set_submodule(conv, fuse_conv_bn_eval(twin.get_submodule(conv), twin.get_submodule(norm)))
+            twin.set_submodule(conv, fuse_conv_bn_eval(twin.get_submodule(conv).eval(), twin.get_submodule(norm)))
             twin.set_submodule(norm, torch.nn.Identity())
     return twin if len([*twin.parameters()]) != len([*net.parameters()]) else None
 
@@ -182,6 +182,21 @@ def _check(args, name):
     return found | {f"standalone in {package.lines} lines": _outcome(alone, inputs, expected)}, package.lines
 
 
+def _warm_up(tools):
+    """So that each fork has the rules, the parsed runtime and what torch imports on first use."""
+    convert_sources({"a.py": "from mindspore import nn\nclass A(nn.Cell):\n    a = nn.Dense(1, 1)"})
+    package_for(Needs({("Module",), ("load_checkpoint",), ("nn", "Conv2d"), ("ops", "abs")}))
+
+    def build():
+        net = torch.nn.Sequential(torch.nn.Conv2d(1, 1, 1), torch.nn.BatchNorm2d(1))
+        return net.apply(lambda each: hasattr(each, "weight") and torch.nn.init.normal_(each.weight)).eval()
+
+    for key in TOOLS.keys() & tools:
+        TOOLS[key](build, build(), inputs := (torch.ones(1, 1, 2, 2),))(*inputs)
+    gc.collect()
+    gc.freeze()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for folder in ("mindcv", "zoo", "work"):
@@ -189,10 +204,7 @@ def main():
     parser.add_argument("names", nargs="*", default=[*ZOO, *SHAPES])
     parser.add_argument("--tools", type=lambda text: text.split(","), default=[*TOOLS, "standalone"])
     args, outcomes, lines = parser.parse_args(), [], []
-    convert_sources({"a.py": "import mindspore"})  # so that each fork has the rules, the parsed runtime, the compiler
-    package_for(Needs({("Module",), ("load_checkpoint",)}))
-    importlib.import_module("torch._dynamo")
-    gc.freeze()
+    _warm_up(args.tools)
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
         for name in args.names:
             try:
