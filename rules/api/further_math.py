@@ -56,11 +56,6 @@ MAPPINGS = [
         to="torch.cholesky_solve(input, input2, upper=upper)",
         omit="upper=False",
     ),
-    call(
-        "ops.diagonal_scatter(input, src, offset=0, dim1=0, dim2=1)",
-        to="torch.diagonal_scatter(input, src, offset=offset, dim1=dim1, dim2=dim2)",
-        omit="offset=0, dim1=0, dim2=1",
-    ),
     note(
         "ops.eig ops.eigvals ops.Eig",
         "The order of the values and the phase of the vectors are LAPACK's, and may not be MindSpore's.",

@@ -3,7 +3,7 @@
 from ..interface.mapping import note, runtime, unchanged
 
 _AS_IN_TORCH = """
-    angle() cholesky_inverse(upper=False) cholesky_solve(input2,upper=False) data_ptr() diagonal_scatter(src,offset=0)
+    angle() cholesky_inverse(upper=False) cholesky_solve(input2,upper=False) data_ptr()
     hardshrink(lambd=0.5) i0() is_pinned() is_shared() is_signed() isreal() kthvalue(k,dim=-1,keepdim=False) mvlgamma(p)
     pin_memory() positive() requires_grad_(requires_grad=True) set_(*source) sgn() storage() storage_offset()
     sum_to_size(*size) untyped_storage()

@@ -122,8 +122,8 @@ class _Line:
         if not self.tokens or self.tokens[0].start != len(self.indent):
             return None
         ways = self._comment, self._between_items, self._in_open_bracket, self._value, self._in_bracket, self._string
-        pieces = next(filter(None, (way() for way in (*ways, self._outdented))), None)
-        return self._with_pragma_first(pieces) if pieces else None
+        found = next(filter(None, (way() for way in (*ways, self._outdented))), None)
+        return self._with_pragma_first(found) if found else None
 
     def _with_pragma_first(self, pieces: list[str]) -> list[str]:
         """Linters report most findings at the line where the code starts."""
