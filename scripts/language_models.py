@@ -53,7 +53,8 @@ class Converted:
         done = subprocess.run(command, cwd=self.out, env=environment, capture_output=True, text=True, timeout=TIMEOUT)
         assert done.returncode == 0, f"{program} failed:\n{done.stdout[-3000:]}\n{done.stderr[-6000:]}"
         print(f"ran {program}", flush=True)
-        return json.loads(next(line for line in done.stdout.splitlines() if line.startswith('{"')))
+        line = next(line for line in done.stdout.splitlines() if line.startswith('{"'))
+        return json.JSONDecoder().raw_decode(line)[0]  # another rank's log may end the line
 
 
 def _install(target, *packages):
@@ -124,7 +125,8 @@ def imports(converted):
 
 def mindone(converted):
     for name, result in converted("mindone").run("ported.py").items():
-        assert result["difference"] < 1e-5 and result.get("tokens") == result.get("expected"), (name, result)
+        bound = 4 * np.finfo(np.float16).eps if "flash" in name else 1e-5  # mindone runs flash attention in float16
+        assert result["difference"] < bound and result.get("tokens") == result.get("expected"), (name, result)
 
 
 GROUPS = {each.__name__: each for each in (one_rank, ranks, architectures, real_weights, imports, mindone)}
