@@ -89,12 +89,7 @@ MAPPINGS = [
         "addr_ batch_norm_elemt batch_norm_gather_stats_with_counts batch_norm_stats npu_gelu",
         "Undocumented and without a CPU kernel, so its meaning cannot be checked.",
     ),
-    refused(
-        "mint.distributed",
-        """P2POp TCPStore all_gather_into_tensor_uneven batch_isend_irecv gather_object recv_object_list
-        reduce_scatter_tensor_uneven scatter_object_list send_object_list""",
-        "Not ported. `torch.distributed` has most of these under the same name.",
-    ),
+    refused("mint.distributed", "TCPStore", "Not ported. `torch.distributed` has it under the same name."),
     refused("mint.special", "absolute_import round_op", _STRAY),
     refused("mint.linalg", "absolute_import", _STRAY),
     refused(

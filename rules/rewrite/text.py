@@ -35,8 +35,7 @@ def _goes_to_the_screen(ctx: Analysis, node: ast.expr) -> bool:
 
 
 def _has_other_text(ctx: Analysis, node: ast.expr) -> bool:
-    is_dtype = _is_dtype(ctx, node) and not _goes_to_the_screen(ctx, node)
-    if not (is_dtype or may_be_scalar_tensor(ctx.facts, node)):
+    if not (_is_dtype(ctx, node) or may_be_scalar_tensor(ctx.facts, node)):
         return False
     return not any(isinstance(each, ast.Raise | ast.Assert) for each in ancestors(ctx.facts, node))
 
@@ -90,7 +89,7 @@ def _turned_into_text(ctx: Analysis) -> list[ast.expr]:
 )
 def value_in_text(node: cst.BaseExpression, origin: ast.expr, ctx: Context) -> cst.Call:
     """A dtype, or a tensor that may be 0-D, is formatted as MindSpore does. `print` itself gets the numbers."""
-    return syntax.call(ctx.code("mst.as_arrays" if _goes_to_the_screen(ctx, origin) else "mst.text_of"), node)
+    return syntax.call(ctx.code("mst.printable" if _goes_to_the_screen(ctx, origin) else "mst.text_of"), node)
 
 
 def _is_given_such_value(ctx: Context, origin: ast.Name) -> bool:

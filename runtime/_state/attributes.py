@@ -19,7 +19,7 @@ from .records import record_of
 from .tensors import as_arrays, to_numpy
 
 __all__ = [
-    "as_arrays", "data_of", "deep_copy", "inverted", "refusing", "register_hook",
+    "as_arrays", "data_of", "deep_copy", "inverted", "printable", "refusing", "register_hook",
     "shape_of", "size_of", "text_of", "through", "unshared",
 ]  # fmt: skip
 
@@ -93,6 +93,15 @@ def text_of(value: Any) -> str:
     if isinstance(value, torch.dtype):
         return str(value).removeprefix("torch.").title().replace("Uint", "UInt").replace("Bfloat", "BFloat")
     return str(to_numpy(value) if isinstance(value, torch.Tensor) else value)
+
+
+class dtype(str):
+    """A dtype's name as MindSpore writes it. Code that replaces `print` can still tell it from other text."""
+
+
+def printable(value: Any) -> Any:
+    """An argument of `print`: a dtype under MindSpore's name, and a tensor as its numbers."""
+    return dtype(text_of(value)) if isinstance(value, torch.dtype) else as_arrays(value)
 
 
 class _Part:

@@ -66,7 +66,7 @@ def twice_the_gradient(x):
 
 # The module at fault, then the text to replace and its replacement.
 FAULTS = {
-    "layer norm epsilon": ("block.norm", ", eps=1e-07", ""),
+    "layer norm epsilon": ("block.norm", ", eps=1e-7", ""),
     "batch norm epsilon": ("stem.norm", "momentum=", "eps=1e-3, momentum="),
     "same padding": ("stem.conv", 'pad_mode="same"', 'pad_mode="pad", padding=1'),
     "padding mode": ("stem.mix", "padding=1)", 'padding=1, padding_mode="reflect")'),

@@ -109,6 +109,7 @@ def test_blocks_are_differentiated_twice(derivative):
     torch.testing.assert_close(derivative(mst.compile_blocks(net, "aot_eager")), expected)
 
 
+@torch.compiler.config.patch(force_disable_caches=True)
 def test_inductor_leaves_attention_over_a_wholly_masked_row_as_it_is(monkeypatch):
     """Its rewrites of the graph run, but not its slow building of kernels."""
 
@@ -117,7 +118,6 @@ def test_inductor_leaves_attention_over_a_wholly_masked_row_as_it_is(monkeypatch
 
     compiler = importlib.import_module("torch._inductor.compile_fx")
     monkeypatch.setattr(compiler, "compile_fx", functools.partial(compiler.compile_fx, inner_compile=without_kernels))
-    monkeypatch.setattr(torch.compiler.config, "force_disable_caches", True)
     x, mask = torch.randn(2, 2, 8, 4, generator=torch.Generator().manual_seed(0)), torch.zeros(2, 1, 8, 8)
     mask[:, :, 3] = -1e9
 
