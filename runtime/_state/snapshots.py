@@ -11,10 +11,11 @@ from .shards import is_distributed
 __all__ = ["snapshot"]
 
 _T = TypeVar("_T")
+_PACKAGE = __name__.partition(".")[0]  # a standalone copy in the same process must not replace our operator
 
 
 # The compiler sees through `clone`, and would compute it again in the backward pass, from the new value.
-@torch.library.custom_op("mstorch::snapshot", mutates_args=())
+@torch.library.custom_op(f"{_PACKAGE}::snapshot", mutates_args=())
 def _opaque_copy(x: torch.Tensor) -> torch.Tensor:
     return x.clone()
 
@@ -25,6 +26,7 @@ def _pass_through(context: Any, gradient: torch.Tensor) -> torch.Tensor:
 
 _opaque_copy.register_fake(torch.empty_like)
 _opaque_copy.register_autograd(_pass_through)
+SNAPSHOT_OPERATOR = getattr(torch.ops, _PACKAGE).snapshot.default
 
 
 def snapshot(value: _T) -> _T:

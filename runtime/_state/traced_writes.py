@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from .._base.autograd import constant_when_compiled
+from .snapshots import SNAPSHOT_OPERATOR
 
 # These change no operand, so they can read a copy. Any other call might, as `batch_norm` does.
 _READERS = """
@@ -56,7 +57,7 @@ def _protect_readers(context: Any) -> None:
     _answer.is_safe = all(_name(user) in _ONLY_READS and "out" not in user.kwargs for _, user in reads)
     for alias, user in reads if _answer.is_safe else ():
         with user.graph.inserting_before(user):
-            copy = user.graph.call_function(torch.ops.mstorch.snapshot.default, (alias,))
+            copy = user.graph.call_function(SNAPSHOT_OPERATOR, (alias,))
         copy.meta["example_value"] = torch.empty_like(_value(alias))
         user.replace_input_with(alias, copy)
 
@@ -83,5 +84,5 @@ def _lies_in(node: torch.fx.Node, memory: object) -> bool:
 
 def _reads(node: torch.fx.Node, memory: object) -> bool:
     """Not a view or a write, which give the same memory back, nor a size or a copy that is safe already."""
-    is_harmless = node.target is torch.ops.mstorch.snapshot.default or isinstance(_value(node), int | torch.SymInt)
+    is_harmless = node.target is SNAPSHOT_OPERATOR or isinstance(_value(node), int | torch.SymInt)
     return not (is_harmless or _lies_in(node, memory))
