@@ -4,6 +4,7 @@ python benchmarks/convert_speed.py --tree TREE --scale SMALL_TREE --cores TREE
 """
 
 import argparse
+import functools
 import statistics
 import tempfile
 import time
@@ -39,7 +40,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
 
         def convert(tree, *flags):
-            return ["-m", "mstorch", "convert", str(tree), "-o", tempfile.mkdtemp(dir=scratch), "--no-cache", *flags]
+            output = functools.partial(tempfile.mkdtemp, dir=scratch)
+            return ["-m", "mstorch", "convert", str(tree), "-o", output, "--no-cache", *flags]
 
         def floor(tree):
             return ["-c", PARSE_AND_PRINT, str(tree)]

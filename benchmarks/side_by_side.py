@@ -23,6 +23,7 @@ def copied(tree, folder):
 
 def measure(arguments, environment):
     """CPU seconds, those of worker processes included, and the peak memory of the largest process in MB."""
+    arguments = [each() if callable(each) else each for each in arguments]  # such as a new folder for each run
     process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, env=environment)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)

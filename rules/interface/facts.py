@@ -110,6 +110,9 @@ class Facts(Protocol):
     def mentions(self, name: str) -> bool:
         """Whether the project has this name or attribute anywhere."""
 
+    def defines(self, name: str) -> bool:
+        """Whether a function or a class of the project has this name, or an import gives it."""
+
     def mentions_like(self, pattern: re.Pattern[str]) -> bool:
         """Whether the pattern matches the whole of any name or attribute in the project."""
 

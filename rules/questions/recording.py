@@ -20,18 +20,23 @@ def computes_by_itself(script: ast.Module, facts: Facts) -> bool:
     """`Model` sets the mode for what it runs, and so does `export`."""
     pending: list[ast.AST] = [script]
     seen = set(pending)
+    read: set[ast.AST] = set()
     while pending:
         for node in _run_by(pending.pop()):
-            is_computing = isinstance(node, ast.Call) and _may_compute(node, facts)
-            if is_computing or _GRADIENTS.fullmatch(facts.api(node) or ""):
+            if (isinstance(node, ast.Call) and _may_compute(node, facts)) or _is_gradient(node, facts):
                 return True
-            for definition in _meant_by(node, facts):
-                if any(_GRADIENTS.fullmatch(facts.api(each) or "") for each in walk(definition)):
+            for definition in (each for each in _meant_by(node, facts) if each not in read):
+                read.add(definition)
+                if any(_is_gradient(each, facts) for each in walk(definition)):
                     return True
                 fresh = [each for each in _functions(definition, facts) if each not in seen]
                 seen.update(fresh)
                 pending += fresh
     return False
+
+
+def _is_gradient(node: ast.AST, facts: Facts) -> bool:
+    return isinstance(node, ast.Name | ast.Attribute) and bool(_GRADIENTS.fullmatch(facts.api(node) or ""))
 
 
 def _functions(definition: ast.AST, facts: Facts) -> list[ast.AST]:
@@ -50,6 +55,9 @@ def _run_by(holder: ast.AST) -> Iterator[ast.AST]:
 def _meant_by(node: ast.AST, facts: Facts) -> list[ast.AST]:
     if not (isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)):
         return []
+    is_called = getattr(facts.parent(node), "func", None) is node
+    if not (is_called or facts.defines(node.id if isinstance(node, ast.Name) else node.attr)):
+        return []  # tracing every variable costs too much
     values = facts.values(node)
     functions = [each for each in values.details(Kind.FUNCTION) if isinstance(each, ast.AST)]
     classes = [each for each in values.details(Kind.CLASS) if isinstance(each, ast.ClassDef)]

@@ -21,7 +21,7 @@ def _calls(ctx: Context, script: ast.Module) -> dict[str, str]:
     if not ctx.facts.reaches_mindspore or ctx.facts.uses_torch:
         return {}
     calls = {}
-    if computes_by_itself(script, ctx.facts):
+    if ctx.memo(computes_by_itself, lambda: computes_by_itself(script, ctx.facts)):
         has_threads = any(map(ctx.facts.mentions, _THREADS))
         calls["mst.no_grad_in_any_thread()" if has_threads else "torch.set_grad_enabled(False)"] = _COMMENT
     return calls | ({"mst.explicit_devices()": _DEVICES_COMMENT} if names_devices(ctx.facts) else {})

@@ -132,6 +132,9 @@ class FileFacts:
         project = self._project
         return name in project.attributes or name in project.names or name in project.renamed_imports
 
+    def defines(self, name: str) -> bool:
+        return name in self._project.defined
+
     def mentions_like(self, pattern: re.Pattern[str]) -> bool:
         return self._project.mentions_like(pattern)
 

@@ -79,6 +79,8 @@ class Project:
         for module in self.modules.values():
             module.scope, module.bindings = self.binder.bind_module(module.tree)
             self._gather(module)
+        self.defined = {each.name for each in self.classes} | {each.name for each in self.functions}
+        self.defined.update(*self.renamed_imports.values())
         self.is_named_by_mindspore_code = functools.cache(self._is_named_by_mindspore_code)
         self.owner = functools.cache(self._owner)
         self.enclosing_function = functools.cache(self._enclosing_function)
