@@ -108,3 +108,20 @@ def unsupported_cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Con
 def unset_cell_member(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
     """Every cell has a `cell_type`, and a module only once it is set."""
     return syntax.call(cst.Name("getattr"), node.value, cst.SimpleString(f'"{origin.attr}"'), cst.Name("None"))
+
+
+def _is_inherited_cast(ctx: Context, node: ast.Attribute) -> bool:
+    facts = ctx.facts
+    cls = facts.self_class(node.value)
+    if cls is None or getattr(facts.parent(node), "func", None) is not node or facts.is_reflected(node.attr):
+        return False
+    is_defined = not set(facts.definers(node.attr)).isdisjoint(facts.hierarchy(cls))
+    if is_defined or set(facts.outside_bases(cls)) != {"nn.Cell"}:
+        return False
+    return all(isinstance(each.ctx, ast.Load) or facts.self_class(each.value) for each in facts.attributes(node.attr))
+
+
+@rewrite(cst.Attribute, named=["cast"], when=_is_inherited_cast)
+def inherited_cast(node: cst.Attribute, origin: ast.Attribute, ctx: Context) -> cst.BaseExpression:
+    """Older versions give every cell a `Cast` primitive, which programs call without making their own."""
+    return ctx.code("mst.ops.cast")

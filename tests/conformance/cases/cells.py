@@ -110,6 +110,7 @@ CASES = [
         case(code, x=ints(4, low=1, high=9), y=ints(4, low=2, high=4), dialect="2.0")
         for code in ("x / y", "x / 2", "7 / y")
     ),
+    case("self.cast(x, ms.float16)", x=ints(4), dialect="2.0"),
     case(
         "losses = self.a(x), self.b(x)\nlosses, ops.GradOperation()(self.a)(x), ops.GradOperation()(self.b)(x)",
         a="Counted().set_grad()",
