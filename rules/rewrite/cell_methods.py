@@ -115,7 +115,7 @@ def _is_inherited_cast(ctx: Context, node: ast.Attribute) -> bool:
     cls = facts.self_class(node.value)
     if cls is None or getattr(facts.parent(node), "func", None) is not node or facts.is_reflected(node.attr):
         return False
-    is_defined = not set(facts.definers(node.attr)).isdisjoint(facts.hierarchy(cls))
+    is_defined = not set(facts.definers(node.attr)).isdisjoint(facts.relatives(cls))
     if is_defined or set(facts.outside_bases(cls)) != {"nn.Cell"}:
         return False
     return all(isinstance(each.ctx, ast.Load) or facts.self_class(each.value) for each in facts.attributes(node.attr))
