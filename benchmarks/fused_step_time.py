@@ -1,6 +1,5 @@
 """A converted step at 1,024 tokens, against a literal port by hand and one that is tuned with fused attention."""
 
-import argparse
 import functools
 
 import step_models
@@ -48,25 +47,11 @@ def compare(converted, name, options, variants):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="cuda adds both options below")
-    parser.add_argument("--bf16", action="store_true", help="also under autocast")
-    parser.add_argument("--compile", action="store_true", help="also compiled block by block")
-    parser.add_argument("--backend", default="inductor", help="for the compiled rows")
-    parser.add_argument("--small", action="store_true", help="only small sizes, which is quick")
-    parser.add_argument("--seconds", type=float, default=8, help="for each comparison")
-    options = parser.parse_args()
-    on_cuda = options.device == "cuda"
-    if on_cuda and not torch.cuda.is_available():
-        parser.error("torch sees no CUDA device")
-    turns.set_default_device(options.device)
-    torch.set_grad_enabled(False)  # as a converted script does
-    turns.keep_freed_memory()
+    options, variants = turns.set_up(__doc__)
     converted = step_models.converted()
-    for mode in ([], ["compiled"]) if options.compile or on_cuda else ([],):
-        for dtype in ([], ["bf16"]) if options.bf16 or on_cuda else ([],):
-            for name in SIZES[options.device]:
-                compare(converted, name, options, dtype + mode)
+    for each in variants:
+        for name in SIZES[options.device]:
+            compare(converted, name, options, each)
 
 
 if __name__ == "__main__":

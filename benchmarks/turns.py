@@ -1,5 +1,6 @@
 """Compare the wall time of two calls that take turns in one process."""
 
+import argparse
 import ctypes
 import itertools
 import os
@@ -63,6 +64,27 @@ def set_default_device(device):
     if device == "cpu":
         torch.set_default_device("cpu")
     mst.explicit_devices()  # as a converted script does
+
+
+def set_up(description):
+    """Read a step benchmark's options and prepare the process. Also gives the variants to time, as lists of words."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="cuda adds both options below")
+    parser.add_argument("--bf16", action="store_true", help="also under autocast")
+    parser.add_argument("--compile", action="store_true", help="also compiled block by block")
+    parser.add_argument("--backend", default="inductor", help="for the compiled rows")
+    parser.add_argument("--small", action="store_true", help="only small sizes, which is quick")
+    parser.add_argument("--seconds", type=float, default=8, help="for each comparison")
+    options = parser.parse_args()
+    on_cuda = options.device == "cuda"
+    if on_cuda and not torch.cuda.is_available():
+        parser.error("torch sees no CUDA device")
+    set_default_device(options.device)
+    torch.set_grad_enabled(False)  # as a converted script does
+    keep_freed_memory()
+    dtypes = [[], ["bf16"]] if options.bf16 or on_cuda else [[]]
+    modes = [[], ["compiled"]] if options.compile or on_cuda else [[]]
+    return options, [dtype + mode for mode in modes for dtype in dtypes]
 
 
 def host_waits(run):
