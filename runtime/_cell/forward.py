@@ -14,10 +14,7 @@ from .._base.devices import notice
 from .._base.origin import RUNTIME
 from .._base.running import Running, running
 from .._state.compiling import Backend, call_compiled, with_own_code
-from .._state.records import current
-from .._state.replay import Conditions
-from .._state.shards import usable
-from .._state.tensors import leaves, map_tensors, tensors_in
+from .bprop import call_with_bprop
 from .precision import attributes_cast, cast_floats, operands_cast
 from .recompute.calls import CellOptions, call_cell, call_scope
 
@@ -67,12 +64,9 @@ class ForwardOptions:
             return self._forward(*args, **kwargs)
 
     def _forward(self, *args: Any, **kwargs: Any) -> Any:
-        forward = type(self.module).forward
-        if not (hasattr(self.module, "bprop") and torch.is_grad_enabled()):
-            return forward(self.module, *args, **kwargs)
-        call = _BpropCall(self.module, args, kwargs)
-        results = iter(_Bprop.apply(call, *call.inputs, *call.weights))  # type: ignore[no-untyped-call]
-        return map_tensors(lambda _: next(results), call.output)
+        if hasattr(self.module, "bprop") and torch.is_grad_enabled():
+            return call_with_bprop(self.module, args, kwargs)
+        return type(self.module).forward(self.module, *args, **kwargs)
 
 
 @functools.cache
@@ -114,46 +108,3 @@ def has_own_forward(module: torch.nn.Module) -> bool:
     """Whether this is one of the user's cells, not a built-in layer or container."""
     place = f"{getattr(type(module).forward, '__module__', None)}."
     return not place.startswith(("torch.", RUNTIME)) and can_wrap_forward(module)
-
-
-class _BpropCall:
-    def __init__(self, module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.module, self.args, self.kwargs = module, map_tensors(usable, args), kwargs
-        self.inputs = tensors_in(self.args)
-        self.weights = [usable(weight) for weight in module.parameters() if weight.requires_grad]
-        self.output: Any = None
-        self.bprop: Any = None  # where a global program runs it otherwise
-        self.conditions = Conditions(for_replay=False)
-
-
-class _Bprop(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, call: _BpropCall, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        ctx.call = call
-        run = functools.partial(type(call.module).forward, call.module, *call.args, **call.kwargs)
-        output, call.bprop = running.guard.with_bprop(call.module, call.args, run) if running.guard else (run(), None)
-        call.output = map_tensors(torch.Tensor.detach, output)
-        return tuple(tensors_in(output))
-
-    @staticmethod
-    def backward(ctx: Any, *output_grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        call: _BpropCall = ctx.call
-        pending = iter(output_grads)
-        dout = map_tensors(lambda _: next(pending), call.output)
-        with call.conditions.restored():
-            grads = (call.bprop or call.module.bprop)(*call.args, call.output, dout, **call.kwargs)
-        grads = tuple(grads) if isinstance(grads, tuple | list) else (grads,)
-        by_weight: dict[int, torch.Tensor] = {}
-        if len(grads) == 2 and isinstance(grads[1], dict):
-            by_weight = {id(current(weight)): grad for weight, grad in grads[1].items()}
-            grads = tuple(grads[0]) if isinstance(grads[0], tuple | list) else (grads[0],)
-        if len(grads) < len(call.args):  # MindSpore drops any beyond them
-            name = type(call.module).__name__
-            raise TypeError(f"{name}.bprop returned {len(grads)} gradients for {len(call.args)} inputs")
-        input_grads = [
-            grad if isinstance(grad, torch.Tensor) and x.is_floating_point() else None
-            for arg, arg_grad in zip(call.args, grads, strict=False)
-            for x, grad in zip(leaves(arg), leaves(arg_grad) + [None] * len(leaves(arg)), strict=False)
-            if isinstance(x, torch.Tensor)
-        ]
-        return None, *input_grads, *(by_weight.get(id(weight)) for weight in call.weights)

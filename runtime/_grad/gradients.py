@@ -184,7 +184,8 @@ def _differentiate(
         contextlib.ExitStack() as undo,
     ):
         first_node = next_node_number() if ambient and not keep_graph else None
-        args = [map_tensors(watch, arg) if index in positions else arg for index, arg in enumerate(args)]
+        given = [map_tensors(watch, x) if at in positions else x for at, x in enumerate(_inputs(args, kwargs))]
+        args, kwargs = given[: len(args)], kwargs and dict(zip(kwargs, given[len(args) :], strict=True))
         if recorded:
             output, writes = recorded.output, recorded.writes
         else:
@@ -204,9 +205,14 @@ def _differentiate(
         record_next_call(function, weights, functools.partial(_recording_ahead, _nesting.in_graph))
     for observe in observers:
         observe((output, source_grads, weight_grads))
-    inputs = _by_position(args, positions, dict(zip(sources, source_grads, strict=True))) if positions else ()
+    inputs = _by_position(given, positions, dict(zip(sources, source_grads, strict=True))) if positions else ()
     grads = weight_grads if isinstance(weight_grads, tuple) else tuple(weight_grads)
     return Derivatives(output if keep_graph else map_tensors(torch.Tensor.detach, output), inputs, grads)
+
+
+def _inputs(args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    """Keyword arguments have positions too, in the order of the call."""
+    return *args, *kwargs.values()
 
 
 def _is_compiled() -> bool:
@@ -301,10 +307,12 @@ def value_and_grad(
     if grad_position is None and weights is None:
         raise ValueError("`grad_position` and `weights` cannot both be None")
     asked, weight_list = as_list(grad_position), as_list(weights)
+    if min(asked, default=0) < 0:
+        raise ValueError(f"`grad_position` cannot be negative, but is {grad_position}")
 
     def run(reduction: Reduction | None, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
         sens, args = _taken_sens(args, kwargs) if sens_param else (None, args)
-        positions = [index for index in asked if not _is_constant(args[index])]
+        positions = [index for index in asked if not _is_constant(_inputs(args, kwargs)[index])]
         found = differentiate(fn, args, kwargs, positions, weight_list, has_aux=has_aux, sens=sens, reduction=reduction)
         of_inputs: Any = found.inputs
         of_weights: Any = found.weights
@@ -391,7 +399,7 @@ class GradOperation:
         def run(reduction: Reduction | None, /, *args: Any, **kwargs: Any) -> Any:
             sens, args = _taken_sens(args, kwargs) if self.sens_param else (None, args)
             is_input = (torch.Tensor, Sparse, Mutable) if _is_compiled() else (torch.Tensor, Sparse)
-            tensors = [index for index, arg in enumerate(args) if isinstance(arg, is_input)]
+            tensors = [index for index, arg in enumerate(_inputs(args, kwargs)) if isinstance(arg, is_input)]
             positions = tensors if self.get_all else [] if self.get_by_list else tensors[:1]
             found = differentiate(fn, args, kwargs, positions, wanted, sens=sens, reduction=reduction)
             of_weights = found.weights[0] if isinstance(weights, torch.Tensor) and self.get_by_list else found.weights

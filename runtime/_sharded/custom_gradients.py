@@ -57,12 +57,12 @@ class Placements:
             spread = spreads[id(x)]
             return laid_out_like(joined_parts(grad, mesh, spread, tuple(dim is None for dim in spread)), x)
 
-        def bprop(*given: Any, **kwargs: Any) -> Any:
+        def bprop(*given: Any) -> Any:
             *inputs, output, dout = given
             with guard_set_aside():
                 of_outputs = (spread_on(mesh, x) for x in tensors_in(output))
                 shares = map_tensors(lambda grad: share_of(grad, next(of_outputs)), dout)
-                grads = cell.bprop(*map_tensors(part, (*inputs, output)), shares, **map_tensors(part, kwargs))
+                grads = cell.bprop(*map_tensors(part, (*inputs, output)), shares)
                 grads = grads if isinstance(grads, tuple | list) else (grads,)
                 if len(grads) != len(inputs):
                     return grads
