@@ -34,6 +34,7 @@ from ._compat.operators import *
 from ._compat.packages import *
 from ._compat.platform import *
 from ._compat.queries import *
+from ._compat.recompute import *
 from ._compat.stock import *
 from ._compat.tensor_class import Tensor
 from ._compat.wrapper import *

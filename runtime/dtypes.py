@@ -1,8 +1,9 @@
-"""MindSpore's dtype names. Each is the torch dtype itself."""
+"""MindSpore's dtype names. Each but `string` is the torch dtype itself."""
 
 from __future__ import annotations
 
 import builtins
+import enum
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ __all__ = [
     "number_type",
     "pytype_to_dtype",
     "single",
+    "string",
     "type_size_in_bytes",
     "uint8",
     "uint16",
@@ -84,6 +86,18 @@ Complex, Number, Type = _family("Complex", complex64, complex128), _family("Numb
 float_, int_ = Float, Int
 
 
+class _Text(enum.Enum):
+    """The type of a dataset's column of text, which stays a NumPy array. No tensor has it."""
+
+    String = "str"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+string: Any = _Text.String
+
+
 def type_size_in_bytes(dtype: torch.dtype) -> int:
     return dtype.itemsize
 
@@ -95,6 +109,8 @@ def dtype_to_nptype(type_: torch.dtype) -> type[np.generic]:
 
 
 def dtype_to_pytype(type_: torch.dtype) -> type:
+    if type_ is string:
+        return str
     if type_ == bool_:
         return builtins.bool
     return complex if type_.is_complex else float if type_.is_floating_point else int
@@ -104,6 +120,8 @@ def pytype_to_dtype(obj: Any) -> torch.dtype:
     """The dtype for a dtype, a Python type, a NumPy type or a name such as "float32"."""
     if isinstance(obj, torch.dtype):
         return obj
+    if obj is str or obj is string:
+        return string  # type: ignore[no-any-return]
     if obj in _PYTHON_TYPES:
         return _PYTHON_TYPES[obj]
     dtype: torch.dtype = getattr(torch, np.dtype(obj).name)

@@ -79,8 +79,9 @@ def _recorded(name):
     return json.loads((PROGRAMS / f"{name}.json").read_text())
 
 
-def _train_and_resume(tree, **split):
-    options = "".join(f" --{axis} {size}" for axis, size in split.items()) + f" --output run{''.join(split)}"
+def _train_and_resume(tree, flag="", **split):
+    options = "".join(f" --{axis} {size}" for axis, size in split.items())
+    options += f" --output run{''.join(split)}{flag} {flag}"
     ranks, expected = int(np.prod([1, *split.values()])), _recorded("llama_train")
     assert_same(tree.run(f"llama_train.py{options}", ranks), expected)
     assert_same(tree.run(f"llama_train.py{options} --resume", ranks), {key: x[4:] for key, x in expected.items()})
@@ -97,6 +98,8 @@ def one_rank(converted):
 def ranks(converted):
     for split in ({"dp": 2}, {"mp": 2}, {"pp": 2}, {"dp": 2, "mp": 2, "pp": 2}):
         _train_and_resume(converted("mindformers"), **split)
+    for split in ({"dp": 2, "mp": 2}, {"dp": 2, "pp": 2}):
+        _train_and_resume(converted("mindformers"), "--no-redundancy", **split)
 
 
 def architectures(converted):

@@ -79,7 +79,7 @@ def _write(output: Path, contents: Contents, framework: str = "ms") -> None:
     from ..runtime._checkpoint.disk import write_checkpoint
 
     output.parent.mkdir(parents=True, exist_ok=True)
-    write_checkpoint(output, contents, framework=framework)
+    write_checkpoint(output, contents, format=framework)
     click.echo(printable(f"Wrote {len(contents)} entries to {output}"))
 
 

@@ -11,6 +11,8 @@ MAPPINGS = [
     *(alias(f"hal.{name}", f"runtime.{name}") for name in f"{_STREAMS} {_MEMORY}".split()),
     runtime("", "Generator default_generator get_rng_state initial_seed seed set_rng_state"),
     runtime("", "MSContext _pynative_executor"),
+    runtime("", "_RecomputeCell _check_input_args_validate _padding_input_grads recompute_registry"),
+    alias("_register_for_recompute.recompute_registry", "recompute_registry"),
     alias("_c_expression.MSContext", "MSContext"),
     runtime(
         "profiler", "ProfilerActivity ProfilerLevel _ExperimentalConfig mstx profile schedule tensorboard_trace_handler"
@@ -25,6 +27,7 @@ MAPPINGS = [
         "Generator default_generator get_rng_state set_rng_state",
         "Draws repeat, but differ from MindSpore's. A state that MindSpore saved is refused.",
     ),
+    note("recompute_registry", "For `Cell.recompute` in PyNative mode. The generator runs at each call of the cell."),
     note("MSContext", "Only `get_ascend_soc_version`, which is empty as on any machine without Ascend."),
     note("_pynative_executor", "Only `sync`, the gradient flag, and hints that cannot change a value."),
     note(

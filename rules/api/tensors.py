@@ -58,7 +58,7 @@ MAPPINGS = [
     value("bool_", to="torch.bool"),
     *(alias(name, target) for name, target in _DTYPE_ALIASES.items()),
     runtime("", "dtype_to_nptype dtype_to_pytype pytype_to_dtype float_type int_type uint_type number_type"),
-    runtime("", f"{_FAMILIES} float_ int_ type_size_in_bytes"),
+    runtime("", f"{_FAMILIES} float_ int_ string type_size_in_bytes"),
     *(alias(f"_c_expression.typing.{name}", name) for name in _FAMILIES.split()),
     runtime("", "Tensor tensor from_numpy Parameter ParameterTuple"),
     *(
@@ -81,5 +81,6 @@ MAPPINGS = [
     call("Tensor.asnumpy(self)", to="mst.to_numpy(self)"),
     call("Tensor.init_data(self)", to="self"),
     note("Tensor tensor", "`const_arg` is a compiler hint. Tensors of strings or of symbolic shape are refused."),
+    note("string", "For a dataset's columns. It is not an instance of `Type`."),
     note("Parameter", "`parallel_optimizer` is a layout hint, and changes no value. Moving statistics are buffers."),
 ]

@@ -30,7 +30,7 @@ MAPPINGS = [
         "rates, such as `mcc`, are refused too.",
     ),
     note("train.ModelCheckpoint", "Writes no `-graph.meta` file, and removes an old checkpoint after the new save."),
-    note("train.CheckpointConfig", "`enc_key` and `remove_redundancy` are refused."),
+    note("train.CheckpointConfig", "`enc_key` is refused."),
     note("train.EarlyStopping", "`baseline` works as documented. MindSpore puts `min_delta` in its place."),
     note("train.EarlyStopping train.ReduceLROnPlateau", "A monitored value of 0 counts. MindSpore skips that epoch."),
     note("train.TopKCategoricalAccuracy", "Of equal scores the first class wins. MindSpore leaves their order open."),

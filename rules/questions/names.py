@@ -47,6 +47,7 @@ RUNTIME_NAMESPACES = {
     "runtime": "hal",
     "Tensor": "methods",
     "train": "train",
+    "train.node_strategy_pb2": "train.node_strategy_pb2",
 }
 
 # Submodules whose public names their parent exports too.

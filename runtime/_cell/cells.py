@@ -26,6 +26,7 @@ from . import backward_hooks
 from .annotations import shard_cell
 from .forward import forward_options
 from .recompute.calls import CellOptions
+from .recompute.foreign import registered_generator
 from .recompute.holders import note_mark
 from .reuse import record_first_call
 from .rewind import watch
@@ -312,6 +313,7 @@ def recompute_cell(
         for member in cell.children():
             recompute_cell(member, output_recompute=output_recompute, early_stop=early_stop, context_fn=context_fn)
         return
-    forward_options(cell).recompute = CellOptions(output_recompute, early_stop, context_fn)
+    generator = registered_generator(use_reentrant and not output_recompute, output_recompute, early_stop, context_fn)
+    forward_options(cell).recompute = CellOptions(output_recompute, early_stop, context_fn, generator=generator)
     if output_recompute:
         note_mark(cell)

@@ -17,6 +17,7 @@ from .files import (
     save_checkpoint,
 )
 from .loading import load_param_into_net
+from .redundancy import get_ckpt_path_with_strategy
 from .sharded import load_sharded, save_sharded
 from .stored import CheckpointError
 from .strategy_file import build_searched_strategy, merge_pipeline_strategys
@@ -26,6 +27,7 @@ __all__ = [
     "async_ckpt_thread_status",
     "build_searched_strategy",
     "ckpt_to_safetensors",
+    "get_ckpt_path_with_strategy",
     "load_checkpoint",
     "load_checkpoint_async",
     "load_distributed_checkpoint",

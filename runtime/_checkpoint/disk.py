@@ -81,10 +81,10 @@ def open_parts(folder: PathLike, check_crc: bool = False) -> Iterator[Contents]:
         yield contents
 
 
-def write_checkpoint(path: PathLike, contents: Contents, with_crc: bool = False, framework: str = "ms") -> None:
-    """Write one tensor at a time, in the format that the name ends with."""
+def write_checkpoint(path: PathLike, contents: Contents, with_crc: bool = False, **notes: str) -> None:
+    """Write one tensor at a time, in the format that the name ends with. Only safetensors has room for notes."""
     with replacing(path) as file:
         if os.fspath(path).endswith("safetensors"):
-            safetensors_format.write(file, contents, with_crc, framework)
+            safetensors_format.write(file, contents, with_crc, notes)
         else:
             ckpt_format.write(file, contents, with_crc)

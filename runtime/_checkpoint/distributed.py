@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,12 @@ from .._base.settings import get_auto_parallel_context
 from .._base.unsupported import reject
 from .._cell.cells import parameters_dict
 from .._state.parameters import name_of, parameter
+from ..communication import get_rank
 from .disk import check_format, open_parts, write_checkpoint
 from .files import as_stored, read_parameters
 from .loading import MismatchError, load_param_into_net
 from .placement import Placement, Strategy, rank_count, read_strategy
-from .ranks import Ranks, holders, join, open_ranks, rank_files, rearranged, single_files
+from .ranks import Ranks, cut, holders, join, open_ranks, rank_files, rearranged, single_files
 from .replacing import PathLike, replacing
 from .stored import CheckpointError, Contents, Stored
 from .strategy_file import ParallelLayouts
@@ -162,9 +164,9 @@ def load_distributed_checkpoint(
     max_process_num: int = 64,
     return_param_dict: bool = False,
 ) -> Any:
-    """A parameter that is split reads only its own part from the files, whatever `predict_strategy` says."""
-    if dec_key is not None or name_map:
-        reject("load_distributed_checkpoint with `dec_key` or `name_map`")
+    """A parameter that is split reads only its own part. `predict_strategy` cuts for those that are slices by hand."""
+    if dec_key is not None or (name_map and format == "ckpt"):
+        reject("load_distributed_checkpoint with `dec_key`, or with `name_map` for .ckpt files,")
     check_format(format)
     check_format(output_format)
     if format == "ckpt":
@@ -174,15 +176,33 @@ def load_distributed_checkpoint(
         return True
     if unified_safetensors_dir is None or (network is None and dst_safetensors_dir is None):
         raise ValueError("This format needs `unified_safetensors_dir`, and a network or `dst_safetensors_dir`")
-    with open_parts(unified_safetensors_dir) as contents:
+    with open_parts(unified_safetensors_dir) as stored:
+        contents = _renamed(stored, name_map or {})
         if network is not None:
-            found = read_parameters(contents)
+            found = read_parameters(contents | _hand_made_slices(network, contents, predict_strategy))
             return found if return_param_dict else load_param_into_net(network, found)
         target = _strategy(predict_strategy)
         new_ranks = range(rank_count(target) if target else 1) if rank_id is None else [rank_id]
         paths = {rank: Path(dst_safetensors_dir or "", f"rank_{rank}", f"net.{output_format}") for rank in new_ranks}
         _write_ranks({0: contents}, None, target, paths)
     return True
+
+
+def _renamed(contents: Contents, old_names: Mapping[str, str]) -> Contents:
+    taken = set(old_names.values())
+    kept = {name: value for name, value in contents.items() if name not in taken}
+    return kept | {new: contents[old] for new, old in old_names.items() if old in contents}
+
+
+def _hand_made_slices(network: torch.nn.Module, contents: Contents, path: Any) -> Contents:
+    """For a network whose layers do their own communication, and so have smaller weights than the files."""
+    smaller = {
+        name: value
+        for name, param in parameters_dict(network).items()
+        if isinstance(value := contents.get(name), Stored) and param.numel() < math.prod(value.shape)
+    }
+    strategy = read_strategy(path) if smaller and path else {}
+    return {name: cut(name, value, strategy[name], get_rank()) for name, value in smaller.items() if name in strategy}
 
 
 def _load_ranks(network: torch.nn.Module, files: Sequence[PathLike], path: PathLike | None, strict: bool) -> None:

@@ -19,16 +19,18 @@ from .._base.unsupported import reject
 from .._cell.cells import get_parameters
 from .._state.parameters import name_of
 from .._state.records import Record, current, mark, marked
-from .._state.shards import whole
+from .._state.shards import is_distributed, is_split, whole
 from .._state.slicing import own_rank
 from .._state.tensors import tensor
-from .disk import check_format, open_checkpoint, write_checkpoint
+from .disk import check_format, open_checkpoint, open_source, read_contents, write_checkpoint
 from .loading import load_param_into_net
 from .replacing import PathLike
+from .sharing import choices_on
 from .slices import listed_slicing, own_slice
 from .stored import CheckpointError, Contents, Filter, Stored
 
 Prefixes = str | Sequence[str] | None
+_WITHOUT_REDUNDANCY = "remove_redundancy"  # the note by which a safetensors file says so
 
 
 def save_checkpoint(
@@ -43,26 +45,51 @@ def save_checkpoint(
     crc_check: bool = False,
     format: str = "ckpt",
     *,
-    remove_redundancy: bool = False,
+    remove_redundancy: bool | None = None,
     incremental: bool = False,
     global_step_num: int | None = None,
 ) -> None:
     """Write a file that MindSpore loads. The old file stays whole until the new one is complete."""
-    if enc_key is not None or remove_redundancy or incremental or global_step_num is not None:
-        reject("save_checkpoint with `enc_key`, `remove_redundancy`, `incremental` or `global_step_num`")
+    if enc_key is not None or incremental or global_step_num is not None:
+        reject("save_checkpoint with `enc_key`, `incremental` or `global_step_num`")
     check_format(format)
-    values = {name: value for name, value in _named_values(save_obj) if choice_func is None or choice_func(name)}
-    values |= append_dict or {}
+    values = dict(_named_values(save_obj))
+    chosen = {*filter(choice_func, values)} if choice_func else {*values}
     path = os.fspath(ckpt_file_name)
     if not (path.endswith(format) or os.path.isdir(path)):
         path += f".{format}"
-    contents = {name: value if isinstance(value, str) else as_stored(value) for name, value in values.items()}
-    for name, value in () if integrated_save else values.items():
-        if (slicing := listed_slicing(value)) and isinstance(stored := contents[name], Stored):
-            contents[name] = own_slice(value, slicing, stored.shape)
-            if not slicing.is_held_by(own_rank()):
-                del contents[name]
-    write_checkpoint(path, contents, crc_check)
+    may_differ = choice_func is not None and not integrated_save
+    together = _read_together(values, chosen, bool(remove_redundancy)) if may_differ else {}
+    saved = {name: value for name, value in values.items() if name in chosen} | dict(append_dict or {})
+    entries = {name: _entry(value, integrated_save) for name, value in saved.items()}
+    entries |= {name: stored for name, stored in together.items() if name not in (append_dict or ())}
+    notes = {} if remove_redundancy is None else {_WITHOUT_REDUNDANCY: str(remove_redundancy)}
+    write_checkpoint(path, {name: each for name, each in entries.items() if each is not None}, crc_check, **notes)
+
+
+def _entry(value: Any, is_whole: bool) -> Stored | str | None:
+    """None for a weight of another pipeline stage."""
+    if isinstance(value, str):
+        return value
+    if is_whole or not (slicing := listed_slicing(value)):
+        return as_stored(value)
+    return own_slice(value, slicing, as_stored(value).shape) if slicing.is_held_by(own_rank()) else None
+
+
+def _read_together(values: Mapping[str, Any], chosen: set[str], is_collective: bool) -> dict[str, Stored]:
+    """A split tensor is read by all its ranks at once. If they have chosen different ones, that is done beforehand."""
+    split = {name: current(x) for name, x in values.items() if isinstance(x, torch.Tensor) and is_split(current(x))}
+    meshes: list[Any] = [x.device_mesh for x in split.values() if is_distributed(x)]
+    mesh = next((each for each in meshes if each.get_coordinate() is not None), None)
+    if mesh is None or not (is_collective or chosen & split.keys()):
+        return {}
+    choices, found = choices_on(mesh, chosen & split.keys()), {}
+    for name in split if len(choices) > 1 else ():
+        if any(name in each for each in choices) and isinstance(entry := _entry(values[name], False), Stored):
+            data = entry.read()
+            if name in chosen:
+                found[name] = Stored(entry.dtype, entry.shape, data.clone().detach)
+    return found
 
 
 def async_ckpt_thread_status() -> bool:
@@ -103,20 +130,21 @@ def load_checkpoint(
     format: str = "ckpt",
 ) -> dict[str, Any]:
     """The file's parameters by name, on the default device. Strings come back as strings."""
-    if dec_key is not None or remove_redundancy:
-        reject("load_checkpoint with `dec_key` or `remove_redundancy`")
+    if dec_key is not None:
+        reject("load_checkpoint with `dec_key`")
     check_format(format)
 
     def is_wanted(name: str) -> bool:
         is_listed = name.startswith(_as_tuple(specify_prefix) or "") and not name.startswith(_as_tuple(filter_prefix))
         return is_listed and (choice_func is None or choice_func(name))
 
-    with open_checkpoint(ckpt_file_name, is_wanted, crc_check) as contents:
-        found = read_parameters(contents)
+    with open_source(ckpt_file_name) as source:
+        found = read_parameters(read_contents(source, is_wanted, crc_check))
     if not found:
         raise CheckpointError(f"{ckpt_file_name} has no parameter that passes the given filters")
     if net is not None:
-        load_param_into_net(net, found, strict_load)
+        is_partial = source.notes.get(_WITHOUT_REDUNDANCY, str(remove_redundancy)) == "True"  # the file knows best
+        load_param_into_net(net, found, strict_load, is_partial)
     return found
 
 

@@ -10,11 +10,11 @@ import torch
 
 from .. import log
 from .._base.deferred import defer, formula_of, is_deferred
-from .._base.unsupported import reject
 from .._cell.cells import get_parameters
 from .._state.parameters import name_of, set_data
 from .._state.records import current
 from .._state.slicing import own_rank, slicing_of
+from .sharing import with_replicas_values
 from .slices import placed_in_whole
 
 # An optimizer's state has the names and shapes of the weights, behind these prefixes.
@@ -33,7 +33,7 @@ def load_param_into_net(
 ) -> tuple[list[str], list[str]]:
     """The names that the network still lacks, and the names that it had no use for."""
     if remove_redundancy:
-        reject("load_param_into_net(remove_redundancy=True)")
+        parameter_dict = with_replicas_values(net, parameter_dict)
     params = [(name_of(param), param) for param in get_parameters(net)]
     tensors = {key: value for key, value in parameter_dict.items() if isinstance(value, torch.Tensor)}
     sources, missing = match_names([name for name, _ in params], tensors, strict_load)

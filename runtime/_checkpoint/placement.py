@@ -46,6 +46,8 @@ class Placement:
         if parts < 1 or replicas % parts or (parts > 1 and not axes):
             raise ValueError(f"its {replicas} replicas cannot be split {parts} ways for the optimizer")
         rows = tuple(layout.param_split_shape[0].dim) if layout.param_split_shape else ()
+        if len(rows) == len(axes) and not layout.indices_offset:
+            rows = ()  # uneven rows come with offsets, and libraries that write these files put a shape here
         result = cls(devices, axes, parts, rows, 0 if rows else layout.field)
         if rows and ((len(rows),) != result.counts[:1] or min(rows) < 1):
             raise ValueError(f"its row counts {rows} do not fit its blocks")
@@ -64,17 +66,18 @@ class Placement:
         counts = [math.prod(self.devices[axis] for axis in group) for group in self.axes]
         return tuple(count * (1 if index else self.optimizer_parts) for index, count in enumerate(counts))
 
-    def block(self, rank: int) -> Block:
-        def position(group: Sequence[int]) -> int:
-            result = 0
-            for axis in group:
-                result = result * self.devices[axis] + rank // math.prod(self.devices[axis + 1 :]) % self.devices[axis]
-            return result
+    def position(self, rank: int, group: Sequence[int]) -> int:
+        """Along these axes of `devices`, taken as one."""
+        result = 0
+        for axis in group:
+            result = result * self.devices[axis] + rank // math.prod(self.devices[axis + 1 :]) % self.devices[axis]
+        return result
 
-        block = [position(group) for group in self.axes]
+    def block(self, rank: int) -> Block:
+        block = [self.position(rank, group) for group in self.axes]
         if self.optimizer_parts > 1:
             unused = [axis for axis in range(len(self.devices)) if not any(axis in group for group in self.axes)]
-            block[0] = block[0] * self.optimizer_parts + position(unused) % self.optimizer_parts
+            block[0] = block[0] * self.optimizer_parts + self.position(rank, unused) % self.optimizer_parts
         return tuple(block)
 
     def block_shape(self, whole: Sequence[int], block: Block) -> tuple[int, ...]:
@@ -121,17 +124,20 @@ def read_strategy(path: PathLike) -> Strategy:
     return placements(build_searched_strategy(path), path)
 
 
+def placement_in(path: PathLike, name: str, layout: ParallelLayouts) -> Placement:
+    try:
+        return Placement.of(layout)
+    except ValueError as error:
+        raise CheckpointError(f"{path} is corrupt at {name!r}: {error}") from None
+
+
 def placements(layouts: Mapping[str, ParallelLayouts], path: PathLike) -> Strategy:
     """Each parameter's placement. One that several pipeline stages hold lists them all."""
     strategy: Strategy = {}
     for key, layout in layouts.items():
         staged = re.fullmatch(r"([0-9]{1,4})-(.*)", key)
         stage, name = (int(staged[1]), staged[2]) if staged else (0, key)
-        try:
-            placement = Placement.of(layout)
-        except ValueError as error:
-            raise CheckpointError(f"{path} is corrupt at {name!r}: {error}") from None
-        earlier = strategy.get(name)
+        placement, earlier = placement_in(path, name, layout), strategy.get(name)
         if earlier and dataclasses.replace(earlier, stages=(0,)) != placement:
             raise CheckpointError(f"{path} splits {name!r} differently in two stages, which is not supported")
         strategy[name] = dataclasses.replace(placement, stages=(*(earlier.stages if earlier else ()), stage))

@@ -122,7 +122,9 @@ def cut(name: str, whole: Stored, placement: Placement, rank: int) -> Stored:
         raise CheckpointError(f"{name!r} of shape {whole.shape} cannot be split into {placement.counts} blocks")
     block = placement.block(rank)
     shape = placement.block_shape(whole.shape, block)
-    return Stored(whole.dtype, shape, lambda: placement.view(whole.read(), block).reshape(shape))
+    if placement.fields:
+        return Stored(whole.dtype, shape, lambda: placement.view(whole.read(), block).reshape(shape))
+    return Stored(whole.dtype, shape, lambda: whole.part(placement.region(whole.shape, block)))
 
 
 def _unlisted(name: str, copies: Mapping[int, Stored], preferred: int) -> Stored:

@@ -33,6 +33,7 @@ def read(source: Source, wanted: Filter, check_crc: bool) -> Contents:
     metadata = header.pop(_METADATA, None) or {}
     if not isinstance(metadata, dict) or not all(isinstance(value, str) for value in metadata.values()):
         raise source.fail("is corrupt: its metadata is not a table of strings")
+    source.notes = metadata
     spans = {name: _span(source, name, header[name], start) for name in sorted(header)}
     _check_tiling(source, start, sorted(spans.values()))
 
@@ -80,9 +81,9 @@ def _check_tiling(source: Source, position: int, spans: list[Span]) -> None:
         raise source.fail("is truncated" if position > source.size else "is corrupt: bytes follow its last tensor")
 
 
-def write(file: BinaryIO, contents: Contents, with_crc: bool, framework: str) -> None:
+def write(file: BinaryIO, contents: Contents, with_crc: bool, notes: Mapping[str, str]) -> None:
     tensors = {name: value for name, value in sorted(contents.items()) if isinstance(value, Stored)}
-    metadata = {"format": framework}
+    metadata = {"format": "ms", **notes}
     metadata |= {_TEXT_PREFIX + name: value for name, value in contents.items() if isinstance(value, str)}
     for name, value in tensors.items():
         if value.dtype not in _NAMES:

@@ -51,6 +51,7 @@ class Source:
 
     def __init__(self, file: io.BufferedIOBase, path: str, changed_at: Callable[[], int] = int) -> None:
         self.file, self.path = file, path
+        self.notes: dict[str, str] = {}  # what the file says of itself, once it has been read
         self.size = file.seek(0, io.SEEK_END)
         self._changed_at, self._opened_at = changed_at, changed_at()
 

@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import codecs
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from .._state.slicing import Slicing
-from .._state.tensors import leaves
 from . import protobuf
 from .disk import open_source
 from .protobuf import BYTES, VARINT, fields, read_text, signed
@@ -78,13 +77,18 @@ def _json_layout(source: Source, name: str, item: Any) -> ParallelLayouts:
         raise source.fail(f"is corrupt: the layout of {name!r} lacks its dev_matrix or tensor_map")
     layout = ParallelLayouts()
     for key in _LISTS.values():
-        rows = [item.get(key, [])]
-        if key == "tensor_map" and any(isinstance(axis, list) for axis in item[key]):
-            rows = [*(axis if isinstance(axis, list) else [axis] for axis in item[key]), []]
+        rows = tensor_map_rows(item[key]) if key == "tensor_map" else [item.get(key, [])]
         setattr(layout, key, [Dims(numbers(row)) for row in rows])
     for key in _NUMBERS.values():
         setattr(layout, key, *numbers([item.get(key, 0)]))
     return layout
+
+
+def tensor_map_rows(tensor_map: Sequence[Any]) -> list[list[Any]]:
+    """One row. If several axes split one dimension, a row for each dimension and then an empty one."""
+    if not any(isinstance(axes, list | tuple) for axes in tensor_map):
+        return [list(tensor_map)]
+    return [*(list(axes) if isinstance(axes, list | tuple) else [axes] for axes in tensor_map), []]
 
 
 def _top_fields(source: Source) -> Iterator[tuple[int, int]]:
@@ -146,9 +150,7 @@ def _layout_message(slicing: Slicing) -> bytes:
     def row(number: int, values: Iterable[Any]) -> bytes:
         return protobuf.field(number, b"".join(protobuf.field(1, value) for value in values))
 
-    maps: list[Any] = [slicing.tensor_map]
-    if any(isinstance(axes, list) for axes in slicing.tensor_map):
-        maps = [*map(leaves, slicing.tensor_map), []]
+    maps = tensor_map_rows(slicing.tensor_map)
     lists = [row(1, slicing.matrix), *(row(2, each) for each in maps), row(3, []), row(4, [])]
     return b"".join([*lists, *(protobuf.field(number, 0) for number in _NUMBERS)])
 

@@ -27,6 +27,9 @@ class _EagerExecutor:
     def set_async_for_graph(self, flag: bool) -> None:
         """No call waits for a graph here."""
 
+    def set_is_run_recompute(self, flag: bool) -> None:
+        """A replay is known as such already."""
+
     def clear_res(self) -> None:
         """Tensors are freed as their names go."""
 

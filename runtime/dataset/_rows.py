@@ -11,6 +11,7 @@ import torch
 
 from .._state.constants import batch_on_device
 from .._state.tensors import as_arrays
+from ..dtypes import dtype_to_nptype, string
 
 Array = np.ndarray[Any, Any]
 Row = tuple[Any, ...]
@@ -21,6 +22,12 @@ PadInfo = Mapping[str, tuple[Sequence[int | None] | None, Any] | None]
 
 def listed(value: Any) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+def numpy_type(data_type: Any) -> np.dtype[Any]:
+    if data_type is string or str(data_type) == "string":
+        return np.dtype(str)
+    return np.dtype(dtype_to_nptype(data_type) if isinstance(data_type, torch.dtype) else data_type)
 
 
 def text_lines(path: str | Path, keep_empty: bool = False) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from ..dtypes import dtype_to_nptype
+from ._rows import numpy_type
 
 __all__ = ["Schema"]
 
@@ -34,8 +34,7 @@ class Schema:
     def add_column(self, name: str, de_type: torch.dtype | str, shape: Sequence[int] | None = None) -> None:
         if name in self._columns:
             raise RuntimeError(f"The schema has a column {name!r} already")
-        named = "str" if de_type == "string" else de_type
-        dtype = np.dtype(dtype_to_nptype(named) if isinstance(named, torch.dtype) else named)
+        dtype = numpy_type(de_type)
         self._columns[name] = Column(dtype, None if shape is None else tuple(map(operator.index, shape)))
 
     def parse_columns(self, columns: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> None:

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 from .._base.lazy import further as _further_names
 from .._base.lazy import name_classes_publicly as _name_classes_publicly
-from .._base.unsupported import missing_names as _missing_names
+from .._base.lazy import submodules as _submodules
 from .._checkpoint.loading import _get_merged_param_data, _update_param, set_cur_net
+from .._checkpoint.redundancy import get_parameter_redundancy, remove_param_redundancy
 from . import boost
 from ._batches import *
 from ._callback import *
@@ -24,5 +25,5 @@ from ._summaries import *
 if TYPE_CHECKING:
     from ._further import *
 
-__getattr__ = _further_names(__name__, _missing_names("mindspore.train"))
+__getattr__ = _further_names(__name__, _submodules(__name__, "mindspore.train", "node_strategy_pb2"))
 _name_classes_publicly(__name__)

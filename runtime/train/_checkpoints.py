@@ -14,6 +14,7 @@ import torch
 
 from .._base.unsupported import reject
 from .._checkpoint import save_checkpoint
+from .._checkpoint.redundancy import own_share
 from ._callback import Callback, RunContext, step_in_epoch
 from ._kept_files import CheckpointManager
 
@@ -44,8 +45,8 @@ class CheckpointConfig:
 
     def __post_init__(self) -> None:
         # Refused here, rather than after the hours that lead to the first save.
-        if self.enc_key is not None or self.remove_redundancy:
-            reject("CheckpointConfig with `enc_key` or `remove_redundancy`")
+        if self.enc_key is not None:
+            reject("CheckpointConfig with `enc_key`")
         limits = [value for key, value in self.get_checkpoint_policy().items() if key != "saved_network"]
         if not any(limits) or any(limit and limit < 0 for limit in limits):
             raise ValueError("CheckpointConfig needs a positive interval or number of files, and no negative one")
@@ -148,7 +149,11 @@ class ModelCheckpoint(Callback):
         config = self._config
         self._append_dict_content(state.cur_epoch_num, step)
         options: dict[str, Any] = {"crc_check": config.crc_check, "format": config.format}
-        save_checkpoint(network, str(path), config.integrated_save, config.async_save, self._append_dict, **options)
+        if config.remove_redundancy:
+            options["choice_func"] = own_share(network)
+        options["remove_redundancy"] = config.remove_redundancy
+        is_whole = config.integrated_save and not config.remove_redundancy
+        save_checkpoint(network, str(path), is_whole, config.async_save, self._append_dict, **options)
 
     def _append_dict_content(self, epoch_num: int, step_num: int) -> None:
         counts = {"epoch_num": self._append_epoch_num + epoch_num, "step_num": self._append_step_num + step_num}

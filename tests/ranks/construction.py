@@ -145,6 +145,35 @@ def a_rank_resumes_from_its_own_file():
             assert_close([step(*inputs) for _ in range(2)], [saved(*inputs) for _ in range(2)])
 
 
+def files_without_redundancy_hold_each_slice_once():
+    def trained(folder):
+        step, config = adam_step(Net()), mst.train.CheckpointConfig(remove_redundancy=True, format="safetensors")
+        rows = [[each.numpy()] for each in map(mine, batch())]
+        data = mst.dataset.NumpySlicesDataset(tuple(rows), shuffle=False)
+        saver = mst.train.ModelCheckpoint(directory=folder / f"rank_{dist.get_rank()}", config=config)
+        mst.train.Model(step).train(1, data, [saver])
+        return step, saver.latest_ckpt_file_name
+
+    inputs, small = [*map(mine, batch())], {"parallel_optimizer_config": {"parallel_optimizer_threshold": 0}}
+    for mode, settings in [*MODES.items(), ("semi_auto_parallel", {"enable_parallel_optimizer": True, **small})]:
+        with shared_folder() as folder:
+            strategy = {"save_file": str(folder / f"{dist.get_rank()}.json"), "only_trainable_params": False}
+            with parallel(mode, strategy_ckpt_config=strategy, **settings):
+                saved, path = trained(folder)
+                own = sum(x.numel() for x in mst.load_checkpoint(path).values() if x.ndim > 1)
+                assert ops.AllReduce()(torch.tensor(own)) == sum(x.numel() for x in matrices(saved))
+                step = adam_step(Net())
+                if mode != "data_parallel":
+                    with pytest.raises(ValueError, match="layouts are known"):
+                        mst.load_checkpoint(path, step)
+                    mst._cell_graph_executor.compile(step, *inputs)
+                for _ in range(2):  # before the weights are split, and after
+                    mst.load_checkpoint(path, step)
+                    found = [step(*inputs) for _ in range(2)]
+                assert_close(found, [saved(*inputs) for _ in range(2)])
+                assert_close(matrices(step), matrices(saved))
+
+
 def inference_splits_a_loaded_model():
     (x, _), eager = batch(), Net()
     with shared_folder() as folder, parallel("data_parallel", **MODES["data_parallel"]):
@@ -161,7 +190,8 @@ CHECKS = {
     check.__name__: check
     for check in (
         values_are_those_of_an_eager_build, a_rank_reads_only_its_slices, files_of_ranks_load_onto_any_strategy,
-        a_rank_resumes_from_its_own_file, inference_splits_a_loaded_model,
+        a_rank_resumes_from_its_own_file, files_without_redundancy_hold_each_slice_once,
+        inference_splits_a_loaded_model,
     )
 }  # fmt: skip
 

@@ -13,10 +13,11 @@ import torch
 
 from ..._base.autograd import never_compiled
 from ..._base.random_state import HostRandomState
+from ..._base.running import running
 from ..._state.journal import note_attributes, note_statistics
 from . import traced
 from .exemptions import call_exempt
-from .foreign import call_through
+from .foreign import call_through, checkpoint_by
 from .handles import innermost_hooks
 from .recipes import Contexts, Pass, Recipe
 from .scopes import Scope, marked, scope
@@ -30,6 +31,7 @@ class CellOptions:
     early_stop: bool = True
     context_fn: Callable[[], Contexts] | None = None
     through: Function | None = None  # what `parallelize` has chosen
+    generator: Function | None = None  # the program's own, which makes of a block what recomputes it
 
 
 class _Differentiation(threading.local):
@@ -83,6 +85,8 @@ def _call_cell(options: CellOptions, function: Function, cell: object, args: Any
     if isinstance(hooks, Pass) and hooks.recipe.flat:
         return function(*args, **kwargs)
     function = _with_attributes_of_now(function, cell)
+    if options.generator and not (_differentiation.in_graph or running.in_program):
+        return call_through(checkpoint_by(options.generator, cell), function, args, kwargs)
     # torch's checkpoint knows none of the finer marks.
     if options.through and not (marked or options.output_recompute or options.context_fn) and options.early_stop:
         return call_through(options.through, function, args, kwargs)

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._rows import Array, listed
+from .._rows import Array, listed, numpy_type
 from ..transforms._base import Transform
-from ..transforms._columns import numpy_type
 from ._base import each_string, strings
 
 __all__ = [

@@ -13,9 +13,8 @@ import torch
 
 from ..._state.tensors import as_arrays
 from .._dataset import Dataset
-from .._rows import Array, Names, listed, text_lines
+from .._rows import Array, Names, listed, numpy_type, text_lines
 from ..transforms._base import Transform
-from ..transforms._columns import numpy_type
 from ._base import each_string, strings
 
 __all__ = ["Lookup", "Vocab"]

@@ -10,15 +10,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...dtypes import dtype_to_nptype
-from .._rows import Array, pad_end
+from .._rows import Array, numpy_type, pad_end
 from ._base import Transform
 
 __all__ = ["Concatenate", "Duplicate", "Fill", "Mask", "OneHot", "PadEnd", "Relational", "Slice", "TypeCast"]
-
-
-def numpy_type(data_type: Any) -> np.dtype[Any]:
-    return np.dtype(dtype_to_nptype(data_type) if isinstance(data_type, torch.dtype) else data_type)
 
 
 class TypeCast(Transform):

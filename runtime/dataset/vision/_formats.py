@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from .._rows import Array
+from .._rows import Array, numpy_type
 from ..transforms._base import Engine, Transform, is_pil
-from ..transforms._columns import TypeCast, numpy_type
+from ..transforms._columns import TypeCast
 from ._base import ArrayTransform, Picture
 
 __all__ = [
