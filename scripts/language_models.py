@@ -19,8 +19,8 @@ import numpy as np
 PROGRAMS = Path(__file__).resolve().parent.parent / "fixtures" / "language_models"
 TIMEOUT = 1800
 MOST_TODOS = 40
-_MINDFORMERS_PROGRAMS = """llama_tiny.py llama_train.py llama.yaml trained.py served.py served_oracle.py real_weights.py
-    import_all.py tiny.py"""
+_MINDFORMERS_PROGRAMS = """llama_tiny.py llama_train.py llama.yaml trained.py served.py served_legacy.py
+    served_oracle.py real_weights.py import_all.py tiny.py"""
 # They use no MindSpore. One is generated for protobuf before 3.20, and the other repeats sentencepiece's own.
 _PROTOBUF_MODULES = {f"mindformers.models.sentencepiece_model_pb2{suffix}" for suffix in ("", "_new")}
 # For each library: what is converted, what that imports, and the files of ours that go with it.
@@ -106,13 +106,23 @@ def architectures(converted):
     tree = converted("mindformers")
     alone = tree.run("trained.py")
     for result in alone.values():
-        assert_same(result.pop("cached_tokens", None), result.pop("tokens", None))
+        tokens = result.pop("tokens", None)
+        assert_same(result.pop("cached_tokens", tokens), tokens)
     assert_same(tree.run("trained.py --mp 2", 2), alone)
-    experts = tree.run("trained.py --dp 2 --ep 2 mixture deepseek", 2)
-    assert_same(experts, {name: alone[name] for name in ("mixture", "deepseek")})
+    experts = tree.run("trained.py --dp 2 --ep 2 mixture grouped deepseek", 2)
+    assert_same(experts, {name: alone[name] for name in ("mixture", "grouped", "deepseek")})
+    assert_same(alone["grouped"], alone["mixture"])  # two forms of one model
+    assert_same(alone["unified"]["losses"][0], alone["interleaved"]["losses"][0])  # likewise, but for float16 attention
+
+
+def serving(converted):
+    tree = converted("mindformers")
     tokens = tree.run("served_oracle.py models")
-    assert_same(tree.run("served.py models"), tokens)
-    assert_same(tree.run("served.py models --mp 2", 2), tokens)
+    older = ("llama", "slora", "parallel_llama", "experimental_qwen2")
+    for program in ("served.py models", *(f"served_legacy.py models {name}" for name in older)):
+        for count in (1, 2):
+            found = tree.run(f"{program} --mp {count}", count)
+            assert_same(found, {name: tokens[name] for name in found}, program)
 
 
 def real_weights(converted):
@@ -132,7 +142,7 @@ def mindone(converted):
         assert result["difference"] < bound and result.get("tokens") == result.get("expected"), (name, result)
 
 
-GROUPS = {each.__name__: each for each in (one_rank, ranks, architectures, real_weights, imports, mindone)}
+GROUPS = {each.__name__: each for each in (one_rank, ranks, architectures, serving, real_weights, imports, mindone)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

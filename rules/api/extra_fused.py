@@ -28,7 +28,8 @@ MAPPINGS = [
     note(
         _FLASH,
         "`real_shift` is added before scaling, and the lowest bit of a byte of `drop_mask` comes first. The lengths of "
-        "packed sequences are read on the host. A query that may see no key gives zeros.",
+        "packed sequences are read on the host. A query that may see no key gives zeros. With more keys than queries, "
+        "a mask is refused if it shows keys that `next_tokens` hides and the band ends before the last key.",
     ),
     note(
         _FLASH,

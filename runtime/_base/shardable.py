@@ -27,8 +27,8 @@ def check_strategy_type(name: str, strategy: Any, *, nested: bool = False) -> No
 
 class Shardable:
     forward: Callable[..., Any]
-    in_strategy: Any = None
-    out_strategy: Any = None
+    in_strategy: Any  # as in MindSpore, these two exist only once they are given
+    out_strategy: Any
     _attribute_names: tuple[str, ...] = ()  # torch 2.11's compiler cannot list `vars`
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -44,8 +44,18 @@ class Shardable:
         if out_strategy is not None and in_strategy is None:
             raise ValueError(f"{type(self).__name__} cannot have an `out_strategy` without an `in_strategy`")
         if in_strategy is not None:
-            self.in_strategy, self.out_strategy = in_strategy, out_strategy or self.out_strategy
+            self.in_strategy = in_strategy
+        if out_strategy:
+            self.out_strategy = out_strategy
         return self
+
+    @property
+    def _in_strategy(self) -> Any:
+        return getattr(self, "in_strategy", None)
+
+    @property
+    def _out_strategy(self) -> Any:
+        return getattr(self, "out_strategy", None)
 
     def _takes_lists(self) -> bool:
         return type(self).__name__ in _LIST_TAKERS or getattr(self, "self_define_shard", False)
@@ -53,10 +63,10 @@ class Shardable:
     @property
     def sees_parts(self) -> bool:
         """Whether it runs on this rank's parts as if they were the whole."""
-        return self.in_strategy is not None and getattr(self, "self_define_shard", False)
+        return self._in_strategy is not None and getattr(self, "self_define_shard", False)
 
     def _compute(self, *args: Any, **kwargs: Any) -> Any:
-        if running.guard and (self.in_strategy or self.sees_parts):
+        if running.guard and (self._in_strategy or self.sees_parts):
             return running.guard.call_sharded(self, args, kwargs)
         return self.forward(*args, **kwargs)
 

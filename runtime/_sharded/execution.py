@@ -91,7 +91,7 @@ class Execution(Guard):
     def _demand_of(self, op: Any, args: tuple[Any, ...]) -> Demand:
         """A setting of the primitive may have changed since, which can cost time but no value."""
         try:
-            key = id(op), op.in_strategy, op.out_strategy, key_of(args, [])
+            key = id(op), op._in_strategy, op._out_strategy, key_of(args, [])
         except Unknown:
             return super()._demand_of(op, args)
         if key not in self._memory:

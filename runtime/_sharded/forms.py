@@ -247,7 +247,7 @@ def tile(op: Any, x: torch.Tensor, multiples: Sequence[int]) -> Form:
     sizes = (1,) * (len(counts) - x.ndim) + tuple(x.shape)
     kept = tuple(dim if count == 1 else None for dim, count in enumerate(counts))
     described = tuple(size if count == 1 else count for size, count in zip(sizes, counts, strict=True))
-    if isinstance(op.in_strategy[0], Layout):  # which describes the input
+    if isinstance(op._in_strategy[0], Layout):  # which describes the input
         free = tuple(dim if 1 in pair else None for dim, pair in enumerate(zip(sizes, counts, strict=True)))
         return Form([free[len(counts) - x.ndim :]], result_parts=tuple(count if count > 1 else 0 for count in counts))
     return Form([kept[len(counts) - x.ndim :]], result=tuple(range(len(counts))), described=described)

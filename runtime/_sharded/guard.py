@@ -185,7 +185,7 @@ class Guard(TorchFunctionMode):
                 self._note_placed(args, inputs, result)
         finally:
             self.demand = outer
-        if not (op.out_strategy or demand.form.described):
+        if not (op._out_strategy or demand.form.described):
             return result
         wanted = iter(demand.result_cuts([x.shape for x in tensors_in(result) if x.ndim]))
         return map_tensors(lambda x: self.place(x, cut) if x.ndim and (cut := next(wanted, None)) else x, result)

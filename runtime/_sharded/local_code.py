@@ -27,12 +27,12 @@ class LocalCall:
     def __init__(self, op: Any, args: Sequence[Any], ranks: int) -> None:
         self._op, self._args, self._ranks = op, args, ranks
         shapes: list[Shape] = [x.shape for x in with_dims(args)]
-        self._checker = checker = Checker(op.name, op.in_strategy, shapes, ranks)
-        entries, self._of_results = entries_of(op.in_strategy or ()), entries_of(op.out_strategy or ())
+        self._checker = checker = Checker(op.name, op._in_strategy, shapes, ranks)
+        entries, self._of_results = entries_of(op._in_strategy or ()), entries_of(op._out_strategy or ())
         if getattr(op, "self_define_shard", False):
-            if not op.out_strategy or not all(isinstance(entry, Layout) for entry in (*entries, *self._of_results)):
+            if not op._out_strategy or not all(isinstance(entry, Layout) for entry in (*entries, *self._of_results)):
                 checker.fail("with self_define_shard, its inputs and its results need Layouts")
-        elif op.in_strategy is None:  # the batch is split, as for any operator without a rule
+        elif op._in_strategy is None:  # the batch is split, as for any operator without a rule
             count = 1 if any(shape[0] % ranks for shape in shapes) else ranks
             entries = [(count, *[1] * (len(shape) - 1)) for shape in shapes]
         if len(entries) != len(shapes):

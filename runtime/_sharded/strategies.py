@@ -110,9 +110,9 @@ def positional(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Sequence
 
 
 def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
-    name, entries = type(op).__name__, entries_of(op.in_strategy)
+    name, entries = type(op).__name__, entries_of(op._in_strategy)
     tensors = with_dims(args)
-    checker = Checker(name, op.in_strategy, [x.shape for x in tensors], ranks)
+    checker = Checker(name, op._in_strategy, [x.shape for x in tensors], ranks)
     known = next((FORMS[cls.__name__] for cls in type(op).__mro__ if cls.__name__ in FORMS), None)
     form = known(op, *args) if known and tensors else None
     shapes: list[Shape] = [form.described] if form and form.described else [x.shape for x in tensors]
@@ -124,7 +124,7 @@ def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
         entries = entries[:needed]
     if not needed <= len(entries) <= len(shapes):
         checker.fail(f"it needs one tuple for each of its {needed} tensor inputs")
-    wanted = entries_of(op.out_strategy or ())
+    wanted = entries_of(op._out_strategy or ())
     if form and not name.startswith(PLACES_RESULT) and any(isinstance(entry, tuple) for entry in wanted):
         checker.fail("it takes no `out_strategy` of tuples")
     splits = [checker.splits(entry, shape) for entry, shape in zip(entries, shapes, strict=False)]
@@ -148,7 +148,7 @@ def demand_of(op: Any, args: Sequence[Any], ranks: int) -> Demand:
         return Cut(matrix, spread_of(labels, axes))
 
     def result_cuts(result_shapes: Sequence[Shape]) -> list[Cut]:
-        out_checker = Checker(f"The output of {name}", op.out_strategy, result_shapes, ranks)
+        out_checker = Checker(f"The output of {name}", op._out_strategy, result_shapes, ranks)
         cuts = [
             _result_cut(out_checker, entry, shape, form, matrix, axes)
             for entry, shape in zip(wanted, result_shapes, strict=False)

@@ -62,6 +62,11 @@ class _ParameterType(type):
 class Parameter(metaclass=_ParameterType):
     """`mindspore.Parameter` passed as a value: it makes and recognises plain parameters, and has no instances."""
 
+    @staticmethod
+    def _get_parameter_new_args(data: Any, *unused: Any) -> tuple[type, Any]:
+        """Libraries replace this for a moment, to spare a copy. A parameter copies its data all the same."""
+        return torch.Tensor, data
+
 
 def is_trainable(param: torch.Tensor) -> bool:
     record = marked(param)

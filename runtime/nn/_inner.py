@@ -38,7 +38,7 @@ def _give(cls: Any, through: Through, *held: str, **made: Callable[[Any], ops.Pr
     def forward(self: Any, *args: Any, **kwargs: Any) -> Any:
         for name in names:
             primitive = self.__dict__.get(name)
-            if isinstance(primitive, ops.Primitive) and (primitive.in_strategy or primitive._recomputed is not None):
+            if isinstance(primitive, ops.Primitive) and (primitive._in_strategy or primitive._recomputed is not None):
                 return through(self, *args, *kwargs.values())
         return fused(self, *args, **kwargs)
 

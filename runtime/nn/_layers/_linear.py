@@ -167,7 +167,7 @@ class EmbeddingLookup(_Table):
             self.gatherv2.shard(((1, devices) if slice_mode == self.TABLE_COLUMN_SLICE else (devices, 1), (1, 1)))
 
     def forward(self, indices: torch.Tensor) -> torch.Tensor:
-        if self.gatherv2.in_strategy:
+        if self.gatherv2._in_strategy:
             rows: torch.Tensor = self.gatherv2(self.weight, indices, 0)
         else:
             rows = rows_or_zeros(self.weight, indices) if self.target == "CPU" else F.embedding(indices, self.weight)

@@ -92,7 +92,7 @@ class FlashSettings(Primitive):
             if hidden.ndim not in (2, 4) or hidden.shape[-2:] != (queries, keys):
                 reject(f"{_API}(sparse_mode={mode}) with an `attn_mask` of shape {tuple(hidden.shape)}")
             if mode == BANDED_MASK and queries < keys:
-                _check_reach(hidden, queries + self.next_tokens)
+                _check_reach(hidden, self.next_tokens)
             sight["hidden"] = hidden
         if shift is not None:
             factor = 1 if self._serves else self.scale_value
@@ -224,10 +224,11 @@ def _is_small_triangle(hidden: Tensor) -> bool:
     return is_faking() or torch.equal(hidden.bool(), torch.ones_like(hidden, dtype=torch.bool).triu(1))
 
 
-def _check_reach(hidden: Tensor, reach: int) -> None:
+def _check_reach(hidden: Tensor, next_tokens: int) -> None:
     """Ascend's answer then depends on its tiles, and the caller most likely counts the band from the last key."""
-    if reach < hidden.shape[-1] and not hidden.is_meta and (hidden[..., max(reach, 0) :] == 0).any():
-        reject(f"{_API} with an `attn_mask` that shows keys which `next_tokens` hides from every query")
+    queries, keys = hidden.shape[-2:]
+    if next_tokens < keys - queries and not hidden.is_meta and (hidden == 0).triu(next_tokens + 1).any():
+        reject(f"{_API} with more keys than queries, and an `attn_mask` that shows keys which `next_tokens` hides,")
 
 
 def flash_attention_score(

@@ -29,7 +29,7 @@ class _Decoding(Primitive):
     def _with_heads(self, cache: Tensor) -> Tensor:
         """Under a strategy, the counts of heads are those of one rank."""
         check_pages(f"ops.{self.name}", cache)
-        entry = self.in_strategy[1] if self.in_strategy else None
+        entry = self._in_strategy[1] if self._in_strategy else None
         own_heads = self.kv_head_num * (entry[2] if isinstance(entry, tuple) else 1)
         if cache.ndim == 3:
             return torch.unflatten(cache, 2, (own_heads, -1))

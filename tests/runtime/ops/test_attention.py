@@ -187,6 +187,7 @@ def test_the_blocks_of_a_band_keep_one_mask_for_the_backward_pass():
 
 PACKED = [torch.ones(5, 1, 2)] * 3
 DENSE = [torch.ones(1, length, 2) for length in (2, 4, 4)]
+PADDED_PREFIX = torch.tensor([[False, False, True, True]] * 2)
 
 
 @pytest.mark.parametrize(
@@ -197,6 +198,7 @@ DENSE = [torch.ones(1, length, 2) for length in (2, 4, 4)]
         ({"keep_prob": 0.0}, DENSE, ValueError, "`keep_prob` must be"),
         ({"sparse_mode": 6}, DENSE, mst.UnsupportedError, "sparse_mode=6"),
         ({"next_tokens": 0}, (*DENSE, None, None, None, torch.zeros(2, 4).bool()), mst.UnsupportedError, "shows keys"),
+        ({"next_tokens": 0}, (*DENSE, None, None, None, PADDED_PREFIX), mst.UnsupportedError, "shows keys"),
     ],
 )
 def test_refusals(attend, arguments, error, message):
