@@ -111,8 +111,8 @@ def architectures(converted):
     assert_same(tree.run("trained.py --mp 2", 2), alone)
     experts = tree.run("trained.py --dp 2 --ep 2 mixture grouped deepseek", 2)
     assert_same(experts, {name: alone[name] for name in ("mixture", "grouped", "deepseek")})
-    assert_same(alone["grouped"], alone["mixture"])  # two forms of one model
-    assert_same(alone["unified"]["losses"][0], alone["interleaved"]["losses"][0])  # likewise, but for float16 attention
+    for one, other in (("grouped", "mixture"), ("unified", "interleaved")):  # two forms of one model
+        assert_same(alone[one], alone[other], one)
 
 
 def serving(converted):
