@@ -84,7 +84,12 @@ def _train_and_resume(tree, flag="", **split):
     options += f" --output run{''.join(split)}{flag} {flag}"
     ranks, expected = int(np.prod([1, *split.values()])), _recorded("llama_train")
     assert_same(tree.run(f"llama_train.py{options}", ranks), expected)
-    assert_same(tree.run(f"llama_train.py{options} --resume", ranks), {key: x[4:] for key, x in expected.items()})
+    _resume(tree, options, ranks)
+
+
+def _resume(tree, options, ranks):
+    expected = {key: x[4:] for key, x in _recorded("llama_train").items()}
+    assert_same(tree.run(f"llama_train.py{options} --resume", ranks), expected)
 
 
 def one_rank(converted):
@@ -100,6 +105,7 @@ def ranks(converted):
         _train_and_resume(converted("mindformers"), **split)
     for split in ({"dp": 2, "mp": 2}, {"dp": 2, "pp": 2}):
         _train_and_resume(converted("mindformers"), "--no-redundancy", **split)
+    _resume(converted("mindformers"), " --mp 2 --output moved --no-redundancy --source rundppp--no-redundancy", 2)
 
 
 def architectures(converted):

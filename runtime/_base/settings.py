@@ -88,6 +88,7 @@ _ENTRIES = {
     "pipeline_config": {"pipeline_interleave": bool, "pipeline_scheduler": str},
     "strategy_ckpt_config": {"load_file": str, "only_trainable_params": bool, "save_file": str},
 }
+_STRATEGY_FILES = ("load_file", "save_file")  # each has two spellings, and the later call wins
 _FORMER_NAMES = {"mirror_mean": "gradients_mean", "cast_before_mirror": "gradient_fp32_sync"}
 GLOBAL_MODES = (ParallelMode.SEMI_AUTO_PARALLEL, ParallelMode.AUTO_PARALLEL)
 _settings: dict[str, Any] = {}
@@ -117,6 +118,9 @@ def _check(key: str, value: Any) -> None:
         check_strategy_type(key, value)
     if key == "grad_accumulation_step" and value > 1:
         reject(f"set_auto_parallel_context({key}={value!r})")
+    if key == "pipeline_config" and str(value.get("pipeline_scheduler")).startswith("seq"):
+        # Their programs pass gradients from one piece of a sequence to the last, and count on the order of passes.
+        reject(f"The pipeline scheduler {value['pipeline_scheduler']!r}")
     for name in value if key in _ENTRIES else ():
         _check_type(name, value[name], _ENTRIES[key])
 
@@ -131,6 +135,8 @@ def set_auto_parallel_context(**kwargs: Any) -> None:
             _settings["dataset_strategy"] = "full_batch" if value else "data_parallel"
         if key == "dataset_strategy":
             _settings["full_batch"] = value == "full_batch"
+        if key == "strategy_ckpt_config":
+            _settings.update({f"strategy_ckpt_{name}": value[name] for name in _STRATEGY_FILES if name in value})
     _follow_mode()
 
 
@@ -156,6 +162,9 @@ def get_auto_parallel_context(attr_key: str) -> Any:
     launched = {"device_num": dist.get_world_size() if started else 1, "global_rank": dist.get_rank() if started else 0}
     pipeline = {"pipeline_interleave": False, "pipeline_scheduler": "1f1b", **_settings.get("pipeline_config", {})}
     known = {**_DEFAULTS, **launched, **pipeline, **_settings, "full_batch_is_set": "full_batch" in _settings}
+    if attr_key == "strategy_ckpt_config":
+        files = {name: known[f"strategy_ckpt_{name}"] for name in _STRATEGY_FILES}
+        return {"only_trainable_params": True, **known[attr_key], **files}
     if attr_key not in known:
         raise ValueError(f"get_auto_parallel_context has no key {attr_key!r}")
     return known[attr_key]

@@ -128,7 +128,7 @@ def unified_safetensors(
     if split_dst_file:
         reject("unified_safetensors(split_dst_file=...)")
     strategy = read_strategy(src_strategy_file)
-    sources = single_files(src_dir, f"*{file_suffix or ''}.safetensors", "`file_suffix`")
+    sources = single_files(src_dir, f"*{file_suffix or ''}.safetensors", "`file_suffix`", file_suffix or "")
     files: dict[str, Contents] = {}
     weight_map, total = {}, 0
     with open_ranks(sources, strategy) as ranks:
@@ -207,7 +207,6 @@ def _hand_made_slices(network: torch.nn.Module, contents: Contents, path: Any) -
 
 def _load_ranks(network: torch.nn.Module, files: Sequence[PathLike], path: PathLike | None, strict: bool) -> None:
     path = path or get_auto_parallel_context("strategy_ckpt_load_file")
-    path = path or get_auto_parallel_context("strategy_ckpt_config").get("load_file")
     if not path:
         raise ValueError("load_distributed_checkpoint needs `train_strategy_filename` or `strategy_ckpt_load_file`")
     strategy = read_strategy(path)

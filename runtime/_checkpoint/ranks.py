@@ -31,12 +31,22 @@ def rank_files(folder: PathLike, pattern: str = "*") -> dict[int, list[Path]]:
     return dict(sorted(found.items()))
 
 
-def single_files(folder: PathLike, pattern: str, option: str) -> dict[int, Path]:
+def single_files(folder: PathLike, pattern: str, option: str, counters: str = "") -> dict[int, Path]:
     """Each rank's only checkpoint. `option` is what the user can narrow the pattern with."""
-    found = rank_files(folder, pattern)
+    found = {rank: _ending_in(counters, paths) for rank, paths in rank_files(folder, pattern).items()}
     if several := next((paths for paths in found.values() if len(paths) > 1), None):
         raise CheckpointError(f"{several[0].parent} has {len(several)} checkpoints; choose one with {option}")
     return {rank: paths[0] for rank, paths in found.items()}
+
+
+def _ending_in(counters: str, paths: list[Path]) -> list[Path]:
+    """As MindSpore chooses by `[RUN-]EPOCH_STEP` or `STEP`: whole numbers, and then the earliest run's shorter name."""
+    if not re.fullmatch(r"[-_]?(\d+-)?(\d+_)?\d+", counters):
+        return paths
+    bare = counters.lstrip("-_")
+    ending = re.compile(f"-{bare}$" if re.fullmatch(r"\d+_\d+", bare) else f"(?<!rank)_{bare}$")
+    fitting = [path for path in paths if ending.search(path.stem)]
+    return [path for path in fitting if len(path.name) == min(len(each.name) for each in fitting)] or paths
 
 
 @contextlib.contextmanager

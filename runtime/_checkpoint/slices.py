@@ -20,15 +20,14 @@ from .strategy_file import write_strategy
 
 
 def strategy_path() -> str:
-    given = settings.get_auto_parallel_context
-    return str(given("strategy_ckpt_config").get("save_file") or given("strategy_ckpt_save_file"))
+    return str(settings.get_auto_parallel_context("strategy_ckpt_save_file"))
 
 
 def listed_slicing(x: object) -> Slicing | None:
     """What the strategy file says of `x`."""
     if not (isinstance(x, torch.Tensor) and strategy_path()):
         return None
-    lists_all = not settings.get_auto_parallel_context("strategy_ckpt_config").get("only_trainable_params", True)
+    lists_all = not settings.get_auto_parallel_context("strategy_ckpt_config")["only_trainable_params"]
     return slicing_of(x) if lists_all or x.requires_grad else None
 
 

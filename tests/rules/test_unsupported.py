@@ -76,6 +76,7 @@ def test_each_line_has_a_todo_above_it():
         (lambda module: module.Net()(mst.tensor(1), "api"), "boost.speed_up"),
         (lambda module: mst.nn.NoSuchLayer, "nn.NoSuchLayer"),
         (lambda module: mst.set_auto_parallel_context(grad_accumulation_step=2), "grad_accumulation_step"),
+        (lambda module: mst.set_auto_parallel_context(pipeline_config={"pipeline_scheduler": "seqpipe"}), "seqpipe"),
     ],
 )
 def test_use_raises(module, use, named):
