@@ -59,9 +59,14 @@ MAPPINGS = [
         "Casts the operands of every operator in PyNative mode, and only the cell's inputs and attributes in graph "
         "mode, as MindSpore does. Tensors that are only reshaped or made with `*_like` keep their dtype.",
     ),
+    note(
+        "Cell.set_inputs",
+        "Any shape may follow. In graph mode or under `jit`, each `phase` that the program names then keeps the "
+        "attributes of its first call, as MindSpore's graphs do.",
+    ),
     note("nn.CellList", "A slice leaves parameter names alone; MindSpore renumbers them."),
     note(
-        "Cell.set_comm_fusion Cell.set_inputs Cell.set_jit_config Cell.init_parameters_data",
+        "Cell.set_comm_fusion Cell.set_jit_config Cell.init_parameters_data",
         "A hint for MindSpore's executor, which cannot change a value.",
     ),
 ]

@@ -24,7 +24,8 @@ from .._state.shards import shown
 from .._state.slicing import own_rank, slicing_of
 from . import backward_hooks
 from .annotations import shard_cell
-from .forward import forward_options
+from .forward import forward_options, has_own_forward
+from .phases import Phases
 from .recompute.calls import CellOptions
 from .recompute.foreign import registered_generator
 from .recompute.holders import note_mark
@@ -251,9 +252,12 @@ def _hint(name: str) -> Callable[..., Any]:
 
 @_method
 def set_inputs(cell: _Cell, /, *inputs: Any, **kwargs: Any) -> None:
-    """Kept only for `get_inputs`. Any shape may follow."""
+    """Any shape may follow. From now on, each phase that the program names keeps its own attributes."""
     names = list(inspect.signature(type(cell).forward).parameters)[1:] if kwargs else ()
     cell.__dict__[INPUTS] = inputs or tuple(kwargs.get(name) for name in names)
+    if has_own_forward(cell):
+        options = forward_options(cell)
+        options.phases = options.phases or Phases()
 
 
 set_comm_fusion, set_jit_config = map(_hint, ("set_comm_fusion", "set_jit_config"))

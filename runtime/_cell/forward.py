@@ -1,4 +1,4 @@
-"""What runs around a cell's `forward`: `to_float`, `recompute`, `bprop` and compilation.
+"""What runs around a cell's `forward`: `to_float`, `recompute`, `bprop`, phases and compilation.
 
 The wrapper is an instance attribute rather than a parent module, so names and `state_dict` keys do not change.
 """
@@ -10,17 +10,21 @@ from typing import Any, ClassVar
 
 import torch
 
+from .._base.context import is_graph_mode
 from .._base.devices import notice
 from .._base.origin import RUNTIME
 from .._base.running import Running, running
 from .._state.compiling import Backend, call_compiled, with_own_code
 from .bprop import call_with_bprop
+from .marks import is_jit
+from .phases import Phases, has_named_phase
 from .precision import attributes_cast, cast_floats, operands_cast
 from .recompute.calls import CellOptions, call_cell, call_scope
 
 
 class ForwardOptions:
     _cell_class: ClassVar[type]
+    phases: Phases | None = None  # once `set_inputs` is called
 
     def __init__(self, module: torch.nn.Module) -> None:
         self.module = module
@@ -31,6 +35,14 @@ class ForwardOptions:
         self.backend: Backend | None = None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self.phases and has_named_phase(self.module) and self._is_own_graph():
+            return self.phases.call(self.module, self._call, args, kwargs)
+        return self._call(*args, **kwargs)
+
+    def _is_own_graph(self) -> bool:
+        return not running.gradient_depth and (is_graph_mode() or is_jit(type(self.module).forward))
+
+    def _call(self, *args: Any, **kwargs: Any) -> Any:
         if self.backend is None or running.guard is not None:
             return self._saving_memory(*args, **kwargs)
         return call_compiled(type(self)._saving_memory, self.backend, self, *args, **kwargs)
@@ -73,9 +85,8 @@ class ForwardOptions:
 def _options_class(cell_class: type) -> type[ForwardOptions]:
     """Each class of cell enters the compiler through code of its own, as it would through its own `forward`."""
     name = cell_class.__name__
-    entries = {
-        entry: with_own_code(vars(ForwardOptions)[entry], name) for entry in ("__call__", "_saving_memory", "_run")
-    }
+    methods = "__call__", "_call", "_saving_memory", "_run"
+    entries = {entry: with_own_code(vars(ForwardOptions)[entry], name) for entry in methods}
     return type("ForwardOptions", (ForwardOptions,), {"_cell_class": cell_class, **entries})
 
 
