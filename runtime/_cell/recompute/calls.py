@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from ..._base.autograd import never_compiled
+from ..._base.context import is_graph_mode
 from ..._base.random_state import HostRandomState
 from ..._base.running import running
 from ..._state.journal import note_attributes, note_statistics
@@ -85,7 +86,7 @@ def _call_cell(options: CellOptions, function: Function, cell: object, args: Any
     if isinstance(hooks, Pass) and hooks.recipe.flat:
         return function(*args, **kwargs)
     function = _with_attributes_of_now(function, cell)
-    if options.generator and not (_differentiation.in_graph or running.in_program):
+    if options.generator and not (is_graph_mode() or running.in_program):
         return call_through(checkpoint_by(options.generator, cell), function, args, kwargs)
     # torch's checkpoint knows none of the finer marks.
     if options.through and not (marked or options.output_recompute or options.context_fn) and options.early_stop:

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 from ..._base.random_state import RandomState
 from ..._state.journal import journal
 from ..._state.replay import Conditions, in_region
+from ..._state.tensors import map_tensors, tensors_in
 
 
 class Registered:
@@ -30,8 +31,12 @@ def _generate(generator: Callable[..., Any], options: tuple[Any, ...], block: An
 
 def checkpoint_by(generator: Callable[..., Any], cell: object) -> Callable[..., Any]:
     def checkpoint(forward: Callable[..., Any], *args: Any) -> Any:
-        # A generator finds the weights through the method's cell.
-        return generator(types.MethodType(lambda _, *args: forward(*args), getattr(cell, "__self__", cell)))(*args)
+        def block(_: object, *tensors: Any) -> Any:
+            given = iter(tensors)
+            return forward(*map_tensors(lambda _: next(given), args))
+
+        # A generator finds the weights through the method's cell, and gives no gradient to a tensor in a container.
+        return generator(types.MethodType(block, cell))(*tensors_in(args))
 
     return checkpoint
 
