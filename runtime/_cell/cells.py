@@ -25,7 +25,7 @@ from .._state.slicing import own_rank, slicing_of
 from . import backward_hooks
 from .annotations import shard_cell
 from .forward import forward_options, has_own_forward
-from .phases import Phases
+from .phases import keep_phases
 from .recompute.calls import CellOptions
 from .recompute.foreign import registered_generator
 from .recompute.holders import note_mark
@@ -256,8 +256,8 @@ def set_inputs(cell: _Cell, /, *inputs: Any, **kwargs: Any) -> None:
     names = list(inspect.signature(type(cell).forward).parameters)[1:] if kwargs else ()
     cell.__dict__[INPUTS] = inputs or tuple(kwargs.get(name) for name in names)
     if has_own_forward(cell):
-        options = forward_options(cell)
-        options.phases = options.phases or Phases()
+        keep_phases(cell)
+        forward_options(cell)  # which follows them
 
 
 set_comm_fusion, set_jit_config = map(_hint, ("set_comm_fusion", "set_jit_config"))

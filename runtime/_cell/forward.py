@@ -16,15 +16,13 @@ from .._base.origin import RUNTIME
 from .._base.running import Running, running
 from .._state.compiling import Backend, call_compiled, with_own_code
 from .bprop import call_with_bprop
-from .marks import is_jit
-from .phases import Phases, has_named_phase
+from .phases import call_in_phase, has_named_phase
 from .precision import attributes_cast, cast_floats, operands_cast
 from .recompute.calls import CellOptions, call_cell, call_scope
 
 
 class ForwardOptions:
     _cell_class: ClassVar[type]
-    phases: Phases | None = None  # once `set_inputs` is called
 
     def __init__(self, module: torch.nn.Module) -> None:
         self.module = module
@@ -35,12 +33,9 @@ class ForwardOptions:
         self.backend: Backend | None = None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if self.phases and has_named_phase(self.module) and self._is_own_graph():
-            return self.phases.call(self.module, self._call, args, kwargs)
+        if has_named_phase(self.module) and is_graph_mode():
+            return call_in_phase(self.module, self._call, args, kwargs)
         return self._call(*args, **kwargs)
-
-    def _is_own_graph(self) -> bool:
-        return not running.gradient_depth and (is_graph_mode() or is_jit(type(self.module).forward))
 
     def _call(self, *args: Any, **kwargs: Any) -> Any:
         if self.backend is None or running.guard is not None:

@@ -14,6 +14,7 @@ import torch
 from .._base.programs import begins_program, run_program
 from .._state.compiling import call_compiled, is_compiling_for_us, requested_backend, with_own_code
 from .._state.tensors import tensors_in
+from .phases import call_in_phase, has_named_phase
 from .recompute.calls import CellOptions, call_cell
 
 __all__ = ["JitConfig", "jit", "jit_class", "lazy_inline", "mutable", "recompute"]
@@ -33,7 +34,9 @@ def jit(function: Any = None, *args: Any, fn: Any = None, **options: Any) -> Any
     setattr(function, _JIT, True)
     backend = requested_backend()
 
-    def as_graph(*args: Any, **kwargs: Any) -> Any:
+    def as_graph(*args: Any, _in_phase: bool = False, **kwargs: Any) -> Any:
+        if args and not _in_phase and has_named_phase(args[0]):
+            return call_in_phase(args[0], functools.partial(as_graph, _in_phase=True), args, kwargs)
         if not torch.compiler.is_compiling() and begins_program():
             receivers = tuple(id(arg) for arg in args if isinstance(arg, torch.nn.Module))
             return run_program(function, receivers, function, args, kwargs)

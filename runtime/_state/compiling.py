@@ -39,7 +39,9 @@ def is_compiling_for_us() -> bool:
 def with_own_code(function: Callable[..., Any], name: str) -> Callable[..., Any]:
     """A copy of `function`. The compiler keeps at most eight graphs for each code object."""
     code = function.__code__.replace(co_name=f"{function.__name__} of {name}")
-    return types.FunctionType(code, function.__globals__, function.__name__, closure=function.__closure__)
+    own = types.FunctionType(code, function.__globals__, function.__name__, closure=function.__closure__)
+    own.__kwdefaults__ = function.__kwdefaults__
+    return own
 
 
 @never_compiled
