@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 import random
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,16 +21,16 @@ __all__ = [
 
 GRAPH_MODE, PYNATIVE_MODE = 0, 1
 DATA_SEED = "_data_seed"
+BROADCAST_LEVEL = "dataset_broadcast_opt_level"
 
 _DEFAULTS = {
     "mode": PYNATIVE_MODE,
+    BROADCAST_LEVEL: 0,
     **_kernels.DEFAULTS,
     # The rest steer MindSpore's compiler and allocator.
     **dict.fromkeys(["check_bprop", "enable_ge", "enable_graph_kernel", "pynative_synchronize", "save_graphs"], False),
     **dict.fromkeys(["compile_cache_path", "graph_kernel_flags", "jit_level", "precision_mode", "print_file_path"], ""),
-    **dict.fromkeys(
-        ["dataset_broadcast_opt_level", "debug_level", "inter_op_parallel_num", "memory_optimize_level"], 0
-    ),
+    **dict.fromkeys(["debug_level", "inter_op_parallel_num", "memory_optimize_level"], 0),
     "enable_compile_cache": None,
     "enable_reduce_precision": True,
     "exec_order": "bfs",
@@ -46,8 +48,17 @@ _SIZES = ("max_device_memory", "mempool_block_size")
 _settings: dict[str, Any] = {}
 
 
+def speed_up_settings(path: str | None) -> dict[str, Any]:
+    """What can change a value in a file of options for MindSpore's compiler."""
+    options = json.loads(Path(path).read_bytes()) if path else {}
+    return {key: options[key] for key in options.keys() & {BROADCAST_LEVEL}}
+
+
 def set_context(**kwargs: Any) -> None:
-    kernels = _kernels.kernel_settings(kwargs, kwargs.get("device_target", _settings.get("device_target")))
+    target = kwargs.get("device_target", _settings.get("device_target"))
+    kernels = _kernels.kernel_settings(kwargs, target)
+    if target not in ("CPU", "GPU"):
+        kwargs |= speed_up_settings(kwargs.get("ascend_config", {}).get("parallel_speed_up_json_path"))
     if "device_target" in kwargs or ("device_id" in kwargs and get_context("device_target") != "CPU"):
         target, device_id = (kwargs.get(key, get_context(key)) for key in ("device_target", "device_id"))
         use_device(device_for(target, device_id))

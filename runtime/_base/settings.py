@@ -30,6 +30,7 @@ class ParallelMode:
 
 
 _DEFAULTS: dict[str, Any] = {
+    "dataset_repeat_dim_right": False,  # whether neighbouring ranks get the same part. `_VirtualDatasetCell` sets it
     "dataset_strategy": "data_parallel",
     "dump_device_local_norm": False,
     "dump_local_norm": False,
@@ -131,9 +132,9 @@ def set_auto_parallel_context(**kwargs: Any) -> None:
         _check(key, value)
     for key, value in given.items():
         _settings[key] = _settings.get(key, {}) | value if key in _ENTRIES else value
-        if key == "full_batch":
+        if key == "full_batch" and not isinstance(_settings.get("dataset_strategy"), tuple):
             _settings["dataset_strategy"] = "full_batch" if value else "data_parallel"
-        if key == "dataset_strategy":
+        if key == "dataset_strategy" and isinstance(value, str):
             _settings["full_batch"] = value == "full_batch"
         if key == "strategy_ckpt_config":
             _settings.update({f"strategy_ckpt_{name}": value[name] for name in _STRATEGY_FILES if name in value})

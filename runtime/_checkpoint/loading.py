@@ -88,11 +88,9 @@ def _update_param(param: torch.Tensor, new_param: torch.Tensor, strict_load: boo
     set_data(param, value.detach().reshape(param.shape))
 
 
-def _get_merged_param_data(
-    net: Any, parameter_layout_dict: Any, param_name: str, param_data: torch.Tensor, integrated_save: bool
-) -> torch.Tensor:
-    """A program reads a split weight whole, so nothing is left to merge."""
-    return param_data
+def _get_merged_param_data(net: Any, *names_and_data: Any, param_data: Any = None, **unused: Any) -> Any:
+    """A program reads a split weight whole, so nothing is left to merge. Older versions take no table of layouts."""
+    return next(x for x in (*names_and_data, param_data) if isinstance(x, torch.Tensor))
 
 
 def set_cur_net(net: Any) -> None:

@@ -7,8 +7,9 @@ from typing import Any
 import torch
 
 from .._base import settings
+from .._base.context import BROADCAST_LEVEL, speed_up_settings
 from .._base.programs import call_cell
-from .._base.unsupported import missing_names
+from .._base.unsupported import missing_names, reject
 from .._cell.module import Module
 
 __all__ = ["AutoParallel"]
@@ -28,7 +29,6 @@ _SETTERS = {
     "save_param_strategy_file": "strategy_ckpt_save_file",
     "set_group_ckpt_save_file": "group_ckpt_save_file",
 }
-_HINTS = {"no_init_parameters_in_compile", "transformer_opt"}
 
 
 class AutoParallel(Module):
@@ -46,11 +46,16 @@ class AutoParallel(Module):
             return lambda: self._asked.update([_SWITCHES[name]])
         if name in _SETTERS:
             return lambda *args, **kwargs: self._asked.update({_SETTERS[name]: (*args, *kwargs.values())[0]})
-        if name in _HINTS:
-            return lambda *args, **kwargs: None
         if "local_norm" in name or "operator_strategy" in name:
             missing_names("AutoParallel")(name)
         return super().__getattr__(name)
+
+    def no_init_parameters_in_compile(self) -> None:
+        """No weight waits for a compiler here."""
+
+    def transformer_opt(self, file_path: str | None) -> None:
+        if any(speed_up_settings(file_path).values()):
+            reject(f"AutoParallel.transformer_opt with {BROADCAST_LEVEL}")
 
     def hsdp(self, shard_size: int = -1, threshold: int = 64, optimizer_level: str = "level1") -> None:
         self._asked.update(enable_parallel_optimizer=True, optimizer_weight_shard_size=shard_size)

@@ -22,7 +22,8 @@ Feed = Callable[[torch.Tensor, Cut], torch.Tensor]
 
 
 def is_full_batch() -> bool:
-    return bool(settings.get_auto_parallel_context("full_batch"))
+    """A strategy of tuples wins over `full_batch`, whichever was set last."""
+    return bool(settings.get_auto_parallel_context("dataset_strategy") == "full_batch")
 
 
 def whole_shape(x: torch.Tensor, cut: Cut) -> Shape:
@@ -40,6 +41,8 @@ def _listed_cut(entry: Any, x: torch.Tensor, checker: Checker) -> Cut:
     if len(entry) != x.ndim or len(split) > 1:
         checker.fail("each input needs one entry for each of its dimensions, and may be split along one of them")
     count, dim = split[0] if split else (1, None)
+    if settings.get_auto_parallel_context("dataset_repeat_dim_right"):
+        return Cut((count, checker.spare([count])), (dim, None))
     return Cut((checker.spare([count]), count), (None, dim))
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import torch
 
+from ._shared_batches import shared
+
 __all__ = ["DatasetHelper", "connect_network_with_dataset", "data_sink"]
 
 
@@ -24,7 +26,7 @@ class DatasetHelper:
     def _epoch(self) -> Iterator[Any]:
         """A hand-written dataset may be its own iterator, which each further `iter` would rewind."""
         batches = iter(iter(self._iterator).__next__, None)
-        return ((batch,) if isinstance(batch, torch.Tensor) else batch for batch in batches)
+        return (shared((batch,) if isinstance(batch, torch.Tensor) else batch) for batch in batches)
 
     def _without_end(self) -> Iterator[Any]:
         while True:

@@ -17,6 +17,7 @@ from ._metric import Loss
 from ._metric_names import named_metrics
 from ._monitors import TimeMonitor
 from ._progress import Progress
+from ._shared_batches import shared
 
 _Cell = torch.nn.Module
 Callbacks = Callback | Iterable[Callback] | None
@@ -106,7 +107,7 @@ class Evaluator:
         hooks.on_eval_begin(run)
         self._set_mode(self._eval_network, False, always=True)
         hooks.on_eval_epoch_begin(run)
-        for state.eval_dataset_element in dataset.create_tuple_iterator(num_epochs=1):
+        for state.eval_dataset_element in map(shared, dataset.create_tuple_iterator(num_epochs=1)):
             state.cur_step_num += 1
             hooks.on_eval_step_begin(run)
             self._set_mode(self._eval_network, False)

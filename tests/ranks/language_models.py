@@ -42,6 +42,22 @@ def breadth_first_with_a_short_last_round():
     alike(cell, (x,), **interleaved("gpipe"))
 
 
+class Packed(mst.Module):
+    def __init__(self):
+        super().__init__()
+        self.attend = ops.FlashAttentionScore(2, input_layout="TND").shard(((2, 2, 1),) * 3 + ((2,),) * 2)
+
+    def forward(self, x, ends):
+        return self.attend(x, x, x, None, None, None, None, None, ends, ends)[3]
+
+
+def packed_sequences_count_from_their_own_part():
+    x, net = torch.linspace(-1, 1, 96).reshape(12, 2, 4).sin(), Packed()
+    expected = net(x, torch.tensor([2, 6, 9, 12]))
+    with parallel(full_batch=True):
+        assert_close([net(x, torch.tensor(ends)) for ends in ([2, 6, 3, 6], [2, 6, 9, 12])], [expected] * 2)
+
+
 def context_parallelism():
     net, scores = small_gpt(1, cp=2, mp=2), []
     attention = net.blocks[0].attention
@@ -247,8 +263,9 @@ def the_gradient_of_an_activation_is_whole():
 CHECKS = {
     check.__name__: check
     for check in (
-        interleaved_pipeline, breadth_first_with_a_short_last_round,
-        context_parallelism, mixture_of_experts, morph_sees_parts, a_paged_cache_is_split_over_heads,
+        interleaved_pipeline, breadth_first_with_a_short_last_round, context_parallelism,
+        packed_sequences_count_from_their_own_part, mixture_of_experts, morph_sees_parts,
+        a_paged_cache_is_split_over_heads,
         self_defined_shards_sum_the_gradients_of_copies, accumulated_gradients, compiled_blocks,
         compiled_blocks_keep_their_branches,
         decisions_are_made_once_and_branches_stay_live, the_gradient_of_an_activation_is_whole,

@@ -1,6 +1,7 @@
 """Whole networks in the semi-automatic mode on four ranks: their numbers, their parts and their collectives."""
 
 import copy
+import json
 import tempfile
 
 import pytest
@@ -118,9 +119,34 @@ def inputs_and_results_are_this_ranks_rows():
     with parallel():
         assert_close((net(x=mine(x)), mst.grad(net)(mine(x))), (mine(expected), mine(slopes)))
     with parallel(dataset_strategy=((1, 2),)):
+        mst.set_auto_parallel_context(full_batch=False)  # as a callback does when it restores the settings
         assert_close(net(x.chunk(2, 1)[dist.get_rank() % 2]), mine(expected))
     with parallel(full_batch=True):
         assert_close(net(x), expected)
+
+
+def one_rank_reads_the_rows_that_others_share():
+    rank, by_rows, layout = dist.get_rank(), ((2,),), mst.Layout((2, 2), ("rows", "copies"))
+    cases = [
+        (2, {"full_batch": True}, False, [0, 0, 0, 0]),
+        (2, {"dataset_strategy": by_rows}, False, [0, 1, 0, 1]),
+        (3, {"dataset_strategy": by_rows}, True, [0, 0, 2, 2]),
+        (2, {"dataset_strategy": (layout("rows"),)}, False, [0, 0, 2, 2]),
+        (1, {"full_batch": True, "pipeline_stages": 2}, False, [0, 1, 0, 1]),
+        (2, {"full_batch": True, "pipeline_stages": 2}, False, [0, 0, 2, 2]),
+        (3, {"pipeline_stages": 2}, False, [0, 1, 0, 1]),
+        (0, {"full_batch": True}, False, [0, 1, 2, 3]),
+    ]
+    for level, settings, is_right, readers in cases:
+        with tempfile.NamedTemporaryFile("w") as file, parallel(**settings):
+            print(json.dumps({"dataset_broadcast_opt_level": level, "enable_task_opt": True}), file=file, flush=True)
+            mst.set_context(ascend_config={"parallel_speed_up_json_path": file.name})
+            net = nn._VirtualDatasetCell(nn.Identity())
+            net._virtual_dataset.add_prim_attr("repeat_dim_direct", "right" if is_right else "left")
+            ((rows,),) = mst.train.DatasetHelper(mst.dataset.NumpySlicesDataset([[float(rank)] * 2]))
+            assert rows.tolist() == [readers[rank]] * 2, (level, settings, rows)
+            if is_right:
+                assert net(rows).tolist() == [readers[rank]]
 
 
 class Dropping(mst.Module):
@@ -381,6 +407,7 @@ CHECKS = {
     for check in (
         mlp_parts_and_collectives, output_strategy_scatters_the_sum, replicated_weights_are_reduced_once,
         gradients_mean_divides_by_the_copies, shard_size_limits_the_sharing, inputs_and_results_are_this_ranks_rows,
+        one_rank_reads_the_rows_that_others_share,
         dropout_differs_between_parts_only, recomputed_dropout_keeps_its_masks, built_in_layers,
         without_strategies_the_batch_is_split, layouts_and_cell_strategies, hand_written_step, functional_step,
         every_rank_skips_an_overflow, second_order_gradients, odd_networks, unknown_operators_gather_and_say_where,

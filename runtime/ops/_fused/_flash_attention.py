@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ..._base import context
 from ..._base.internals import is_faking
+from ..._base.running import running
 from ..._base.unsupported import reject, unsupported
 from ..._state.tensors import as_tensor
 from .._primitive import Primitive
@@ -191,13 +192,22 @@ class FlashAttentionScore(FlashSettings):
             raise ValueError(f"The layout {self.input_layout} needs `actual_seq_qlen` and `actual_seq_kvlen`")
         if is_faking():
             return [tokens]
-        numbers = on_host(given)
+        numbers = self._summed_over_parts(on_host(given), tokens)
         is_summed = self.input_layout == "TND" and not (self._serves and sum(numbers) == tokens)
         lengths = [end - start for start, end in itertools.pairwise([0, *numbers])] if is_summed else numbers
         if sum(lengths) != tokens or min(lengths) < 0:
             expected = "running sums that end at" if is_summed else "lengths that add up to"
             raise ValueError(f"The layout {self.input_layout} needs {expected} the {tokens} tokens, not {numbers}")
         return lengths
+
+    def _summed_over_parts(self, numbers: list[int], tokens: int) -> list[int]:
+        """Where a strategy splits the tokens, MindSpore's kernel sees one part, so each part's sums may start anew."""
+        entry = self._in_strategy[0] if running.guard and self._in_strategy else None
+        parts = entry[0] if isinstance(entry, tuple) and self.input_layout == "TND" else 1
+        count, size = len(numbers) // parts, tokens // parts
+        if parts == 1 or not count or len(numbers) % parts or any(end != size for end in numbers[count - 1 :: count]):
+            return numbers
+        return [number + index // count * size for index, number in enumerate(numbers)]
 
 
 def _corner(x: Tensor | None, sequence: int, queries: int | None = None, keys: int | None = None) -> Tensor | None:

@@ -139,3 +139,16 @@ def test_a_failed_save_keeps_the_old_file(format, tmp_path):
     with pytest.raises(NotImplementedError, match="meta"):
         mst.save_checkpoint({"a": np.ones(2), "b": torch.ones(2, device="meta")}, path, format=format)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+def test_merging_takes_the_arguments_of_older_versions():
+    weight = torch.ones(2)
+    assert mst.train._get_merged_param_data(network(), "weight", weight, True) is weight
+
+
+def test_a_file_without_redundancy_needs_the_other_ranks(tmp_path):
+    mst.save_checkpoint(
+        net := network(), path := tmp_path / "net.safetensors", format="safetensors", remove_redundancy=True
+    )
+    with pytest.raises(TypeError, match="needs several ranks"):
+        mst.load_checkpoint(path, net)
