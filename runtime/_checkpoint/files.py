@@ -81,9 +81,9 @@ def _read_together(values: Mapping[str, Any], chosen: set[str], is_collective: b
     split = {name: current(x) for name, x in values.items() if isinstance(x, torch.Tensor) and is_split(current(x))}
     meshes: list[Any] = [x.device_mesh for x in split.values() if is_distributed(x)]
     mesh = next((each for each in meshes if each.get_coordinate() is not None), None)
-    if mesh is None or not (is_collective or chosen & split.keys()):
+    if not (split if is_collective else mesh is not None and chosen & split.keys()):
         return {}
-    choices, found = choices_on(mesh, chosen & split.keys()), {}
+    choices, found = choices_on(None if is_collective else mesh, chosen & split.keys()), {}
     for name in split if len(choices) > 1 else ():
         if any(name in each for each in choices) and isinstance(entry := _entry(values[name], False), Stored):
             data = entry.read()

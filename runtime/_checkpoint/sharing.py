@@ -23,9 +23,9 @@ def _from_all(value: Any, group: Any) -> list[Any]:
 
 
 def choices_on(mesh: Any, names: Iterable[str]) -> set[frozenset[str]]:
-    """The different sets of names that the ranks of `mesh` have given."""
+    """The different sets of names that the ranks of `mesh` have given, or without one, that all ranks have."""
     found = {frozenset(names)}
-    for group in mesh.get_all_groups():
+    for group in mesh.get_all_groups() if mesh is not None else [private_group("checkpoints", "gloo")]:
         found = set().union(*_from_all(found, group))
     return found
 
@@ -43,7 +43,8 @@ def with_replicas_values(net: torch.nn.Module, own: Mapping[str, Any]) -> dict[s
         for name, ranks in names.items():
             sender = next((rank for rank in ranks if name in held[rank]), None)
             if me == sender:
-                dist.send_object_list([value_of(own[name]).to("cpu", copy=True)], receiver, group)
+                result[name] = value_of(result[name]).to("cpu", copy=True)  # so that all hold it in the same form
+                dist.send_object_list([result[name]], receiver, group)
             elif me == receiver and sender is not None:
                 dist.recv_object_list(arrived := [None], sender, group)
                 result[name] = arrived[0]

@@ -127,11 +127,12 @@ def files_of_ranks_load_onto_any_strategy():
         assert (mst.to_numpy(net.up.weight) == before).all()
 
 
-def a_rank_resumes_from_its_own_file():
-    def pipeline():
-        cell = nn.PipelineCell(with_loss(Net(1, 2, stages=2)), 2)
-        return nn.TrainOneStepCell(cell, nn.Momentum(cell.trainable_params(), 0.1, 0.9)).train()
+def pipeline():
+    cell = nn.PipelineCell(with_loss(Net(1, 2, stages=2)), 2)
+    return nn.TrainOneStepCell(cell, nn.Momentum(cell.trainable_params(), 0.1, 0.9)).train()
 
+
+def a_rank_resumes_from_its_own_file():
     with shared_folder() as folder:
         saved, stage, inputs = pipeline(), dist.get_rank() // 2, [x[:4] for x in batch()]
         Path(folder, "stages").mkdir(exist_ok=True)
@@ -172,6 +173,18 @@ def files_without_redundancy_hold_each_slice_once():
                     found = [step(*inputs) for _ in range(2)]
                 assert_close(found, [saved(*inputs) for _ in range(2)])
                 assert_close(matrices(step), matrices(saved))
+                assert not settings or any(map(is_split, step.network.parameters()))
+
+
+def stages_save_without_redundancy_what_the_strategy_omits():
+    inputs, config = [x[:4] for x in batch()], mst.train.CheckpointConfig(remove_redundancy=True)
+    with shared_folder() as folder, parallel(pipeline_stages=2, strategy_ckpt_save_file=str(folder / "strategy.ckpt")):
+        data = mst.dataset.NumpySlicesDataset(tuple([x.numpy()] for x in inputs), shuffle=False)
+        saver = mst.train.ModelCheckpoint(directory=folder / f"rank_{dist.get_rank()}", config=config)
+        mst.train.Model(saved := pipeline()).train(1, data, [saver])
+        mst._cell_graph_executor.compile(step := pipeline(), *inputs)
+        mst.load_checkpoint(saver.latest_ckpt_file_name, step, remove_redundancy=True)
+        assert_close([step(*inputs) for _ in range(2)], [saved(*inputs) for _ in range(2)])
 
 
 def inference_splits_a_loaded_model():
@@ -191,7 +204,7 @@ CHECKS = {
     for check in (
         values_are_those_of_an_eager_build, a_rank_reads_only_its_slices, files_of_ranks_load_onto_any_strategy,
         a_rank_resumes_from_its_own_file, files_without_redundancy_hold_each_slice_once,
-        inference_splits_a_loaded_model,
+        stages_save_without_redundancy_what_the_strategy_omits, inference_splits_a_loaded_model,
     )
 }  # fmt: skip
 
