@@ -35,6 +35,7 @@ def bprop_signature(node: ast.FunctionDef, ctx: LintContext) -> Iterator[Violati
         return
     inputs, taken = _parameters(construct), len(_parameters(node))
     fewest_given, fewest_taken = len(inputs) - len(construct.args.defaults) + 2, taken - len(node.args.defaults)
+    inputs += [each.arg for each in construct.args.kwonlyargs]  # `bprop` takes these by position too
     if taken < fewest_given or fewest_taken > len(inputs) + 2:
         yield Violation(
             node,
