@@ -255,9 +255,13 @@ def set_inputs(cell: _Cell, /, *inputs: Any, **kwargs: Any) -> None:
     """Any shape may follow. From now on, each phase that the program names keeps its own attributes."""
     names = list(inspect.signature(type(cell).forward).parameters)[1:] if kwargs else ()
     cell.__dict__[INPUTS] = inputs or tuple(kwargs.get(name) for name in names)
+    follow_phases(cell)
+
+
+def follow_phases(cell: _Cell) -> None:
     if has_own_forward(cell):
         keep_phases(cell)
-        forward_options(cell)  # which follows them
+        forward_options(cell)
 
 
 set_comm_fusion, set_jit_config = map(_hint, ("set_comm_fusion", "set_jit_config"))

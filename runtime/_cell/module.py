@@ -18,6 +18,7 @@ from .blocks import compile_if_requested
 from .core import Core
 from .core import alias as alias
 from .forward import forward_options
+from .phases import SERVING_PHASES
 from .recompute.holders import Markable, note_holder
 
 
@@ -73,7 +74,9 @@ class Module(Core):
     def _set_object(self, name: str, value: Any) -> None:
         super()._set_object(name, value)
         note_holder(self, value)
-        if isinstance(value, ParameterTuple):
+        if name == "phase" and isinstance(value, str) and value in SERVING_PHASES:
+            cells.follow_phases(self)
+        elif isinstance(value, ParameterTuple):
             self._hold(name, value)
         elif isinstance(value, torch.nn.Module):
             if self.auto_prefix:

@@ -12,6 +12,7 @@ import torch
 
 from .._base.running import running
 
+SERVING_PHASES = ("prefill", "increment")  # these have one graph each even without `set_inputs`
 _GRAPHS = "_mstorch_graphs"
 _CONSTANTS = (bool, int, float, str, type(None))
 _NOT_THE_PROGRAMS = ("_mstorch", "_is_full_backward_hook", "_compiled_call_impl")
