@@ -1,4 +1,4 @@
-"""A cell with `set_inputs` has one graph for each `phase`, which keeps the attributes of its first call.
+"""A serving `phase`, or any named one after `set_inputs`, is one graph, which keeps its first call's attributes.
 
 Programs count on that: they set their flags for a prompt and for the later tokens once, and then change only `phase`.
 """

@@ -26,6 +26,7 @@ from ..communication._differentiable import announce
 from ..communication._groups import WORLD, get_group_size, get_rank
 from .files import read_parameter
 from .replacing import PathLike, inherit_access, try_lock
+from .sharing import from_all
 from .stored import CheckpointError
 
 Cells = torch.nn.Module | Sequence[torch.nn.Module]
@@ -141,8 +142,7 @@ def _differing(state: dict[str, torch.Tensor]) -> set[str]:
         for name, value in state.items()
         if not is_distributed(value)
     }
-    everyones: list[Any] = [None] * dist.get_world_size()
-    dist.all_gather_object(everyones, digests)
+    everyones = from_all(digests)
     return {name for name, own in digests.items() if any(other.get(name, own) != own for other in everyones)}
 
 

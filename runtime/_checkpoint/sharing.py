@@ -9,14 +9,14 @@ import torch
 import torch.distributed as dist
 
 from .._base.deferred import value_of
-from .._base.settings import get_auto_parallel_context
+from .._base.settings import GLOBAL_MODES, get_auto_parallel_context
 from .._cell.cells import parameter_layouts
 from ..communication import get_rank
 from ..communication._groups import private_group
 from .redundancy import replicas_in
 
 
-def _from_all(value: Any, group: Any) -> list[Any]:
+def from_all(value: Any, group: Any = None) -> list[Any]:
     found: list[Any] = [None] * dist.get_world_size(group)
     dist.all_gather_object(found, value, group)
     return found
@@ -26,18 +26,18 @@ def choices_on(mesh: Any, names: Iterable[str]) -> set[frozenset[str]]:
     """The different sets of names that the ranks of `mesh` have given, or without one, that all ranks have."""
     found = {frozenset(names)}
     for group in mesh.get_all_groups() if mesh is not None else [private_group("checkpoints", "gloo")]:
-        found = set().union(*_from_all(found, group))
+        found = set().union(*from_all(found, group))
     return found
 
 
 def with_replicas_values(net: torch.nn.Module, own: Mapping[str, Any]) -> dict[str, Any]:
     """Add what this rank's file has left to the other holders of the same slices. All ranks call this together."""
     replicas, me = replicas_in(net), get_rank()
-    if get_auto_parallel_context("parallel_mode").endswith("auto_parallel") and not parameter_layouts(net):
+    if get_auto_parallel_context("parallel_mode") in GLOBAL_MODES and not parameter_layouts(net):
         raise ValueError("Files without redundancy load once the layouts are known: call Model.build first")
     lacking = {name: ranks for name, each in replicas.items() for ranks in each if me in ranks and name not in own}
     group, result = private_group("checkpoints", "gloo"), dict(own)
-    held, wanted = zip(*_from_all((replicas.keys() & own.keys(), lacking), group), strict=True)
+    held, wanted = zip(*from_all((replicas.keys() & own.keys(), lacking), group), strict=True)
     # Every rank goes through the transfers in one order, so none waits for ever.
     for receiver, names in enumerate(wanted):
         for name, ranks in names.items():

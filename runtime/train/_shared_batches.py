@@ -8,7 +8,7 @@ from typing import Any
 import torch.distributed as dist
 
 from .._base import settings
-from .._base.context import get_context
+from .._base.context import BROADCAST_LEVEL, get_context
 from .._base.layout import Layout
 from .._checkpoint.redundancy import get_parameter_redundancy
 from ..communication._groups import create_group, get_group_size, get_rank, process_group
@@ -29,8 +29,7 @@ def _same_rows_in_stage(ranks: int) -> Sequence[int]:
 
 
 def shared(batch: Sequence[Any]) -> Sequence[Any]:
-    level = get_context("dataset_broadcast_opt_level")
-    if not (level and settings.is_global() and dist.is_initialized()):
+    if not (settings.is_global() and dist.is_initialized() and (level := get_context(BROADCAST_LEVEL))):
         return batch
     stages = settings.get_auto_parallel_context("pipeline_stages")
     size = get_group_size() // stages
